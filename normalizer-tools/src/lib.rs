@@ -1,0 +1,1 @@
+//! The normalizer command, page statistics and extraction for search.

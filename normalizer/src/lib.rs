@@ -1,0 +1,1 @@
+//! Turns tag soup into well-formed HTML, by rules that you can edit.

@@ -1,0 +1,1 @@
+//! Conformance tests, property tests and benchmarks.
