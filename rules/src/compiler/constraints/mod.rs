@@ -1,0 +1,153 @@
+//! The constraints: `lines` turns each into the facts that violate it, `attributes` gathers what is
+//! said about attributes, and `checks` looks for policies that cannot be met.
+
+mod attributes;
+mod checks;
+mod lines;
+
+pub(super) use checks::check_repairs;
+
+use super::Compiler;
+use super::diagnostics::Span;
+use super::kinds::{Kinds, Selection};
+use super::pool::append;
+use super::states::Flags;
+use crate::tables::{Condition, Kind, Line, Policy, Repair, Scope, Selector, Subject, Term, traits};
+
+/// What the checks need to know about a line, beside its tables.
+pub struct LineSource {
+    span: Span,
+    subject: Selection,
+    /// The parents under which it can be violated.
+    parents: Kinds,
+    /// It names those parents, as `contains only` and `never child of` do.
+    names_parents: bool,
+    /// The parent alone decides.
+    unconditional: bool,
+}
+
+struct Builder<'c, 'a> {
+    compiler: &'c mut Compiler<'a>,
+    flags: &'c Flags,
+    /// Every kind that can be a parent.
+    parents: Kinds,
+    subjects: Vec<Subject>,
+    lines: Vec<Line>,
+    sources: Vec<LineSource>,
+    repairs: Vec<Repair>,
+    wrappers: Vec<Kind>,
+    /// What opens and what ends each scope.
+    scopes: Vec<(Selection, Selection)>,
+    split_scopes: u64,
+    context_scopes: u64,
+    terms: Vec<Term>,
+    conditions: Vec<Condition>,
+}
+
+pub(super) fn compile(compiler: &mut Compiler<'_>, flags: &Flags) -> (Policy, Vec<LineSource>) {
+    let breaks_line = compiler.role("breaks_line");
+    let subject = |kind| Subject {
+        traits: if breaks_line.contains(kind) { traits::BREAKS_LINE } else { 0 },
+        ..Subject::default()
+    };
+    let mut builder = Builder {
+        parents: compiler.vocabulary.elements() | Kind::DOCUMENT.into(),
+        subjects: compiler.vocabulary.all().map(subject).collect(),
+        compiler,
+        flags,
+        lines: Vec::new(),
+        sources: Vec::new(),
+        repairs: Vec::new(),
+        wrappers: Vec::new(),
+        scopes: Vec::new(),
+        split_scopes: 0,
+        context_scopes: 0,
+        terms: Vec::new(),
+        conditions: Vec::new(),
+    };
+    builder.add_constraints();
+    let has_allow = builder.add_allow_list();
+    checks::check_lines(&mut builder);
+    let attributes = builder.attributes(has_allow);
+    let scopes = builder.scope_table();
+    let line_order = builder.index_lines();
+    let edits = builder.subjects.iter().any(|subject| subject.traits & traits::EDITED != 0);
+    let allow_origin = builder.lines.last().filter(|_| has_allow).map(|line| line.origin).unwrap_or_default();
+    let policy = Policy {
+        active: edits || !builder.lines.is_empty(),
+        subjects: builder.subjects.into(),
+        lines: builder.lines.into(),
+        line_order: line_order.into(),
+        repairs: builder.repairs.into(),
+        wrappers: builder.wrappers.into(),
+        scopes: scopes.into(),
+        split_scopes: builder.split_scopes,
+        context_scopes: builder.context_scopes,
+        allow_origin,
+        terms: builder.terms.into(),
+        conditions: builder.conditions.into(),
+        kept: attributes.kept.into(),
+        url_rules: attributes.url_rules.into(),
+        schemes: attributes.schemes.into(),
+        assignments: attributes.assignments.into(),
+    };
+    (policy, builder.sources)
+}
+
+impl Builder<'_, '_> {
+    fn selector(&mut self, selection: &Selection) -> Selector {
+        let terms = selection.terms.iter().map(|(kinds, conditions)| Term {
+            kinds: self.compiler.pool.set(*kinds),
+            conditions: append(&mut self.conditions, conditions.iter().copied()),
+        });
+        Selector(append(&mut self.terms, terms))
+    }
+
+    fn mark(&mut self, kinds: Kinds, traits: u8) {
+        kinds.iter().for_each(|kind| self.subjects[kind.index()].traits |= traits);
+    }
+
+    fn scope_table(&mut self) -> Vec<Scope> {
+        let scopes = std::mem::take(&mut self.scopes);
+        let scopes = scopes.iter().take(u64::BITS as usize).enumerate().map(|(index, (opens, until))| {
+            let (opened, ended, tested) = (opens.surely(), until.surely(), opens.tested() | until.tested());
+            for (subject, kind) in self.subjects.iter_mut().zip((0..).map(Kind)) {
+                subject.opens |= u64::from(opened.contains(kind)) << index;
+                subject.inherits |= u64::from(!ended.contains(kind)) << index;
+                subject.tested |= u64::from(tested.contains(kind)) << index;
+                subject.traits |= if subject.tested == 0 { 0 } else { traits::TESTED };
+            }
+            self.context_scopes |= u64::from(!(opens.maybe() - opened - tested).is_empty()) << index;
+            Scope { opens: self.selector(opens), until: self.selector(until) }
+        });
+        scopes.collect()
+    }
+
+    /// Lists each kind's lines, and fills the two filters that spare most nodes the judging.
+    fn index_lines(&mut self) -> Vec<u16> {
+        let mut by_kind = vec![Vec::new(); self.subjects.len()];
+        let mut suspects = vec![Kinds::NONE; self.subjects.len()];
+        for (index, (line, source)) in self.lines.iter().zip(&self.sources).enumerate() {
+            let children = source.subject.maybe();
+            children.iter().for_each(|kind| by_kind[kind.index()].push(index as u16));
+            if line.inside != 0 && source.parents == self.parents {
+                let scope = if line.inside & line.offends == 0 { line.inside } else { line.offends };
+                children.iter().for_each(|kind| self.subjects[kind.index()].forbidden |= scope);
+            } else {
+                source
+                    .parents
+                    .iter()
+                    .for_each(|kind| suspects[kind.index()] = suspects[kind.index()] | children);
+            }
+        }
+        let (mut order, text_forbidden) = (Vec::new(), self.subjects[Kind::TEXT.index()].forbidden);
+        for ((subject, lines), suspects) in self.subjects.iter_mut().zip(by_kind).zip(suspects) {
+            subject.forbidden |= self.split_scopes;
+            subject.lines = append(&mut order, lines);
+            subject.suspects = self.compiler.pool.set(suspects);
+        }
+        // Text is never left empty, so it need not wait.
+        self.subjects[Kind::TEXT.index()].forbidden = text_forbidden;
+        order
+    }
+}

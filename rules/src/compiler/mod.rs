@@ -1,0 +1,190 @@
+//! The compiler: from a rules file to tables.
+//!
+//! The phases, in order: `files` and `syntax` read the file and those it extends; `vocabulary` numbers
+//! the names; `lists` resolves categories; `states` and `constraints` check their statements and build
+//! their tables. Each phase collects its mistakes and goes on, so one run shows them all.
+//!
+//! ```
+//! use normalizer_rules::compiler;
+//!
+//! let error = compiler::compile_source("blog.rules", "extends html5\ndrop blinc").unwrap_err();
+//! assert!(error.to_string().starts_with("blog.rules:2:6: unknown element `blinc`"));
+//! ```
+
+mod constraints;
+mod diagnostics;
+mod files;
+mod kinds;
+mod lists;
+mod pool;
+mod states;
+mod syntax;
+mod vocabulary;
+
+use std::path::{Path, PathBuf};
+
+pub use diagnostics::RulesError;
+use diagnostics::{Problem, Problems, Span};
+use files::File;
+use syntax::{Form, Parsed, Statement};
+
+use crate::tables::{OriginId, Str, Tables};
+
+/// A compiled rules file.
+#[derive(Debug)]
+pub struct Compiled {
+    #[doc(hidden)]
+    pub tables: Tables,
+    /// The files on disk that went into it.
+    pub paths: Vec<PathBuf>,
+    /// The `test` lines of the file itself, without those of the files it extends.
+    pub tests: Vec<TestLine>,
+    transitions: states::Graph,
+}
+
+impl Compiled {
+    /// The states and the transitions between them, as Graphviz DOT.
+    pub fn graph(&self) -> String {
+        self.transitions.to_string()
+    }
+}
+
+/// `test "input" => "expected"`
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TestLine {
+    /// The name of the rules file.
+    pub file: String,
+    /// From 1.
+    pub line: usize,
+    /// HTML to normalize.
+    pub input: String,
+    /// The output that it must give.
+    pub expected: String,
+}
+
+/// Compiles the rules file at `path`.
+pub fn compile_file(path: &Path) -> Result<Compiled, RulesError> {
+    compile_file_in(Path::new(""), path)
+}
+
+/// Compiles the rules file at `path` from `folder`. Messages show `path` alone.
+pub fn compile_file_in(folder: &Path, path: &Path) -> Result<Compiled, RulesError> {
+    compile(
+        File::read(&folder.join(path), path.display().to_string()).map_err(|why| RulesError::plain(&why))?,
+    )
+}
+
+/// Compiles a [shipped](crate::shipped) file, if one has this name.
+pub fn compile_shipped(name: &str) -> Option<Result<Compiled, RulesError>> {
+    File::shipped(name).map(compile)
+}
+
+/// Compiles rules from a string. `name` stands for its path, in messages and for `extends "./…"`.
+pub fn compile_source(name: &str, text: &str) -> Result<Compiled, RulesError> {
+    compile(File::new(name.to_owned(), text.to_owned().into()))
+}
+
+/// What every phase after parsing works with.
+struct Compiler<'a> {
+    files: &'a [File],
+    parsed: &'a [Parsed],
+    problems: Problems,
+    pool: pool::Pool,
+    vocabulary: vocabulary::Vocabulary,
+    categories: lists::Categories<'a>,
+}
+
+impl<'a> Compiler<'a> {
+    /// A file before the one it extends: the order in which rules are tried.
+    fn statements(&self) -> impl Iterator<Item = &'a Statement> + use<'a> {
+        self.parsed.iter().flat_map(|file| &file.statements)
+    }
+
+    /// A file after the one it extends: the order in which things are defined.
+    fn statements_from_base(&self) -> impl Iterator<Item = &'a Statement> + use<'a> {
+        self.parsed.iter().rev().flat_map(|file| &file.statements)
+    }
+
+    /// Whether the user can mend what stands there. What they do to a shipped file is no fault of that file.
+    fn is_editable(&self, span: Span) -> bool {
+        span.file == 0 || !self.files[span.file].is_shipped
+    }
+
+    fn origin(&mut self, span: Span) -> OriginId {
+        let file = &self.files[span.file];
+        self.pool.origin(&file.name, file.line(span.start))
+    }
+
+    /// `file:line`
+    fn place(&self, span: Span) -> String {
+        let file = &self.files[span.file];
+        format!("{}:{}", file.name, file.line(span.start))
+    }
+
+    fn source(&self, span: Span) -> &'a str {
+        &self.files[span.file].text[span.start..span.end]
+    }
+
+    fn report(&mut self, problem: Problem) {
+        self.problems.push(problem);
+    }
+
+    /// The context that the nearest `fragment` or `document` line sets.
+    fn context(&mut self) -> Str {
+        let line = self.statements().find_map(|statement| match &statement.form {
+            Form::Context(item) => Some(item.as_ref()),
+            _ => None,
+        });
+        let name =
+            line.flatten().and_then(|item| self.element(item)).map(|kind| self.vocabulary.context_name(kind));
+        self.pool.string(&name.unwrap_or_default())
+    }
+}
+
+fn compile(root: File) -> Result<Compiled, RulesError> {
+    let mut problems = Problems::new();
+    let (files, parsed) = files::load(root, &mut problems);
+    // Without the file that it extends, nearly every name would be unknown.
+    let last = &parsed[parsed.len() - 1];
+    let unparsed = !problems.is_empty();
+    if unparsed
+        && (parsed.len() == 1 || last.statements.iter().any(|s| matches!(s.form, Form::Extends { .. })))
+    {
+        return Err(RulesError::new(problems, &files));
+    }
+    let vocabulary = match vocabulary::Vocabulary::gather(&parsed) {
+        Ok(vocabulary) => vocabulary,
+        Err(problem) => return Err(RulesError::new(vec![problem], &files)),
+    };
+    let categories = lists::Categories::gather(&parsed, &mut problems);
+    let pool = pool::Pool::new(vocabulary.len());
+    let mut compiler = Compiler { files: &files, parsed: &parsed, problems, pool, vocabulary, categories };
+    if !compiler.statements().any(|statement| matches!(statement.form, Form::State { .. })) {
+        let problem = Problem::new(Span { file: 0, start: 0, end: 0 }, "these rules have no states");
+        return Err(RulesError::new(vec![problem.help("begin the file with `extends html5`")], &files));
+    }
+
+    compiler.resolve_categories();
+    let context = compiler.context();
+    let names = compiler.names();
+    let (machine, flags, transitions) = states::compile(&mut compiler);
+    let (policy, spans) = constraints::compile(&mut compiler, &flags);
+    let tables = compiler.pool.tables(context, names, machine, policy);
+    if compiler.problems.is_empty() {
+        constraints::check_repairs(&mut compiler, &tables, &spans);
+    }
+    if !compiler.problems.is_empty() {
+        return Err(RulesError::new(compiler.problems, &files));
+    }
+    let tests = parsed[0].statements.iter().filter_map(|statement| match &statement.form {
+        Form::Test { input, expected } => Some(TestLine {
+            file: files[0].name.clone(),
+            line: files[0].line(statement.span.start),
+            input: input.text.clone(),
+            expected: expected.text.clone(),
+        }),
+        _ => None,
+    });
+    let paths = files.iter().filter_map(|file| file.path.clone()).collect();
+    Ok(Compiled { tables, paths, tests: tests.collect(), transitions })
+}

@@ -1,0 +1,223 @@
+//! What the actions of rules mean. Procedures are inlined here.
+
+use super::Step;
+use super::lower::{Lowering, flag};
+use crate::compiler::diagnostics::Problem;
+use crate::compiler::syntax::{Action, Command, Item, NameList, Word};
+use crate::compiler::vocabulary::root_of;
+use crate::tables::{Kind, Mode, Op, Target, status};
+
+/// Of branches within branches, through procedures and `else if` too.
+const MAX_DEPTH: usize = 64;
+const MAX_STEPS: usize = 20_000;
+
+/// The actions that take nothing.
+const PLAIN: [(&str, Op); 18] = [
+    ("ignore", Op::Done),
+    ("put", Op::Put),
+    ("open", Op::Open(Target::This)),
+    ("leaf", Op::Leaf(Target::This)),
+    ("pop", Op::Pop),
+    ("reset", Op::Reset),
+    ("return", Op::Return),
+    ("again", Op::Again),
+    ("gather", Op::Gather),
+    ("point", Op::Point),
+    ("marker", Op::Marker),
+    ("clear_marker", Op::ClearMarker),
+    ("remember", Op::Remember),
+    ("forget", Op::Forget),
+    ("reconstruct", Op::Reconstruct),
+    ("adopt", Op::Adopt),
+    ("foster", Op::Foster),
+    ("discard", Op::Discard),
+];
+
+/// The actions that take something, and how each is written.
+const FORMS: [(&str, &str); 21] = [
+    ("put", "`put`, `put collapsed`, `put in NAME` or `put in document`"),
+    ("write", "`write \"text\"`"),
+    ("open", "`open`, `open NAME`, `open svg|this` or `open foreign this`"),
+    ("leaf", "`leaf`, `leaf NAME`, `leaf svg|this` or `leaf foreign this`"),
+    ("pop", "`pop`, `pop while LIST` or `pop until LIST`"),
+    ("close", "`close LIST`, `close this` or `close foreign this`"),
+    ("remove", "`remove this`"),
+    ("merge", "`merge NAME`"),
+    ("root", "`root NAME`"),
+    ("become", "`become NAME`"),
+    ("goto", "`goto STATE`"),
+    ("enter", "`enter STATE`"),
+    ("call", "`call STATE`"),
+    ("within", "`within STATE`"),
+    ("using", "`using STATE` or `using mode`"),
+    ("set", "`set FLAG`"),
+    ("unset", "`unset FLAG`"),
+    ("hold", "`hold while FLAG`"),
+    ("tokenize", "`tokenize` and one of `rcdata`, `rawtext`, `script`, `plaintext`, `cdata`"),
+    ("skip", "`skip newline`"),
+    ("report", "`report \"sentence\"`"),
+];
+
+const MODES: [(&str, Mode); 5] = [
+    ("rcdata", Mode::Rcdata),
+    ("rawtext", Mode::Rawtext),
+    ("script", Mode::ScriptData),
+    ("plaintext", Mode::Plaintext),
+    ("cdata", Mode::CdataSection),
+];
+
+/// Reads `this`, `foreign this`, `svg|this` and `math|this`.
+pub fn this(list: &NameList) -> Option<Target> {
+    match list.items.as_slice() {
+        [item] if item.plain() == Some("this") => Some(Target::This),
+        [item] if item.name.text == "this" => root_of(&item.namespace.as_ref()?.text).map(Target::ThisIn),
+        [first, second] if (first.plain(), second.plain()) == (Some("foreign"), Some("this")) => {
+            Some(Target::ThisForeign)
+        }
+        _ => None,
+    }
+}
+
+impl<'a> Lowering<'_, 'a> {
+    pub(super) fn actions(&mut self, actions: &'a [Action], depth: usize) -> Vec<Step> {
+        let mut steps = Vec::new();
+        for action in actions {
+            match action {
+                Action::Command(command) => steps.extend(self.command(command, depth).unwrap_or_default()),
+                Action::Branch(arms, otherwise) => {
+                    let depth = depth + arms.len();
+                    let mut rest = self.actions(otherwise, depth);
+                    for (guard, then) in arms.iter().take(MAX_DEPTH + 1).rev() {
+                        rest =
+                            vec![Step::If(self.guard(guard), self.origin, self.actions(then, depth), rest)];
+                    }
+                    steps.extend(rest);
+                }
+            }
+        }
+        steps
+    }
+
+    fn command(&mut self, command: &'a Command, depth: usize) -> Option<Vec<Step>> {
+        self.steps += 1;
+        if depth > MAX_DEPTH || self.steps > MAX_STEPS {
+            let message =
+                format!("the actions pass the limit of {MAX_STEPS} in all or {MAX_DEPTH} levels of nesting");
+            if depth > MAX_DEPTH || self.steps == MAX_STEPS + 1 {
+                self.report(Problem::new(command.span, message));
+            }
+            return None;
+        }
+        let verb = command.verb.text.as_str();
+        let items = command.list.as_ref().map_or(&[][..], |list| &list.items);
+        if items.is_empty() && !command.until && command.text.is_none() {
+            if let Some(&(_, op)) = PLAIN.iter().find(|(name, _)| *name == verb) {
+                return Some(vec![Step::Do(op, self.origin)]);
+            }
+            if let Some(body) = self.procedures.get(verb).copied() {
+                return self.inline(&command.verb, body, depth);
+            }
+        }
+        if let ("using", [state]) = (verb, items)
+            && state.plain() != Some("mode")
+        {
+            return Some(vec![Step::Using(self.state(&state.name)?)]);
+        }
+        Some(vec![Step::Do(self.op(command, items)?, self.origin)])
+    }
+
+    fn inline(&mut self, name: &'a Word, body: &'a [Action], depth: usize) -> Option<Vec<Step>> {
+        if self.calls.contains(&name.text.as_str()) {
+            self.report(Problem::new(name.span, format!("`{}` calls itself, in a cycle", name.text)));
+            return None;
+        }
+        self.calls.push(&name.text);
+        let steps = self.actions(body, depth + 1);
+        self.calls.pop();
+        Some(steps)
+    }
+
+    fn op(&mut self, command: &Command, items: &[Item]) -> Option<Op> {
+        let (verb, list) = (command.verb.text.as_str(), command.list.as_ref());
+        let target = list.and_then(this);
+        let first = items.first().and_then(Item::plain);
+        let text = self.compiler.pool.string(command.text.as_ref().map_or("", |text| &text.text));
+        Some(match (verb, items) {
+            ("pop", [_, ..]) if command.until => {
+                let kinds = self.compiler.kinds(list?);
+                let (set, bit) = (self.compiler.pool.set(kinds), self.current(kinds, command.span));
+                self.current_bits.insert(set, bit);
+                Op::PopUntil { set, with: text }
+            }
+            _ if command.until => return self.misused(command),
+            ("close", [_, ..]) => match target {
+                Some(target) => Op::Close { target, with: text },
+                None => {
+                    let kinds = self.compiler.kinds(list?);
+                    Op::Close { target: Target::AnyOf(self.compiler.pool.set(kinds)), with: text }
+                }
+            },
+            ("write", []) if !text.is_empty() => Op::Write(text),
+            ("report", []) if !text.is_empty() => Op::Report(text),
+            _ if command.text.is_some() => return self.misused(command),
+            ("put", [_]) if first == Some("collapsed") => Op::PutCollapsed,
+            ("put", [_, place]) if first == Some("in") && place.plain() == Some("document") => {
+                Op::PutIn(Kind::DOCUMENT)
+            }
+            ("put", [_, place]) if first == Some("in") => Op::PutIn(self.compiler.element(place)?),
+            ("open", _) if target.is_some() => Op::Open(target?),
+            ("leaf", _) if target.is_some() => Op::Leaf(target?),
+            ("remove", _) if target == Some(Target::This) => Op::Remove(Target::This),
+            ("open", [name]) => Op::Open(Target::Named(self.compiler.element(name)?)),
+            ("leaf", [name]) => Op::Leaf(Target::Named(self.compiler.element(name)?)),
+            ("pop", [_, rest @ ..]) if first == Some("while") && !rest.is_empty() => {
+                let kinds = self.compiler.kinds(&NameList { span: list?.span, items: rest.to_vec() });
+                Op::PopWhile(self.compiler.pool.set(kinds))
+            }
+            ("merge", [name]) => Op::Merge(self.compiler.element(name)?),
+            ("root", [name]) => Op::Root(self.compiler.element(name)?),
+            ("become", [name]) => {
+                let kind = self.compiler.element(name)?;
+                Op::Become(self.compiler.vocabulary.twin(kind, crate::tables::Namespace::Html))
+            }
+            ("goto", [state]) => Op::Goto(self.state(&state.name)?),
+            ("enter", [state]) => Op::Enter(self.state(&state.name)?),
+            ("call", [state]) => Op::Call(self.state(&state.name)?),
+            ("within", [state]) => Op::Within(self.state(&state.name)?),
+            ("using", [_]) => Op::UsingMode,
+            ("set", [name]) => Op::Raise(self.own_flag(&name.name)?),
+            ("unset", [name]) => Op::Lower(self.own_flag(&name.name)?),
+            ("hold", [_, name]) if first == Some("while") => Op::HoldWhile(self.own_flag(&name.name)?),
+            ("skip", [_]) if first == Some("newline") => Op::SkipNewline,
+            ("tokenize", [_]) => match MODES.iter().find(|(name, _)| Some(*name) == first) {
+                Some(&(_, mode)) => Op::Tokenize(mode),
+                None => return self.misused(command),
+            },
+            _ => return self.misused(command),
+        })
+    }
+
+    fn own_flag(&mut self, name: &Word) -> Option<u8> {
+        let bit = flag(self.compiler, &self.flags, name)?;
+        if u32::from(bit) < status::FIRST_FREE {
+            self.report(Problem::new(name.span, format!("rules can test `{}` but not change it", name.text)));
+        }
+        Some(bit)
+    }
+
+    fn misused(&mut self, command: &Command) -> Option<Op> {
+        let verb = command.verb.text.as_str();
+        let mut bare = PLAIN.iter().map(|(name, _)| *name).chain(self.procedures.keys().copied());
+        let problem = match FORMS.iter().find(|(name, _)| *name == verb) {
+            Some((_, form)) => Problem::new(command.span, format!("this action is written {form}")),
+            None if bare.clone().any(|name| name == verb) => {
+                Problem::new(command.span, format!("`{verb}` takes nothing after it"))
+                    .help("separate actions with `;`")
+            }
+            None => Problem::new(command.verb.span, format!("unknown action `{verb}`"))
+                .suggest(verb, bare.by_ref().chain(FORMS.map(|(name, _)| name))),
+        };
+        self.report(problem);
+        None
+    }
+}

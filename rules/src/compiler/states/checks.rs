@@ -1,0 +1,177 @@
+//! Mistakes in the states that no single rule shows. One function a check.
+
+use super::cells::Cells;
+use super::{Rule, State, Step, Tokens, walk};
+use crate::compiler::Compiler;
+use crate::compiler::diagnostics::Problem;
+use crate::tables::{Column, Op, StateId};
+
+pub(super) fn check_rules(compiler: &mut Compiler<'_>, states: &[State], roots: Vec<StateId>) {
+    let mut problems = unreachable_states(states, roots);
+    problems.extend(returns_without_call(states));
+    problems.extend(states.iter().flat_map(shadowed_rules));
+    problems.extend(rules(states).filter_map(output_after_text));
+    problems.retain(|problem| compiler.is_editable(problem.span));
+    compiler.problems.extend(problems);
+}
+
+fn rules(states: &[State]) -> impl Iterator<Item = &Rule> {
+    states.iter().flat_map(|state| &state.rules)
+}
+
+/// The states whose rules can run once one of `pending` is entered.
+fn reach(states: &[State], mut pending: Vec<StateId>) -> Vec<bool> {
+    let mut reached = vec![false; states.len()];
+    while let Some(id) = pending.pop() {
+        let index = usize::from(id.0);
+        if id == StateId::NONE || std::mem::replace(&mut reached[index], true) {
+            continue;
+        }
+        pending.extend(states[index].base);
+        for rule in &states[index].rules {
+            walk(&rule.body, &mut |step| match *step {
+                Step::Using(next) => pending.push(next),
+                Step::Do(Op::Goto(next) | Op::Enter(next) | Op::Call(next) | Op::Within(next), _) => {
+                    pending.push(next)
+                }
+                _ => {}
+            });
+        }
+    }
+    reached
+}
+
+fn unreachable_states(states: &[State], roots: Vec<StateId>) -> Vec<Problem> {
+    let lost = states.iter().zip(reach(states, roots)).filter(|(_, reached)| !reached);
+    let problems = lost.map(|(state, _)| {
+        let others = states.iter().map(|other| other.name.as_str()).filter(|name| *name != state.name);
+        Problem::new(state.span, format!("the state `{}` is unreachable", state.name))
+            .help("enter it with `goto`, `enter` or `call`, or remove it")
+            .suggest(&state.name, others)
+    });
+    problems.collect()
+}
+
+fn returns_without_call(states: &[State]) -> Vec<Problem> {
+    let mut called = Vec::new();
+    for rule in rules(states) {
+        walk(&rule.body, &mut |step| {
+            if let Step::Do(Op::Call(state), _) = step {
+                called.push(*state);
+            }
+        });
+    }
+    let mut problems = Vec::new();
+    for (state, _) in states.iter().zip(reach(states, called)).filter(|(_, called)| !called) {
+        for rule in &state.rules {
+            walk(&rule.body, &mut |step| {
+                if matches!(step, Step::Do(Op::Return, _)) {
+                    let problem = Problem::new(
+                        rule.span,
+                        format!("`return` without `call`: nothing calls `{}`", state.name),
+                    );
+                    problems.push(problem.help("enter the state with `call`, or leave it with `goto`"));
+                }
+            });
+        }
+    }
+    problems
+}
+
+/// Within one file: an extending file shadows on purpose.
+fn shadowed_rules(state: &State) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for block in state.rules.chunk_by(|a, b| a.span.file == b.span.file) {
+        let mut taken = Tokens::NONE;
+        for rule in block {
+            let Tokens { starts, ends, others } = rule.tokens;
+            let matches_some = !starts.is_empty() || !ends.is_empty() || others != 0;
+            if matches_some
+                && starts.is_within(taken.starts)
+                && ends.is_within(taken.ends)
+                && others & !taken.others == 0
+            {
+                let problem =
+                    Problem::new(rule.span, "this rule is shadowed: earlier rules take all its tokens");
+                problems.push(problem.help("the first match wins, so move it up or remove it"));
+            }
+            if rule.guard.is_none() {
+                taken = Tokens {
+                    starts: taken.starts | starts,
+                    ends: taken.ends | ends,
+                    others: taken.others | others,
+                };
+            }
+        }
+    }
+    problems
+}
+
+/// Text streams: the rest of a run goes where its first piece went, so that place must still be current.
+fn output_after_text(rule: &Rule) -> Option<Problem> {
+    fn follows_put(steps: &[Step], put: &mut bool) -> bool {
+        steps.iter().any(|step| match step {
+            Step::If(_, _, then, otherwise) => {
+                let mut other = *put;
+                let found = follows_put(then, put) || follows_put(otherwise, &mut other);
+                *put |= other;
+                found
+            }
+            Step::Do(Op::Put | Op::PutCollapsed | Op::PutIn(_), _) => std::mem::replace(put, true),
+            Step::Do(
+                Op::Done | Op::Raise(_) | Op::Lower(_) | Op::Report(_) | Op::Goto(_) | Op::Enter(_),
+                _,
+            ) => false,
+            _ => *put,
+        })
+    }
+    let takes_text =
+        [Column::Text, Column::Space, Column::Null].iter().any(|&column| rule.tokens.has(column as usize));
+    (takes_text && follows_put(&rule.body, &mut false)).then(|| {
+        Problem::new(rule.span, "this rule goes on after it has put text")
+            .help("text may arrive in pieces, so only `set`, `unset`, `report`, `goto` and `enter` can follow `put`")
+    })
+}
+
+/// Finds a token that `again` hands round a ring of states for ever. A ring that depends on a guard or
+/// on the stack is left to the runtime, which stops it with an error.
+pub(super) fn check_progress(compiler: &mut Compiler<'_>, states: &[State], cells: &Cells) {
+    let next = |state: usize, column: usize| {
+        let start =
+            cells.programs.get(usize::from(cells.cells[state * cells.row_len + column]))?.start as usize;
+        let mut next = state;
+        for (op, origin) in cells.ops[start..].iter().zip(&cells.origins[start..]) {
+            match op {
+                Op::Again => return Some((next, *origin)),
+                Op::Goto(state) | Op::Enter(state) | Op::Call(state) => next = usize::from(state.0),
+                Op::Report(_)
+                | Op::Raise(_)
+                | Op::Lower(_)
+                | Op::Put
+                | Op::Write(_)
+                | Op::Leaf(_)
+                | Op::Foster => {}
+                _ => break,
+            }
+        }
+        None
+    };
+    let mut stuck = Vec::new();
+    for (state, column) in
+        (0..states.len()).flat_map(|state| (0..cells.row_len).map(move |column| (state, column)))
+    {
+        let Some((first, origin)) = next(state, column) else { continue };
+        let ring = std::iter::successors(Some(first), |&at| Some(next(at, column)?.0));
+        if !stuck.contains(&origin) && ring.take(states.len()).any(|at| at == state) {
+            stuck.push(origin);
+        }
+    }
+    let rules = rules(states).filter(|rule| stuck.contains(&rule.origin) && compiler.is_editable(rule.span));
+    let problems: Vec<Problem> = rules
+        .map(|rule| {
+            Problem::new(rule.span, "`again` cannot progress here: the token comes back to this rule")
+                .help("go to a state that takes the token, or end with `ignore`")
+        })
+        .collect();
+    compiler.problems.extend(problems);
+}

@@ -1,0 +1,236 @@
+//! Resolves the names of states, flags and procedures, and the patterns of rules.
+
+use std::collections::HashMap;
+
+use super::{Flags, Rule, StackTest, State, Tokens};
+use crate::compiler::Compiler;
+use crate::compiler::diagnostics::{Problem, Span};
+use crate::compiler::kinds::Kinds;
+use crate::compiler::syntax::{Action, Form, Pattern, StateRule, Word};
+use crate::tables::{Column, OriginId, Set, StateId, status};
+
+const MAX_STATES: usize = 200;
+
+/// `cdata` is no token but the question whether `<![CDATA[` opens a section, so `_` leaves it out.
+const TOKENS: [(&str, u8); 9] = [
+    ("text", 1 << Column::Text as u8 | 1 << Column::Space as u8),
+    ("space", 1 << Column::Space as u8),
+    ("null", 1 << Column::Null as u8),
+    ("comment", 1 << Column::Comment as u8),
+    ("pi", 1 << Column::Instruction as u8),
+    ("doctype", 1 << Column::Doctype as u8),
+    ("cdata", 1 << Column::Cdata as u8),
+    ("eof", 1 << Column::Eof as u8),
+    ("_", !(1 << Column::Cdata as u8)),
+];
+
+pub(super) struct Lowering<'c, 'a> {
+    pub compiler: &'c mut Compiler<'a>,
+    pub states: Vec<State>,
+    pub flags: Flags,
+    pub stack_tests: Vec<(u8, StackTest)>,
+    /// For the sets of `pop until`: the bit that says that there is nothing to pop.
+    pub current_bits: HashMap<Set, u8>,
+    pub(super) procedures: HashMap<&'a str, &'a [Action]>,
+    /// The procedures being inlined.
+    pub(super) calls: Vec<&'a str>,
+    pub(super) steps: usize,
+    /// Of the rule being lowered.
+    pub(super) origin: OriginId,
+    next_bit: u32,
+}
+
+impl<'c, 'a> Lowering<'c, 'a> {
+    pub fn new(compiler: &'c mut Compiler<'a>) -> Self {
+        let built_in = [
+            ("self_closing", status::SELF_CLOSING),
+            ("scripting", status::SCRIPTING),
+            ("fragment", status::FRAGMENT),
+        ];
+        let mut lowering = Self {
+            compiler,
+            states: Vec::new(),
+            flags: built_in.map(|(name, bit)| (name.to_owned(), bit.trailing_zeros() as u8)).into(),
+            stack_tests: Vec::new(),
+            current_bits: HashMap::new(),
+            procedures: HashMap::new(),
+            calls: Vec::new(),
+            steps: 0,
+            origin: OriginId::default(),
+            next_bit: status::FIRST_FREE,
+        };
+        lowering.declare();
+        lowering
+    }
+
+    /// A later file adds rules to a state and replaces a procedure; within one file a name stands once.
+    fn declare(&mut self) {
+        let mut seen = HashMap::new();
+        let mut once = |compiler: &mut Compiler<'_>, what: &'static str, name: &'a Word| {
+            if let Some(first) = seen.insert((what, name.span.file, &name.text), name.span) {
+                let problem = Problem::new(name.span, format!("the {what} `{}` is defined twice", name.text));
+                compiler.report(problem.help(format!("the first is at {}", compiler.place(first))));
+            }
+        };
+        for statement in self.compiler.statements_from_base() {
+            match &statement.form {
+                Form::Flags(names) => {
+                    for name in names {
+                        once(self.compiler, "flag", name);
+                        if !self.flags.contains_key(&name.text) {
+                            let bit = self.take_bit(name.span);
+                            self.flags.insert(name.text.clone(), bit);
+                        }
+                    }
+                }
+                Form::Procedure { name, body } => {
+                    once(self.compiler, "procedure", name);
+                    self.procedures.insert(&name.text, body);
+                }
+                Form::State { name, .. } => {
+                    once(self.compiler, "state", name);
+                    if self.find_state(&name.text).is_some() {
+                        continue;
+                    }
+                    if self.states.len() == MAX_STATES {
+                        self.report(Problem::new(
+                            name.span,
+                            format!("more states than the limit of {MAX_STATES}"),
+                        ));
+                        return;
+                    }
+                    self.states.push(State {
+                        name: name.text.clone(),
+                        span: name.span,
+                        base: None,
+                        rules: Vec::new(),
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn lower_states(&mut self) {
+        for statement in self.compiler.statements() {
+            let Form::State { name, base, rules } = &statement.form else { continue };
+            let Some(id) = self.find_state(&name.text) else { continue };
+            let rules: Vec<Rule> = rules.iter().map(|rule| self.rule(rule)).collect();
+            self.states[usize::from(id.0)].rules.extend(rules);
+            if let Some(word) = base
+                && let Some(base) = self.state(word)
+            {
+                let mut ancestors =
+                    std::iter::successors(Some(base), |state| self.states[usize::from(state.0)].base);
+                if ancestors.any(|ancestor| ancestor == id) {
+                    self.report(Problem::new(
+                        word.span,
+                        format!("`{}` extends itself, in a cycle", name.text),
+                    ));
+                } else {
+                    self.states[usize::from(id.0)].base.get_or_insert(base);
+                }
+            }
+        }
+    }
+
+    /// The `within` lines, in the order in which they are tried.
+    pub fn within(&mut self) -> Vec<(Kinds, StateId)> {
+        let lines = self.compiler.statements().filter_map(|statement| match &statement.form {
+            Form::Within { list, state } => Some((self.compiler.kinds(list), self.state(state)?)),
+            _ => None,
+        });
+        lines.collect()
+    }
+
+    /// A state in which the machine starts. Fragments start in `initial` too if there is no `fragment`.
+    pub fn entry(&mut self, name: &str) -> StateId {
+        self.find_state(name).unwrap_or_else(|| {
+            if name == "initial" {
+                let problem = Problem::new(self.states[0].span, "there is no state `initial`");
+                self.report(problem.help("a document starts in the state of that name"));
+            }
+            StateId::NONE
+        })
+    }
+
+    fn rule(&mut self, rule: &'a StateRule) -> Rule {
+        self.origin = self.compiler.origin(rule.span);
+        let vocabulary = &self.compiler.vocabulary;
+        let names: Kinds =
+            vocabulary.elements().iter().filter(|kind| kind.index() < vocabulary.html_kinds).collect();
+        let mut tokens = Tokens::NONE;
+        for pattern in &rule.patterns {
+            match pattern {
+                Pattern::Start(list) => tokens.starts = tokens.starts | (self.compiler.kinds(list) & names),
+                Pattern::End(list) => tokens.ends = tokens.ends | (self.compiler.kinds(list) & names),
+                Pattern::Other(word) => match TOKENS.iter().find(|(name, _)| *name == word.text) {
+                    Some(&("_", others)) => {
+                        tokens = Tokens { starts: names, ends: names, others: tokens.others | others }
+                    }
+                    Some((_, others)) => tokens.others |= others,
+                    None => self.report(
+                        Problem::new(word.span, format!("unknown token `{}`", word.text))
+                            .help(format!("a start tag is written `<{}>`", word.text))
+                            .suggest(&word.text, TOKENS.map(|(name, _)| name)),
+                    ),
+                },
+            }
+        }
+        let guard = rule.guard.as_ref().map(|guard| self.guard(guard));
+        Rule { span: rule.span, origin: self.origin, tokens, guard, body: self.actions(&rule.body, 0) }
+    }
+
+    fn find_state(&self, name: &str) -> Option<StateId> {
+        self.states.iter().position(|state| state.name == name).map(|index| StateId(index as u8))
+    }
+
+    pub(super) fn state(&mut self, name: &Word) -> Option<StateId> {
+        let found = self.find_state(&name.text);
+        if found.is_none() {
+            let known = self.states.iter().map(|state| state.name.as_str());
+            self.report(
+                Problem::new(name.span, format!("unknown state `{}`", name.text)).suggest(&name.text, known),
+            );
+        }
+        found
+    }
+
+    /// The bit that says that one of `open` is on the stack with none of `until` above it.
+    pub(super) fn stack_test(&mut self, open: Kinds, until: Kinds, span: Span) -> u8 {
+        let test = StackTest { open, until: until - open };
+        if let Some((bit, _)) = self.stack_tests.iter().find(|(_, known)| *known == test) {
+            return *bit;
+        }
+        let bit = self.take_bit(span);
+        self.stack_tests.push((bit, test));
+        bit
+    }
+
+    fn take_bit(&mut self, span: Span) -> u8 {
+        if self.next_bit == u64::BITS {
+            let limit = u64::BITS - status::FIRST_FREE;
+            self.report(Problem::new(
+                span,
+                format!("more flags and distinct stack tests than the limit of {limit}"),
+            ));
+        }
+        self.next_bit += 1;
+        (self.next_bit - 1).min(u64::BITS - 1) as u8
+    }
+
+    pub(super) fn report(&mut self, problem: Problem) {
+        self.compiler.report(problem);
+    }
+}
+
+/// The bit of a flag.
+pub(in crate::compiler) fn flag(compiler: &mut Compiler<'_>, flags: &Flags, name: &Word) -> Option<u8> {
+    let found = flags.get(&name.text).copied();
+    if found.is_none() {
+        let problem = Problem::new(name.span, format!("unknown flag `{}`", name.text))
+            .help(format!("declare it with `flag {}`", name.text));
+        compiler.report(problem.suggest(&name.text, flags.keys().map(String::as_str)));
+    }
+    found
+}

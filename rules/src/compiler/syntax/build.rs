@@ -1,0 +1,320 @@
+//! From pest's pairs to the syntax tree.
+
+use super::Rule;
+use super::ast::*;
+use crate::compiler::diagnostics::{Problem, Problems, Span};
+use crate::tables::{Comparison, UrlForm};
+
+type Pair<'t> = pest::iterators::Pair<'t, Rule>;
+
+/// The children of a pair, taken out by their rule.
+struct Parts<'t>(Vec<Pair<'t>>);
+
+impl<'t> Parts<'t> {
+    fn of(pair: Pair<'t>) -> Self {
+        Self(pair.into_inner().collect())
+    }
+
+    fn has(&self, rule: Rule) -> bool {
+        self.0.iter().any(|pair| pair.as_rule() == rule)
+    }
+
+    fn take(&mut self, rule: Rule) -> Option<Pair<'t>> {
+        let index = self.0.iter().position(|pair| pair.as_rule() == rule)?;
+        Some(self.0.remove(index))
+    }
+
+    fn all(&mut self, rule: Rule) -> Vec<Pair<'t>> {
+        self.0.extract_if(.., |pair| pair.as_rule() == rule).collect()
+    }
+}
+
+/// Its methods return `None` only for a child that the grammar does not require and that is absent.
+pub struct Builder<'p> {
+    pub file: usize,
+    pub offset: usize,
+    pub problems: &'p mut Problems,
+    pub mentions: &'p mut Vec<Item>,
+}
+
+impl Builder<'_> {
+    pub fn statement(&mut self, pair: Pair<'_>) -> Option<Statement> {
+        let (rule, span) = (pair.as_rule(), self.span(&pair));
+        let parts = &mut Parts::of(pair);
+        let form = match rule {
+            Rule::extends => match self.string(parts) {
+                Some(name) => Form::Extends { name, is_path: true },
+                None => Form::Extends { name: self.word(parts)?, is_path: false },
+            },
+            Rule::fragment => Form::Context(Some(self.item(parts.take(Rule::selector)?, false)?)),
+            Rule::document => Form::Context(None),
+            Rule::elements => Form::Elements(self.words(parts)),
+            Rule::category => {
+                let edit = match () {
+                    () if parts.has(Rule::op_add) => Edit::Add,
+                    () if parts.has(Rule::op_take) => Edit::Take,
+                    () => Edit::Define,
+                };
+                Form::Category {
+                    name: self.text(&parts.take(Rule::category_name)?),
+                    edit,
+                    list: self.list(parts)?,
+                }
+            }
+            Rule::spelling => Form::Spelling {
+                namespace: self.word(parts)?,
+                what: self.word(parts)?,
+                names: self.words(parts),
+            },
+            Rule::urls if parts.has(Rule::kw_urls) => Form::Urls(UrlForm::OneUrl, self.words(parts)),
+            Rule::urls if parts.has(Rule::kw_srcsets) => Form::Urls(UrlForm::Srcset, self.words(parts)),
+            Rule::urls => Form::Urls(UrlForm::SpacedUrls, self.words(parts)),
+            Rule::default_schemes => Form::DefaultSchemes(self.words(parts)),
+            Rule::test => Form::Test { input: self.string(parts)?, expected: self.string(parts)? },
+            Rule::flags => Form::Flags(self.words(parts)),
+            Rule::adoption => Form::Adoption { blocks: self.list(parts)?, scope: self.list(parts)? },
+            Rule::foster => {
+                Form::Foster { from: self.list(parts)?, before: self.list(parts)?, inside: self.list(parts)? }
+            }
+            Rule::within => Form::Within { list: self.list(parts)?, state: self.word(parts)? },
+            Rule::message => {
+                Form::Message { topic: self.word(parts)?, list: self.list(parts), text: self.string(parts)? }
+            }
+            Rule::procedure => {
+                Form::Procedure { name: self.word(parts)?, body: self.actions(parts.take(Rule::block)?) }
+            }
+            Rule::state => Form::State {
+                name: self.word(parts)?,
+                base: self.word(parts),
+                rules: parts.all(Rule::on_token).into_iter().filter_map(|rule| self.rule(rule)).collect(),
+            },
+            Rule::always | Rule::rename | Rule::replace => {
+                let verb = self.text(parts.0.first()?);
+                let list = self.list(parts)?;
+                let repairs = vec![self.repair_call(span, verb, parts)];
+                Form::Constraint(Constraint {
+                    list,
+                    relation: Relation::Anywhere,
+                    provisos: Vec::new(),
+                    repairs,
+                })
+            }
+            Rule::admit => Form::Admit { list: self.list(parts)?, with: self.list(parts)? },
+            Rule::allow => Form::Allow { list: self.list(parts)?, repairs: self.repairs(parts) },
+            Rule::assign => Form::Assign { list: self.list(parts)?, value: self.string(parts)? },
+            _ => self.constraint(parts)?,
+        };
+        Some(Statement { span, form })
+    }
+
+    fn constraint(&mut self, parts: &mut Parts<'_>) -> Option<Form> {
+        let list = self.list(parts)?;
+        let index = parts.0.iter().position(|pair| pair.as_rule() != Rule::kw_never)?;
+        let pair = parts.0.remove(index);
+        let (rule, inner) = (pair.as_rule(), &mut Parts::of(pair));
+        let relation = match rule {
+            Rule::keeps => return Some(Form::Keeps { list, names: self.words(inner) }),
+            Rule::schemes => return Some(Form::Schemes { list, schemes: self.words(inner) }),
+            Rule::only => Relation::ContainsOnly(self.list(inner)?),
+            Rule::required => Relation::AlwaysChildOf(self.list(inner)?),
+            Rule::child => Relation::NeverChildOf(self.list(inner)?),
+            Rule::inside => Relation::NeverInside(self.inside(inner)?),
+            _ => Relation::NeverEmpty,
+        };
+        let provisos = parts.all(Rule::proviso).into_iter().filter_map(|pair| self.proviso(pair)).collect();
+        Some(Form::Constraint(Constraint { list, relation, provisos, repairs: self.repairs(parts) }))
+    }
+
+    fn inside(&mut self, parts: &mut Parts<'_>) -> Option<Inside> {
+        Some(Inside { ancestors: self.list(parts)?, until: self.list(parts) })
+    }
+
+    fn proviso(&mut self, pair: Pair<'_>) -> Option<(bool, Proviso)> {
+        let parts = &mut Parts::of(pair);
+        let proviso = match parts.take(Rule::inside) {
+            Some(inside) => Proviso::Inside(self.inside(&mut Parts::of(inside))?),
+            None => Proviso::Flag(self.word(parts)?),
+        };
+        Some((parts.has(Rule::kw_if), proviso))
+    }
+
+    fn repairs(&mut self, parts: &mut Parts<'_>) -> Vec<RepairCall> {
+        let calls =
+            parts.take(Rule::repairs).map(|pair| Parts::of(pair).all(Rule::repair)).unwrap_or_default();
+        let calls = calls.into_iter().filter_map(|pair| {
+            let (span, parts) = (self.span(&pair), &mut Parts::of(pair));
+            let verb = self.word(parts)?;
+            Some(self.repair_call(span, verb, parts))
+        });
+        calls.collect()
+    }
+
+    fn repair_call(&mut self, span: Span, verb: Word, parts: &mut Parts<'_>) -> RepairCall {
+        let names = parts.all(Rule::selector).into_iter().filter_map(|pair| self.item(pair, false)).collect();
+        RepairCall { span, verb, names, texts: self.strings(parts) }
+    }
+
+    fn rule(&mut self, pair: Pair<'_>) -> Option<StateRule> {
+        let mut span = self.span(&pair);
+        let parts = &mut Parts::of(pair);
+        let guard = parts.take(Rule::guard).and_then(|guard| self.guard(guard));
+        let body = self.actions(parts.0.pop()?);
+        let mut patterns = Vec::new();
+        for pair in parts.0.drain(..) {
+            let end = self.span(&pair).end;
+            patterns.push(match pair.as_rule() {
+                Rule::start_tag => Pattern::Start(self.items(Parts::of(pair).take(Rule::long_list)?)),
+                Rule::end_tag => Pattern::End(self.items(Parts::of(pair).take(Rule::long_list)?)),
+                Rule::word => Pattern::Other(self.text(&pair)),
+                _ => continue,
+            });
+            span.end = end;
+        }
+        Some(StateRule { span, patterns, guard, body })
+    }
+
+    fn actions(&mut self, pair: Pair<'_>) -> Vec<Action> {
+        pair.into_inner().filter_map(|action| self.action(action)).collect()
+    }
+
+    fn action(&mut self, pair: Pair<'_>) -> Option<Action> {
+        let (rule, span) = (pair.as_rule(), self.span(&pair));
+        let parts = &mut Parts::of(pair);
+        if rule == Rule::branch {
+            let mut blocks = parts.all(Rule::block).into_iter();
+            let arms = parts.all(Rule::guard).into_iter();
+            let arms =
+                arms.filter_map(|guard| Some((self.guard(guard)?, self.actions(blocks.next()?)))).collect();
+            return Some(Action::Branch(
+                arms,
+                blocks.next().map(|last| self.actions(last)).unwrap_or_default(),
+            ));
+        }
+        let (verb, until) = (self.word(parts)?, parts.has(Rule::kw_until));
+        Some(Action::Command(Command { span, verb, until, list: self.list(parts), text: self.string(parts) }))
+    }
+
+    fn guard(&mut self, pair: Pair<'_>) -> Option<Guard> {
+        let (rule, span) = (pair.as_rule(), self.span(&pair));
+        if rule == Rule::attribute {
+            return self.attribute(pair).map(Guard::Attribute);
+        }
+        let parts = &mut Parts::of(pair);
+        if rule == Rule::fact {
+            return Some(Guard::Fact {
+                span,
+                verb: self.word(parts)?,
+                list: self.list(parts),
+                until: self.list(parts),
+            });
+        }
+        let negated = parts.has(Rule::kw_not);
+        let mut operands: Vec<Guard> = parts.0.drain(..).filter_map(|part| self.guard(part)).collect();
+        match rule {
+            Rule::literal if negated => Some(Guard::Not(Box::new(operands.pop()?))),
+            _ if operands.len() < 2 => operands.pop(),
+            Rule::guard => Some(Guard::Any(operands)),
+            _ => Some(Guard::All(operands)),
+        }
+    }
+
+    fn list(&mut self, parts: &mut Parts<'_>) -> Option<NameList> {
+        parts.take(Rule::list).map(|list| self.items(list))
+    }
+
+    fn items(&mut self, list: Pair<'_>) -> NameList {
+        let (span, mut subtracted, mut items) = (self.span(&list), false, Vec::new());
+        for pair in list.into_inner() {
+            match pair.as_rule() {
+                Rule::op_minus => subtracted = true,
+                Rule::selector => items.extend(self.item(pair, subtracted)),
+                _ => {}
+            }
+        }
+        NameList { span, items }
+    }
+
+    fn item(&mut self, pair: Pair<'_>, subtracted: bool) -> Option<Item> {
+        let parts = &mut Parts::of(pair);
+        let name = parts.take(Rule::name).or_else(|| parts.take(Rule::category_name))?;
+        let item = Item {
+            subtracted,
+            namespace: parts.take(Rule::namespace).map(|namespace| self.text(&namespace)),
+            name: self.text(&name),
+            tests: parts.all(Rule::attribute).into_iter().filter_map(|test| self.attribute(test)).collect(),
+        };
+        self.mentions.push(item.clone());
+        Some(item)
+    }
+
+    fn attribute(&mut self, pair: Pair<'_>) -> Option<Attribute> {
+        let parts = &mut Parts::of(pair);
+        let name = self.word(parts)?;
+        let comparison = match parts.take(Rule::comparison).map(|pair| pair.as_str()) {
+            None => Comparison::Present,
+            Some("=") => Comparison::Equals,
+            Some("*=") => Comparison::Includes,
+            Some(_) => Comparison::Begins,
+        };
+        let mut values = self.strings(parts);
+        values.extend(self.word(parts));
+        Some(Attribute { name, comparison, values, ignore_case: parts.has(Rule::kw_i) })
+    }
+
+    fn word(&self, parts: &mut Parts<'_>) -> Option<Word> {
+        parts.take(Rule::word).map(|word| self.text(&word))
+    }
+
+    fn words(&self, parts: &mut Parts<'_>) -> Vec<Word> {
+        let words = parts.take(Rule::words).map(|pair| Parts::of(pair).all(Rule::word)).unwrap_or_default();
+        words.iter().map(|word| self.text(word)).collect()
+    }
+
+    fn strings(&mut self, parts: &mut Parts<'_>) -> Vec<Word> {
+        parts.all(Rule::string).iter().map(|pair| self.unescape(pair)).collect()
+    }
+
+    fn string(&mut self, parts: &mut Parts<'_>) -> Option<Word> {
+        parts.take(Rule::string).map(|pair| self.unescape(&pair))
+    }
+
+    fn unescape(&mut self, pair: &Pair<'_>) -> Word {
+        let (span, quoted) = (self.span(pair), pair.as_str());
+        let mut rest = &quoted[1..quoted.len() - 1];
+        let mut text = String::new();
+        while let Some((before, after)) = rest.split_once('\\') {
+            text.push_str(before);
+            let Some((character, len)) = escape(after) else {
+                let help = r#"the escapes are \n \t \r \\ \" and \u{…}"#;
+                self.problems.push(Problem::new(span, "unknown escape in this string").help(help));
+                break;
+            };
+            text.push(character);
+            rest = &after[len..];
+        }
+        Word { text: text + rest, span }
+    }
+
+    fn text(&self, pair: &Pair<'_>) -> Word {
+        Word { text: pair.as_str().to_owned(), span: self.span(pair) }
+    }
+
+    fn span(&self, pair: &Pair<'_>) -> Span {
+        let start = self.offset + pair.as_span().start();
+        Span { file: self.file, start, end: start + pair.as_str().trim_end().len() }
+    }
+}
+
+/// The character that the text after a backslash stands for, and its length.
+fn escape(text: &str) -> Option<(char, usize)> {
+    match text.chars().next()? {
+        'n' => Some(('\n', 1)),
+        't' => Some(('\t', 1)),
+        'r' => Some(('\r', 1)),
+        literal @ ('\\' | '"') => Some((literal, 1)),
+        _ => {
+            let (digits, _) = text.strip_prefix("u{")?.split_once('}')?;
+            Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, digits.len() + 3))
+        }
+    }
+}

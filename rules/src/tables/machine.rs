@@ -1,0 +1,222 @@
+//! The states as tables: `[state][token] -> program`.
+
+use super::{Kind, List, Namespace, OriginId, Set, Str, TestId};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Machine {
+    pub states: List<State>,
+    pub initial: StateId,
+    pub fragment: StateId,
+    /// One row a state: the [`Column`]s, then a start and an end tag for each HTML kind.
+    pub cells: List<u16>,
+    pub row_len: u32,
+    pub programs: List<Program>,
+    pub ops: List<Op>,
+    /// The rule that each op came from.
+    pub op_origins: List<OriginId>,
+    /// By kind.
+    pub frames: List<FrameRule>,
+    pub adoption_blocks: Set,
+    pub adoption_scope: Set,
+    pub foster_from: Set,
+    pub foster_before: Set,
+    pub foster_within: Set,
+    /// The elements whose end tag an author must write.
+    pub must_close: Set,
+    pub unclosed: Message,
+    pub duplicate: Message,
+    pub cutoff: Message,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct StateId(pub u8);
+
+impl StateId {
+    pub const NONE: Self = Self(u8::MAX);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct State {
+    pub name: Str,
+    /// It treats whitespace apart, so text reaches it as spaces and words.
+    pub splits_text: bool,
+}
+
+/// The tokens that have no name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Column {
+    Text,
+    Space,
+    Null,
+    Comment,
+    Instruction,
+    Doctype,
+    Cdata,
+    Eof,
+}
+
+impl Column {
+    pub const COUNT: usize = 8;
+
+    #[inline]
+    pub fn start_tag(kind: Kind) -> usize {
+        Self::COUNT + 2 * kind.index()
+    }
+
+    #[inline]
+    pub fn end_tag(kind: Kind) -> usize {
+        Self::start_tag(kind) + 1
+    }
+}
+
+/// The status word holds these bits, the rules' flags, and the stack tests of the current frame.
+pub mod status {
+    /// The token is a start tag that ends in `/>`.
+    pub const SELF_CLOSING: u64 = 1;
+    pub const SCRIPTING: u64 = 1 << 1;
+    pub const FRAGMENT: u64 = 1 << 2;
+    pub const LINTING: u64 = 1 << 3;
+    pub const TRACING: u64 = 1 << 4;
+    /// The last active formatting element is closed.
+    pub const REOPEN: u64 = 1 << 5;
+    /// There is an active formatting element after the last marker.
+    pub const ACTIVE: u64 = 1 << 6;
+    /// Set in every frame.
+    pub const ALWAYS: u64 = 1 << 7;
+    /// The current element is not HTML.
+    pub const FOREIGN: u64 = 1 << 8;
+    /// A formatting element is open within the scope of adoption.
+    pub const IN_FORMATTING: u64 = 1 << 9;
+    /// The token is a run of text that is all whitespace.
+    pub const BLANK: u64 = 1 << 10;
+    pub const FIRST_FREE: u32 = 11;
+}
+
+/// What opening an element does to the stack tests: `bits = parent & inherits | sets`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FrameRule {
+    pub inherits: u64,
+    pub sets: u64,
+    /// Later input may edit the output just before it, if the parent has one of these bits.
+    pub held_under: u64,
+    /// The state that takes the tokens while it is the current element.
+    pub within: StateId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Program {
+    /// While `status & care == want`, the ops amount to `quick`.
+    pub care: u64,
+    pub want: u64,
+    pub quick: Quick,
+    /// The state that `quick` leaves the machine in, if it is another.
+    pub next: StateId,
+    pub start: u32,
+}
+
+/// A whole program as one operation. The closing ones also need the token to name the current element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quick {
+    Interpret,
+    JustPut,
+    JustOpen,
+    JustLeaf,
+    JustClose,
+    OpenAndRemember,
+    CloseAndForget,
+    OpenAndEnter,
+    OpenEnterAndMark,
+    CloseAndGo,
+    CloseUnmarkAndGo,
+}
+
+/// The element that an op is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// The token's name, in HTML.
+    This,
+    /// The token's name in SVG or MathML: any of them when closing, the current one when opening.
+    ThisForeign,
+    ThisIn(Namespace),
+    Named(Kind),
+    AnyOf(Set),
+}
+
+/// The tokenizer's states that rules can switch to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    Data,
+    Rcdata,
+    Rawtext,
+    ScriptData,
+    Plaintext,
+    CdataSection,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    /// The bit of this number is set in the status word.
+    Status(u8),
+    IsOpen {
+        target: Target,
+        until: Set,
+    },
+    IsCurrent,
+    IsActive,
+    IsPointed(Kind),
+    IsSwallowing,
+    HasAttribute(TestId),
+}
+
+/// One action; docs/states.md says what each does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Done,
+    Jump(u32),
+    JumpIf { test: Test, is: bool, to: u32 },
+    Put,
+    PutCollapsed,
+    PutIn(Kind),
+    Write(Str),
+    Open(Target),
+    Leaf(Target),
+    Pop,
+    Close { target: Target, with: Str },
+    PopWhile(Set),
+    PopUntil { set: Set, with: Str },
+    Remove(Target),
+    Gather,
+    Merge(Kind),
+    Root(Kind),
+    Become(Kind),
+    Goto(StateId),
+    Enter(StateId),
+    Within(StateId),
+    Reset,
+    Call(StateId),
+    Return,
+    Again,
+    UsingMode,
+    Raise(u8),
+    Lower(u8),
+    Point,
+    Marker,
+    ClearMarker,
+    Remember,
+    Forget,
+    Reconstruct,
+    Adopt,
+    Foster,
+    HoldWhile(u8),
+    Discard,
+    Tokenize(Mode),
+    SkipNewline,
+    Report(Str),
+}
+
+/// A sentence for `lint`, in which `{tag}` stands for the token; empty if the rules give none.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Message {
+    pub text: Str,
+    pub origin: OriginId,
+}

@@ -1,0 +1,141 @@
+//! The element names that a rules file mentions, and what it says about writing them.
+
+use super::{List, Str};
+
+/// A kind of node: a mentioned element in one namespace, or one of the constants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Kind(pub u16);
+
+impl Kind {
+    pub const DOCUMENT: Self = Self(0);
+    pub const TEXT: Self = Self(1);
+    /// Comments and processing instructions.
+    pub const COMMENT: Self = Self(2);
+    /// HTML elements that no rule names: plain ones, those with a `-`, and those with a `:`.
+    pub const UNKNOWN: Self = Self(3);
+    pub const CUSTOM: Self = Self(4);
+    pub const PREFIXED: Self = Self(5);
+    pub const FIRST_NAMED: Self = Self(6);
+
+    #[inline]
+    pub fn index(self) -> usize {
+        usize::from(self.0)
+    }
+
+    /// The kind of an HTML element of this name if no rule named it.
+    pub fn unnamed(name: &[u8]) -> Self {
+        if name.contains(&b':') {
+            Self::PREFIXED
+        } else if name.contains(&b'-') {
+            Self::CUSTOM
+        } else {
+            Self::UNKNOWN
+        }
+    }
+}
+
+/// The namespace of an element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Namespace {
+    /// HTML.
+    Html,
+    /// SVG.
+    Svg,
+    /// MathML.
+    MathMl,
+}
+
+/// What stages after the machine know about an element. Each role is a category in the rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// `@no_end_tag`: HTML writes it without an end tag.
+    Void,
+    /// `@raw_text`: its text is written without escapes.
+    RawText,
+    /// `@raw_text_if_scripting`: the same, while the scripting flag is on.
+    RawTextIfScripting,
+    /// `@eats_newline`: a parser drops a newline right after its start tag.
+    EatsNewline,
+    /// `@breaks_line`: words before and after its tags do not touch.
+    BreaksLine,
+    /// `@preformatted`: whitespace in it shows.
+    Preformatted,
+    /// `@unrendered`: a reader does not see its content.
+    Unrendered,
+}
+
+impl Role {
+    #[doc(hidden)]
+    pub const CATEGORIES: [(Self, &'static str); 7] = [
+        (Self::Void, "no_end_tag"),
+        (Self::RawText, "raw_text"),
+        (Self::RawTextIfScripting, "raw_text_if_scripting"),
+        (Self::EatsNewline, "eats_newline"),
+        (Self::BreaksLine, "breaks_line"),
+        (Self::Preformatted, "preformatted"),
+        (Self::Unrendered, "unrendered"),
+    ];
+
+    #[doc(hidden)]
+    pub const fn bit(self) -> u16 {
+        1 << self as u16
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Names {
+    /// By kind. HTML kinds come first, and every foreign name is among them too, in lower case.
+    pub entries: List<NameEntry>,
+    pub html_kinds: u16,
+    /// An open-addressed table of HTML kinds, `SLOTS` long; 0 is free.
+    pub slots: List<u16>,
+    /// Sorted by namespace, then by `lower`.
+    pub attributes: List<ForeignAttribute>,
+    /// The union of `attribute_bit` over the attributes that change their spelling.
+    pub respelled_attributes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NameEntry {
+    /// The first eight bytes of the lower-case name, as by [`pack`].
+    pub word: u64,
+    /// As it is written; empty for the kinds that stand for many names.
+    pub spelling: Str,
+    /// The HTML kind with this name in lower case.
+    pub html: Kind,
+    pub svg: Kind,
+    pub math: Kind,
+    pub roles: u16,
+    pub namespace: Namespace,
+    /// The spelling has capitals.
+    pub respelled: bool,
+}
+
+/// An attribute of foreign elements that has capitals or a namespace.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ForeignAttribute {
+    pub on: Namespace,
+    pub lower: Str,
+    pub spelling: Str,
+    pub namespaced: bool,
+}
+
+pub const SLOTS: usize = 4096;
+
+/// The first eight bytes of a name as a little-endian word.
+pub fn pack(name: &[u8]) -> u64 {
+    name.iter().take(8).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
+/// Where the search for a packed name starts.
+#[inline]
+pub fn slot(word: u64) -> usize {
+    (word.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 52) as usize
+}
+
+/// One of 64 bits for an attribute name, whatever its case: a cheap filter before comparing names.
+#[inline]
+pub fn attribute_bit(first: u8, last: u8, len: usize) -> u8 {
+    ((usize::from(first & 31) * 5 + usize::from(last & 31) * 3 + len * 11) % 64) as u8
+}

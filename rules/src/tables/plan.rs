@@ -1,0 +1,251 @@
+//! Judging one node against the constraints.
+//!
+//! This is a pure function of the tables, so the compiler finds cycles with the code that the runtime
+//! repairs with.
+
+use super::{Kind, Line, Repair, Selector, Str, Tables, TestId};
+
+/// The most repairs that one node can need.
+pub const MAX_REPAIRS: usize = 12;
+
+/// Answers attribute tests about a node. `None` asks whether it is the fragment's context element.
+pub type Probe<'a> = &'a dyn Fn(Option<TestId>) -> bool;
+
+/// The probe for a node without attributes.
+pub const BARE: Probe<'static> = &|_| false;
+
+/// Where a node is about to be written.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub parent: Kind,
+    pub inside: u64,
+    pub flags: u64,
+}
+
+/// What becomes of a node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    /// It is written as this kind, inside the plan's wrappers.
+    Keep(Kind),
+    Unwrap,
+    Erase,
+    Escape,
+    Replace {
+        before: Str,
+        after: Str,
+    },
+    /// The ancestor that opens this scope, or the parent for 0, closes first; then it is judged again.
+    Split {
+        scope: u64,
+    },
+}
+
+/// Why a line's repair cannot be made.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Obstacle {
+    /// This line undoes it.
+    Cycle(u16),
+    /// This line removes the wrapper.
+    NoWrapper(u16),
+    /// It has no meaning for text or a comment.
+    Inapplicable,
+}
+
+/// The steps to an [`Outcome`].
+#[derive(Clone, Copy, Default)]
+pub struct Plan {
+    /// Outermost first, each with whether a previous sibling may serve as it.
+    wrappers: [(Kind, bool); MAX_REPAIRS],
+    wrapper_count: u8,
+    violated: [u16; MAX_REPAIRS],
+    violated_count: u8,
+    /// The scopes that the wrappers open.
+    wrapped_in: u64,
+    /// The outcome holds only if the element turns out to have content.
+    pub unless_empty: bool,
+}
+
+impl Plan {
+    pub fn wrappers(&self) -> &[(Kind, bool)] {
+        &self.wrappers[..usize::from(self.wrapper_count)]
+    }
+
+    /// The lines that made a repair, in order.
+    pub fn violated(&self) -> &[u16] {
+        &self.violated[..usize::from(self.violated_count)]
+    }
+}
+
+/// A node to be judged.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    pub kind: Kind,
+    pub probe: Probe<'a>,
+    /// It is known to have no content.
+    pub empty: bool,
+}
+
+impl Tables {
+    #[inline]
+    pub fn selects(&self, selector: Selector, kind: Kind, probe: Probe<'_>) -> bool {
+        self.policy.terms.part(selector.0).iter().any(|term| {
+            self.contains(term.kinds, kind)
+                && self.policy.conditions.part(term.conditions).iter().all(|c| probe(c.test) == c.is)
+        })
+    }
+
+    /// The scopes that are open in an element whose parent has `inside`; `tested` names those to look at closely.
+    #[inline]
+    pub fn scopes_in(&self, inside: u64, kind: Kind, mut tested: u64, probe: Probe<'_>) -> u64 {
+        let subject = &self.policy.subjects[kind.index()];
+        let mut scopes = (inside & subject.inherits | subject.opens) & !tested;
+        while tested != 0 {
+            let bit = tested & tested.wrapping_neg();
+            let scope = self.policy.scopes[tested.trailing_zeros() as usize];
+            if self.selects(scope.opens, kind, probe)
+                || inside & bit != 0 && !self.selects(scope.until, kind, probe)
+            {
+                scopes |= bit;
+            }
+            tested ^= bit;
+        }
+        scopes
+    }
+
+    /// Decides a node's fate. Where no repair of a line can be made, an element is unwrapped, and text
+    /// goes on to the next line: the text is never lost.
+    #[inline]
+    pub fn judge(&self, node: Node<'_>, place: Place, plan: &mut Plan) -> Outcome {
+        let mut from = 0;
+        while let Some(index) = self.first_violation(node, place, from, plan) {
+            match self.repair(index, node, &mut { place }, plan) {
+                Ok(outcome) => return outcome,
+                Err(_) if node.kind < Kind::UNKNOWN => from = index + 1,
+                Err(_) => {
+                    (plan.violated[0], plan.violated_count) = (index, 1);
+                    return Outcome::Unwrap;
+                }
+            }
+        }
+        Outcome::Keep(node.kind)
+    }
+
+    #[inline]
+    pub fn first_violation(&self, node: Node<'_>, place: Place, from: u16, plan: &mut Plan) -> Option<u16> {
+        let candidates = self.policy.line_order.part(self.policy.subjects[node.kind.index()].lines);
+        candidates.iter().copied().find(|&index| {
+            let line = &self.policy.lines[usize::from(index)];
+            let violated = place.inside & (line.inside | line.outside) == line.inside
+                && self.contains(line.parents, place.parent)
+                && place.flags & (line.flags_set | line.flags_unset) == line.flags_set
+                && index >= from
+                && self.selects(line.subject, node.kind, node.probe);
+            let undecided = violated && line.if_empty && !node.empty;
+            plan.unless_empty |= undecided;
+            violated && !undecided
+        })
+    }
+
+    /// Tries a violated line's repairs in turn. On failure the plan and the place are as they were.
+    pub fn repair(
+        &self,
+        index: u16,
+        node: Node<'_>,
+        place: &mut Place,
+        plan: &mut Plan,
+    ) -> Result<Outcome, Obstacle> {
+        let line = &self.policy.lines[usize::from(index)];
+        // One line can be needed twice, by a node and by its wrapper; a third time is a cycle.
+        if usize::from(plan.violated_count) == MAX_REPAIRS
+            || plan.violated().iter().filter(|&&earlier| earlier == index).count() == 2
+        {
+            return Err(Obstacle::Cycle(index));
+        }
+        let before = (*place, *plan);
+        let mut obstacle = Obstacle::Inapplicable;
+        for &repair in self.policy.repairs.part(line.repairs) {
+            plan.violated[usize::from(plan.violated_count)] = index;
+            plan.violated_count += 1;
+            match self.attempt(repair, index, line, node, place, plan) {
+                Ok(outcome) => return Ok(outcome),
+                Err(found) if obstacle == Obstacle::Inapplicable => obstacle = found,
+                Err(_) => {}
+            }
+            (*place, *plan) = before;
+        }
+        Err(obstacle)
+    }
+
+    fn attempt(
+        &self,
+        repair: Repair,
+        index: u16,
+        line: &Line,
+        node: Node<'_>,
+        place: &mut Place,
+        plan: &mut Plan,
+    ) -> Result<Outcome, Obstacle> {
+        let is_text = node.kind == Kind::TEXT;
+        match repair {
+            Repair::Erase => Ok(Outcome::Erase),
+            Repair::Unwrap | Repair::Escape | Repair::Replace { .. } if is_text => {
+                Err(Obstacle::Inapplicable)
+            }
+            Repair::Unwrap => Ok(Outcome::Unwrap),
+            Repair::Escape => Ok(Outcome::Escape),
+            Repair::Replace { before, after } => Ok(Outcome::Replace { before, after }),
+            Repair::Split | Repair::Break => {
+                let offends_wrapper = if line.offends == 0 {
+                    plan.wrapper_count > 0
+                } else {
+                    plan.wrapped_in & line.offends != 0
+                };
+                if offends_wrapper {
+                    Err(Obstacle::Cycle(index))
+                } else {
+                    Ok(Outcome::Split { scope: line.offends })
+                }
+            }
+            Repair::Rename(kind) if node.kind < Kind::UNKNOWN => self.wrap(&[kind], false, node, place, plan),
+            Repair::Rename(kind) => self.judge_again(Node { kind, ..node }, place, plan),
+            Repair::Join(kind) => self.wrap(&[kind], true, node, place, plan),
+            Repair::Wrap(kinds) => self.wrap(self.policy.wrappers.part(kinds), false, node, place, plan),
+        }
+    }
+
+    fn judge_again(&self, node: Node<'_>, place: &mut Place, plan: &mut Plan) -> Result<Outcome, Obstacle> {
+        match self.first_violation(node, *place, 0, plan) {
+            Some(index) => self.repair(index, node, place, plan),
+            None => Ok(Outcome::Keep(node.kind)),
+        }
+    }
+
+    fn wrap(
+        &self,
+        wrappers: &[Kind],
+        join: bool,
+        node: Node<'_>,
+        place: &mut Place,
+        plan: &mut Plan,
+    ) -> Result<Outcome, Obstacle> {
+        for &kind in wrappers {
+            let unless_empty = plan.unless_empty;
+            let outcome = self.judge_again(Node { kind, probe: BARE, empty: false }, place, plan)?;
+            plan.unless_empty = unless_empty;
+            let last = plan.violated[usize::from(plan.violated_count) - 1];
+            let kind = match outcome {
+                Outcome::Keep(kind) => kind,
+                Outcome::Split { .. } => return Ok(outcome),
+                _ => return Err(Obstacle::NoWrapper(last)),
+            };
+            *plan.wrappers.get_mut(usize::from(plan.wrapper_count)).ok_or(Obstacle::Cycle(last))? =
+                (kind, join);
+            plan.wrapper_count += 1;
+            let tested = self.policy.subjects[kind.index()].tested;
+            plan.wrapped_in = self.scopes_in(plan.wrapped_in, kind, tested, BARE);
+            place.inside = self.scopes_in(place.inside, kind, tested, BARE);
+            place.parent = kind;
+        }
+        self.judge_again(node, place, plan)
+    }
+}

@@ -1,0 +1,158 @@
+//! The constraints as tables.
+
+use super::{Kind, List, OriginId, Part, Set, Str, TestId};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Policy {
+    /// There is at least one constraint.
+    pub active: bool,
+    /// By kind.
+    pub subjects: List<Subject>,
+    /// In the order in which they are tried.
+    pub lines: List<Line>,
+    /// Indexes into `lines`, for [`Subject::lines`].
+    pub line_order: List<u16>,
+    pub repairs: List<Repair>,
+    pub wrappers: List<Kind>,
+    /// One for each bit of a frame's `inside` mask.
+    pub scopes: List<Scope>,
+    /// The scopes whose ancestors `split` may leave empty, so that their start tags have to wait.
+    pub split_scopes: u64,
+    /// The scopes that a fragment's context opens only by being that.
+    pub context_scopes: u64,
+    /// Of the allow-list, if there is one.
+    pub allow_origin: OriginId,
+    pub terms: List<Term>,
+    pub conditions: List<Condition>,
+    pub kept: List<Kept>,
+    pub url_rules: List<UrlRule>,
+    pub schemes: List<Str>,
+    pub assignments: List<Assignment>,
+}
+
+/// What the constraints say about one kind of node.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Subject {
+    /// Its `inside` mask is `parent & inherits | opens`, apart from the `tested` bits.
+    pub inherits: u64,
+    pub opens: u64,
+    /// The scopes that depend on its attributes.
+    pub tested: u64,
+    /// It needs judging inside these scopes.
+    pub forbidden: u64,
+    /// The children that need judging under it.
+    pub suspects: Set,
+    /// The lines that may be about it.
+    pub lines: Part,
+    pub traits: u8,
+    /// The union of `attribute_bit` over the names in `kept`.
+    pub kept_bits: u64,
+    pub kept: Part,
+    pub url_rules: Part,
+    pub assignments: Part,
+}
+
+/// Bits of [`Subject::traits`].
+pub mod traits {
+    pub const BREAKS_LINE: u8 = 1;
+    /// Later siblings may `join` it.
+    pub const JOINED: u8 = 1 << 1;
+    /// `split` may leave it empty.
+    pub const SPLIT: u8 = 1 << 2;
+    /// It loses the attributes that no `keeps` names, whichever it has.
+    pub const FILTERED: u8 = 1 << 3;
+    /// Some line is about its attributes.
+    pub const EDITED: u8 = 1 << 4;
+    /// Its scopes depend on its attributes.
+    pub const TESTED: u8 = 1 << 5;
+    /// It needs care wherever it stands.
+    pub const WATCHED: u8 = JOINED | SPLIT | TESTED;
+}
+
+/// A list of names with attribute tests: any of these [`Term`]s.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Selector(pub Part);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Term {
+    pub kinds: Set,
+    /// All of these.
+    pub conditions: Part,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Condition {
+    /// An attribute test, or else "is the fragment's context element".
+    pub test: Option<TestId>,
+    pub is: bool,
+}
+
+/// "Inside `opens`, with no `until` between."
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scope {
+    pub opens: Selector,
+    pub until: Selector,
+}
+
+/// A constraint, as the facts that together violate it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Line {
+    pub subject: Selector,
+    pub parents: Set,
+    pub inside: u64,
+    pub outside: u64,
+    pub flags_set: u64,
+    pub flags_unset: u64,
+    pub if_empty: bool,
+    /// The scope whose ancestor is offended; 0 if it is the parent.
+    pub offends: u64,
+    /// Alternatives: the first that works is made.
+    pub repairs: Part,
+    pub message: Str,
+    pub origin: OriginId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Repair {
+    Wrap(Part),
+    Join(Kind),
+    Split,
+    Break,
+    Unwrap,
+    Erase,
+    Escape,
+    Rename(Kind),
+    Replace { before: Str, after: Str },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Kept {
+    pub on: Selector,
+    pub name: Str,
+    pub is_prefix: bool,
+    pub origin: OriginId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct UrlRule {
+    pub on: Selector,
+    pub name: Str,
+    pub form: UrlForm,
+    pub schemes: Part,
+    pub relative: bool,
+    pub origin: OriginId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum UrlForm {
+    OneUrl,
+    SpacedUrls,
+    Srcset,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Assignment {
+    pub on: Selector,
+    pub name: Str,
+    pub value: Str,
+}
