@@ -1,0 +1,227 @@
+//! The output stack.
+//!
+//! A frame is *pending* while its start tag waits in the queue, because it may yet prove empty: a wrapper,
+//! a half of a split element, or an element that must not be empty. Real content *commits* the queue.
+
+use normalizer_rules::tables::{Kind, Set, Subject, Tables, traits};
+
+use super::Constraints;
+use crate::hold::recording::Slot;
+use crate::item::{Class, Item, Name, SavedTag, flag};
+use crate::pass::{Pass, Stage};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    /// It ends when its input element does.
+    Element,
+    /// A repair made it. It ends when something comes that does not belong in it.
+    Wrapper,
+    /// Its input element has ended, but the next sibling may `join` it.
+    Lingering,
+}
+
+pub struct Frame {
+    pub name: Name,
+    /// The scopes that are open in it.
+    pub inside: u64,
+    pub suspects: Set,
+    /// The depth of its input element.
+    pub depth: u32,
+    /// The same if there is nothing to do at its end but to pop it, else 0.
+    pub plain_depth: u32,
+    /// While it is pending, where its start tag is in the queue.
+    pub mark: u32,
+    pub standing: Standing,
+    pub breaks_line: bool,
+    /// It is not written if it stays empty.
+    pub is_optional: bool,
+    /// No other copy of it has taken its `id`.
+    pub has_id: bool,
+    /// As the input had it.
+    pub tag: SavedTag,
+}
+
+/// An element that a split has closed.
+#[derive(Clone)]
+pub struct Copy {
+    pub name: Name,
+    pub depth: u32,
+    pub has_id: bool,
+    pub tag: SavedTag,
+}
+
+impl Frame {
+    #[inline(always)]
+    pub fn plain(tag: &Item<'_>, subject: &Subject, inside: u64, depth: u32) -> Self {
+        Self {
+            name: tag.name,
+            inside,
+            suspects: subject.suspects,
+            depth,
+            plain_depth: depth,
+            mark: 0,
+            standing: Standing::Element,
+            breaks_line: subject.traits & traits::BREAKS_LINE != 0,
+            is_optional: false,
+            has_id: true,
+            tag: SavedTag::of(tag),
+        }
+    }
+
+    pub fn root(tables: &Tables, context: Option<Name>) -> Self {
+        let name = context.unwrap_or(Name { kind: Kind::DOCUMENT, ..Name::NONE });
+        let subject = &tables.policy.subjects[name.kind.index()];
+        let inside = tables.scopes_in(
+            0,
+            name.kind,
+            subject.opens | subject.tested | tables.policy.context_scopes,
+            &|test| test.is_none(),
+        );
+        Self::plain(&Item::implied(name, 0), subject, inside, 0)
+    }
+}
+
+impl Constraints {
+    /// The topmost frame that stands for an open input element.
+    pub(super) fn base(&self) -> usize {
+        self.frames.iter().rposition(|frame| frame.standing == Standing::Element).unwrap_or(0)
+    }
+
+    /// Opens an element under the top frame. `source` is its tag in the input, which attribute tests see.
+    pub(super) fn push<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        source: Item<'_>,
+        name: Name,
+        waits: bool,
+    ) {
+        let (input, parent) = (&pass.input, self.top());
+        let subject = &input.tables.policy.subjects[name.kind.index()];
+        let probe = |test: Option<_>| {
+            test.is_some_and(|test| input.passes(test, |name| input.attribute(&source, name)))
+        };
+        let inside = input.tables.scopes_in(parent.inside, name.kind, subject.tested, &probe);
+        let may_be_split =
+            subject.traits & traits::SPLIT != 0 || parent.inside & input.tables.policy.split_scopes != 0;
+        let is_plain = name == source.name
+            && parent.standing == Standing::Element
+            && subject.traits & traits::JOINED == 0;
+        let mut frame = Frame { name, ..Frame::plain(&source, subject, inside, self.depth) };
+        frame.plain_depth *= u32::from(is_plain);
+
+        let mut tag = if name == source.name {
+            source
+        } else {
+            Item { name, ..source.without(flag::VERBATIM | flag::GATHERS) }
+        };
+        let mut edited = std::mem::take(&mut self.edited);
+        if subject.traits & traits::EDITED != 0 && super::attributes::edit(pass, &tag, true, &mut edited) {
+            tag = Item { attributes: &edited, ..tag.without(flag::VERBATIM) };
+        }
+        // While a gap waits for a word, so do inline tags: it reads better before them than inside.
+        if waits || may_be_split || self.gap.is_some() && !frame.breaks_line {
+            frame.mark = self.queue.push(Slot::Event(Class::Start), tag, 0);
+            self.pending += 1;
+        } else {
+            self.commit(pass, false);
+            self.send(pass, Class::Start, tag);
+        }
+        self.frames.push(frame);
+        self.edited = edited;
+    }
+
+    /// Closes the frames from this index up. `end_tag` is for the lowest of them.
+    pub(super) fn close_from<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        index: usize,
+        end_tag: Option<Item<'_>>,
+    ) {
+        while self.frames.len() > index.max(1) {
+            let is_lowest = self.frames.len() == index + 1;
+            self.close_top(pass, end_tag.filter(|_| is_lowest));
+        }
+    }
+
+    fn close_top<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, end_tag: Option<Item<'_>>) {
+        let Frame { name, mark, standing, breaks_line, is_optional, .. } = *self.top();
+        let end_tag = end_tag.filter(|tag| tag.name == name).unwrap_or(Item::implied(name, self.position));
+        if self.pending > 0 && is_optional {
+            self.queue.entries[mark as usize].slot = Slot::Vacant;
+            self.pending -= 1;
+            if breaks_line && standing == Standing::Element {
+                self.keep_apart("\n");
+            }
+        } else if standing == Standing::Lingering {
+            // What waits came after its end tag.
+            self.send(pass, Class::End, self.lingering_end(name));
+        } else {
+            self.commit(pass, false);
+            self.send(pass, Class::End, end_tag);
+        }
+        self.frames.pop();
+        self.detached = self.detached.min(self.frames.len());
+    }
+
+    /// The end tag that the lingering element had, which may be long gone from the input at hand.
+    fn lingering_end(&self, name: Name) -> Item<'static> {
+        Item { own: Some(""), ..Item::new(name, 0, self.lingered.start, self.lingered.end) }
+    }
+
+    /// Sends the queue if it has no reason left to wait. Every event ends with this.
+    pub(super) fn settle<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
+        if self.pending == 0 && self.undecided.is_empty() && self.top().standing != Standing::Lingering {
+            self.commit(pass, false);
+        }
+        self.update_care();
+    }
+
+    /// Sends all that waits: content has come. `before_word` says that the content starts with a word.
+    #[inline]
+    pub(super) fn commit<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, before_word: bool) {
+        if !self.queue.entries.is_empty() {
+            self.send_queue(pass, before_word);
+        }
+    }
+
+    fn send_queue<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, before_word: bool) {
+        let mut queue = std::mem::take(&mut self.queue);
+        if before_word && self.gap.is_some() {
+            let separates = |entry: &crate::hold::recording::Entry| match entry.slot {
+                Slot::Event(Class::Start) => {
+                    pass.input.tables.policy.subjects[entry.kind().index()].traits & traits::BREAKS_LINE != 0
+                }
+                slot => slot == Slot::Event(Class::Text),
+            };
+            if !queue.entries.iter().any(separates) {
+                self.fill_gap(pass);
+            }
+        }
+        for entry in &queue.entries {
+            if let Slot::Event(class) = entry.slot {
+                self.send(pass, class, queue.item(entry));
+            }
+        }
+        queue.clear();
+        self.queue = queue;
+        self.undecided.clear();
+        self.pending = 0;
+    }
+
+    /// Puts whitespace or a comment where the output stands. It is no content, so it waits if anything does.
+    pub(super) fn put_filler<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        class: Class,
+        item: Item<'_>,
+    ) {
+        if self.queue.entries.is_empty() && self.top().standing != Standing::Lingering {
+            return self.send(pass, class, item);
+        }
+        let first = self.queue.entries.first().map_or(item.start, |entry| entry.start);
+        if item.end.saturating_sub(first) > pass.budget.limits.hold {
+            return pass.budget.exceed(crate::Limit::Hold, item.start);
+        }
+        self.queue.push(Slot::Event(class), item, 0);
+    }
+}

@@ -1,0 +1,218 @@
+//! The constraints, applied to balanced events and judged against the *output* ancestors.
+//!
+//! Two tests show that no constraint concerns a node, and it passes on as it is; that is all this file
+//! does. The rest is for offenders: `repair` carries out what [`Tables::judge`] plans, `frames` keeps the
+//! output stack, `text` keeps words apart, and `attributes` filters attributes.
+//!
+//! [`Tables::judge`]: normalizer_rules::tables::Tables::judge
+
+mod attributes;
+mod frames;
+mod repair;
+mod text;
+mod urls;
+
+use normalizer_rules::tables::{Kind, Str, Subject, traits};
+
+use crate::hold::recording::Recording;
+use crate::input::Input;
+use crate::item::{Attr, Class, Item, Name, flag};
+use crate::pass::{Pass, Stage};
+use crate::tokenizer::decode::is_space;
+use crate::tokenizer::tag::TagReader;
+use frames::{Copy, Frame, Standing};
+
+/// What is to be done at the end of an input element, beside closing its frame.
+enum Duty {
+    /// Words must not touch across its end.
+    KeepApart,
+    Escape {
+        breaks_line: bool,
+    },
+    Write {
+        after: Str,
+        breaks_line: bool,
+    },
+    /// Open again what was split for it.
+    Reopen(Vec<Copy>),
+}
+
+/// An element that must not be empty, and has been so far. Its start tag is in the queue, at `mark`.
+struct Undecided {
+    depth: u32,
+    mark: usize,
+}
+
+/// What became of the start of the current run of text, and so becomes of its rest.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Run {
+    #[default]
+    Unjudged,
+    Placed,
+    Dropped,
+}
+
+#[derive(Default)]
+pub struct Constraints {
+    is_active: bool,
+    /// Something is under way that every event has to be shown to.
+    is_careful: bool,
+    /// How many input elements are open.
+    depth: u32,
+    /// The output stack. The first frame is the document or the fragment's context.
+    frames: Vec<Frame>,
+    /// The frames below this no longer point into the input.
+    detached: usize,
+    /// How many of the top frames have their start tag in the queue.
+    pending: usize,
+    /// Start tags that may yet be taken back, and the whitespace and comments after them.
+    queue: Recording,
+    undecided: Vec<Undecided>,
+    duties: Vec<(u32, Duty)>,
+    /// The depth of the element that is being dropped, or 0.
+    dropping: u32,
+    /// Where the event at hand is, and where the end tag of the lingering element was.
+    position: usize,
+    lingered: std::ops::Range<usize>,
+    run: Run,
+    /// The last thing that a reader sees is a word.
+    after_word: bool,
+    /// What stands for a removed line break or space, should a word come next.
+    gap: Option<&'static str>,
+    /// The document has lost its root element, so a parser would skip whitespace here.
+    is_before_content: bool,
+    edited: Vec<Attr>,
+    reader: TagReader,
+}
+
+impl Constraints {
+    pub fn begin<S: Stage + ?Sized>(&mut self, pass: &Pass<'_, S>, context: Option<Name>) {
+        self.is_active = pass.input.tables.policy.active;
+        if !self.is_active {
+            return self.frames.clear();
+        }
+        (self.is_careful, self.depth, self.detached, self.pending, self.dropping) = (false, 0, 0, 0, 0);
+        (self.run, self.after_word, self.gap, self.is_before_content) = (Run::Unjudged, false, None, false);
+        self.queue.clear();
+        self.undecided.clear();
+        self.duties.clear();
+        self.frames.clear();
+        self.frames.push(Frame::root(pass.input.tables, context));
+    }
+
+    #[inline(always)]
+    pub fn take<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
+        match class {
+            Class::Start if !self.is_active || self.passes_start(pass, item) => {
+                pass.out.start(&pass.input, item)
+            }
+            Class::End if !self.is_active || self.passes_end(pass, item) => pass.out.end(&pass.input, item),
+            Class::Text if !self.is_active || self.passes_text(pass, item) => {
+                pass.out.text(&pass.input, item)
+            }
+            Class::Start | Class::End | Class::Text => {}
+            _ => self.other(pass, class, item),
+        }
+    }
+
+    #[inline(always)]
+    fn top(&self) -> &Frame {
+        &self.frames[self.frames.len() - 1]
+    }
+
+    #[inline(always)]
+    fn is_suspect(&self, input: &Input<'_>, kind: Kind, subject: &Subject) -> bool {
+        let parent = self.top();
+        (parent.inside & subject.forbidden != 0) | input.tables.contains(parent.suspects, kind)
+    }
+
+    /// Returns whether the start tag passes as it is. If not, it has been dealt with.
+    #[inline(always)]
+    fn passes_start<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
+        let subject = &pass.input.tables.policy.subjects[tag.name.kind.index()];
+        self.depth += 1;
+        if self.is_careful
+            | self.is_suspect(&pass.input, tag.name.kind, subject)
+            | (subject.traits & traits::WATCHED != 0)
+        {
+            self.start(pass, tag);
+            return false;
+        }
+        let inside = self.top().inside & subject.inherits | subject.opens;
+        self.frames.push(Frame::plain(&tag, subject, inside, self.depth));
+        self.after_word &= subject.traits & traits::BREAKS_LINE == 0;
+        if subject.traits & traits::EDITED != 0
+            && !(tag.attributes.is_empty() && subject.assignments.is_empty())
+        {
+            self.send_edited(pass, tag);
+            return false;
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn passes_end<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
+        let top = self.top();
+        if self.is_careful | (top.plain_depth != self.depth) {
+            self.end(pass, tag);
+            return false;
+        }
+        self.after_word &= !top.breaks_line;
+        self.frames.pop();
+        self.detached = self.detached.min(self.frames.len());
+        self.depth -= 1;
+        true
+    }
+
+    #[inline(always)]
+    fn passes_text<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, text: Item<'_>) -> bool {
+        let subject = &pass.input.tables.policy.subjects[Kind::TEXT.index()];
+        if self.is_careful | (self.is_suspect(&pass.input, Kind::TEXT, subject) & !text.has(flag::BLANK)) {
+            self.text(pass, text);
+            return false;
+        }
+        self.note_text(&pass.input, &text);
+        true
+    }
+
+    #[inline(always)]
+    fn note_text(&mut self, input: &Input<'_>, text: &Item<'_>) {
+        // A reader does not see raw text, which is the text that has an element's name.
+        if text.name.kind == Name::NONE.kind {
+            let (bytes, _, end) = text.bytes(input);
+            self.after_word = !is_space(bytes[end - 1]);
+        }
+    }
+
+    fn update_care(&mut self) {
+        self.is_careful = self.dropping != 0
+            || self.run != Run::Unjudged
+            || self.gap.is_some()
+            || self.is_before_content
+            || !self.queue.entries.is_empty()
+            || self.top().standing != Standing::Element;
+    }
+
+    pub fn finish<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
+        if self.is_active && self.is_careful {
+            self.end_run(pass);
+            self.close_from(pass, 1, None);
+            self.commit(pass, false);
+        }
+    }
+
+    /// Copies what points into the input at hand, which is about to go.
+    pub fn detach(&mut self, input: &Input<'_>) {
+        self.frames.iter_mut().skip(self.detached).for_each(|frame| frame.tag.detach(input));
+        self.detached = self.frames.len();
+        for index in (0..self.queue.entries.len()).rev() {
+            if !self.queue.detach(index, input) {
+                break;
+            }
+        }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        self.frames.iter().map(|frame| frame.name).chain(self.queue.names())
+    }
+}

@@ -1,0 +1,152 @@
+//! Text under the constraints, and the promise that no repair fuses words.
+
+use normalizer_rules::tables::{Kind, Outcome, traits};
+
+use super::frames::Standing;
+use super::repair::Occasion;
+use super::{Constraints, Run};
+use crate::item::{Class, Item, Name, flag};
+use crate::pass::{Pass, Stage};
+use crate::tokenizer::decode::{Context, leading_space, space_at};
+
+impl Constraints {
+    #[inline(never)]
+    pub(super) fn text<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, text: Item<'_>) {
+        if self.dropping == 0 {
+            self.position = text.start;
+            self.place_text(pass, text);
+            self.settle(pass);
+        }
+    }
+
+    fn place_text<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, text: Item<'_>) {
+        let (bytes, start, end) = text.bytes(&pass.input);
+        let (len, space) = (end - start, leading_space(&bytes[start..end], Context::of_text(&text)));
+        let subject = &pass.input.tables.policy.subjects[Kind::TEXT.index()];
+        let is_plain = self.top().standing == Standing::Element
+            && !self.is_before_content
+            && !self.is_suspect(&pass.input, Kind::TEXT, subject);
+        match self.run {
+            Run::Dropped => return self.note_dropped(&bytes[start..end], &text),
+            Run::Placed => return self.send(pass, Class::Text, text),
+            Run::Unjudged if is_plain && space < len => {
+                self.commit(pass, space == 0);
+                return self.send(pass, Class::Text, text);
+            }
+            Run::Unjudged => {}
+        }
+        // Whitespace never offends. Where the run was cut cannot matter, so it goes its own way even before a word.
+        if space > 0 && !self.is_before_content {
+            self.put_filler(pass, Class::Text, text.slice(0, space));
+        }
+        if space == len {
+            return;
+        }
+        let words = text.slice(space, len);
+        self.depth += 1;
+        let (outcome, plan) = self.make_room(pass, Class::Text, &words, Kind::TEXT, Occasion::First);
+        if matches!(outcome, Outcome::Split { .. }) {
+            self.enter_wrappers(pass, &[]);
+        }
+        let was_split = self.duties.last().is_some_and(|duty| duty.0 == self.depth);
+        self.depth -= 1;
+        if outcome == Outcome::Erase {
+            self.run = Run::Dropped;
+            return self.note_dropped(&bytes[start + space..end], &text);
+        }
+        if was_split || !plan.violated().is_empty() {
+            self.run = Run::Placed;
+        }
+        self.commit(pass, true);
+        self.send(pass, Class::Text, words);
+    }
+
+    fn note_dropped(&mut self, source: &[u8], text: &Item<'_>) {
+        if (0..source.len()).any(|at| space_at(&source[at..], Context::of_text(text)).is_some()) {
+            self.keep_apart(" ");
+        }
+    }
+
+    /// Something that is no text has come.
+    #[inline]
+    pub(super) fn end_run<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
+        if std::mem::take(&mut self.run) == Run::Placed {
+            self.depth += 1;
+            self.do_duties(pass, None);
+            self.depth -= 1;
+        }
+    }
+
+    /// Writes a tag of the input as text.
+    pub(super) fn escape<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+        if !tag.is_implied() {
+            self.gap = None;
+            self.say(pass, Item { name: Name::NONE, flags: flag::LITERAL, attributes: &[], ..tag });
+        }
+    }
+
+    /// Writes text for a repair. It is judged like any other.
+    pub(super) fn say<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, text: Item<'_>) {
+        let len = text.source(&pass.input).len();
+        if len == 0 || !pass.budget.generate(len, self.position) {
+            return;
+        }
+        if self.undecided.last().is_some_and(|undecided| undecided.depth == self.depth) {
+            // It stands for a tag, so it does not make its own element non-empty.
+            let source = text.source(&pass.input);
+            self.enter_wrappers(pass, self.judge(pass, &text, Kind::TEXT, false).1.wrappers());
+            self.queue.push(
+                crate::hold::recording::Slot::Event(Class::Text),
+                Item::literal(source, text.start),
+                0,
+            );
+            return;
+        }
+        self.place_text(pass, text);
+        self.end_run(pass);
+    }
+
+    /// A line break or a space has been removed. If words would touch, `gap` is written between them.
+    pub(super) fn keep_apart(&mut self, gap: &'static str) {
+        if self.after_word && self.gap != Some("\n") {
+            self.gap = Some(gap);
+        }
+    }
+
+    pub(super) fn fill_gap<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
+        if let Some(gap) = self.gap.take() {
+            pass.out.text(&pass.input, Item::literal(gap, self.position));
+        }
+    }
+
+    /// The way out for every event that did not simply pass.
+    pub(super) fn send<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
+        match class {
+            Class::Text => {
+                if self.gap.is_some() && item.name.kind == Name::NONE.kind {
+                    let (bytes, start, end) = item.bytes(&pass.input);
+                    if space_at(&bytes[start..end], Context::of_text(&item)).is_none() {
+                        self.fill_gap(pass);
+                    }
+                    self.gap = None;
+                }
+                self.is_before_content = false;
+                self.note_text(&pass.input, &item);
+                pass.out.text(&pass.input, item);
+            }
+            Class::Start | Class::End => {
+                if pass.input.tables.policy.subjects[item.name.kind.index()].traits & traits::BREAKS_LINE != 0
+                {
+                    (self.after_word, self.gap) = (false, None);
+                }
+                self.is_before_content = false;
+                if class == Class::Start {
+                    pass.out.start(&pass.input, item)
+                } else {
+                    pass.out.end(&pass.input, item)
+                }
+            }
+            _ => pass.out.other(&pass.input, class, item),
+        }
+    }
+}

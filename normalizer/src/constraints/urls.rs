@@ -1,0 +1,47 @@
+//! The schemes of the URLs in an attribute, read as a browser reads them.
+
+use normalizer_rules::tables::{Tables, UrlForm, UrlRule};
+
+pub fn allows(tables: &Tables, rule: &UrlRule, value: &str) -> bool {
+    let schemes = tables.policy.schemes.part(rule.schemes);
+    let is_allowed = |url: &str| match scheme(url) {
+        None => rule.relative,
+        Some(found) => schemes.iter().any(|&known| found.clone().eq(tables.bytes(known).iter().copied())),
+    };
+    match rule.form {
+        UrlForm::OneUrl => is_allowed(value),
+        UrlForm::SpacedUrls => value.split_ascii_whitespace().all(is_allowed),
+        UrlForm::Srcset => candidates(value).all(is_allowed),
+    }
+}
+
+/// The scheme in lower case, or `None` for a relative URL. Browsers skip some control characters and old
+/// ones skip more, so this skips them all.
+fn scheme(url: &str) -> Option<impl Iterator<Item = u8> + Clone> {
+    let url = url.trim_start_matches(|c: char| c <= ' ').as_bytes();
+    let colon = url.iter().position(|&byte| {
+        !(byte.is_ascii_alphanumeric() || byte.is_ascii_control() || b"+-.".contains(&byte))
+    })?;
+    let letters = url[..colon].iter().filter(|byte| !byte.is_ascii_control()).map(u8::to_ascii_lowercase);
+    (url[colon] == b':' && url[0].is_ascii_alphabetic()).then_some(letters)
+}
+
+/// The URLs of a `srcset`. A URL may hold commas; the descriptors after it end at one.
+/// <https://html.spec.whatwg.org/multipage/images.html#parse-a-srcset-attribute>
+fn candidates(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c: char| c.is_ascii_whitespace() || c == ',');
+        let (url, after) = rest.split_at(rest.find(|c: char| c.is_ascii_whitespace()).unwrap_or(rest.len()));
+        let mut in_parentheses = false;
+        let ends_descriptors = |c: char| {
+            in_parentheses = c == '(' || in_parentheses && c != ')';
+            c == ',' && !in_parentheses
+        };
+        rest = if url.ends_with(',') {
+            after
+        } else {
+            after.find(ends_descriptors).map_or("", |comma| &after[comma..])
+        };
+        (!url.is_empty()).then_some(url)
+    })
+}

@@ -1,0 +1,240 @@
+//! The pipeline put together: tokenizer, machine, hold-back, constraints, and a last stage.
+
+use std::cell::Cell;
+
+use normalizer_rules::tables::{Namespace, status};
+
+use crate::error::{Error, Limit};
+use crate::input::{Input, OtherNames};
+use crate::item::{Class, Item, Name, flag};
+use crate::machine::{Machine, Switch};
+use crate::options::Normalizer;
+use crate::pass::{Budget, Pass, Stage};
+use crate::tokenizer::Tokenizer;
+use crate::tokenizer::decode::is_space;
+
+/// Input is taken in steps of at most this many bytes. Between steps the limits are checked and held
+/// events lapse, so a large string needs no more working memory than a stream.
+pub const STEP: usize = 1 << 18;
+
+/// The state of one document. It keeps its buffers for the next.
+#[derive(Default)]
+pub struct Engine {
+    tokenizer: Tokenizer,
+    machine: Machine,
+    names: OtherNames,
+    budget: Budget,
+    has_begun: bool,
+    /// Where the input at hand started last time.
+    base: usize,
+}
+
+/// The part of the input that is at hand.
+#[derive(Clone, Copy)]
+pub struct Window<'a> {
+    pub text: &'a str,
+    /// The offset of its first byte.
+    pub base: usize,
+    pub is_last: bool,
+}
+
+thread_local! {
+    /// Allocating the buffers would take longer than a short fragment does.
+    static SPARE: Cell<Option<Box<Engine>>> = const { Cell::new(None) };
+}
+
+impl Engine {
+    /// Runs a whole document.
+    #[inline]
+    pub fn run_whole<S: Stage + ?Sized>(
+        options: &Normalizer<'_>,
+        text: &str,
+        out: &mut S,
+    ) -> Result<(), Error> {
+        let mut engine = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        let result = engine.run_steps(options, text, out);
+        // A large document may leave large buffers.
+        if text.len() <= 16 * STEP && result.is_ok() {
+            let _ = SPARE.try_with(|spare| spare.set(Some(engine)));
+        }
+        result
+    }
+
+    pub fn run_steps<S: Stage + ?Sized>(
+        &mut self,
+        options: &Normalizer<'_>,
+        text: &str,
+        out: &mut S,
+    ) -> Result<(), Error> {
+        self.has_begun = false;
+        let mut end = 0;
+        loop {
+            // A trace shows whole tokens.
+            end = if out.watches() & status::TRACING == 0 {
+                text.ceil_char_boundary(end + STEP)
+            } else {
+                text.len()
+            };
+            self.run(options, Window { text: &text[..end], base: 0, is_last: end == text.len() }, out)?;
+            if end == text.len() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Makes the next run start a new document.
+    pub fn restart(&mut self) {
+        self.has_begun = false;
+    }
+
+    /// Takes the input that is new in this window, which must reach back to [`Self::needed_from`].
+    pub fn run<S: Stage + ?Sized>(
+        &mut self,
+        options: &Normalizer<'_>,
+        window: Window<'_>,
+        out: &mut S,
+    ) -> Result<(), Error> {
+        let Self { tokenizer, machine, names, budget, .. } = self;
+        let Window { text, base, is_last } = window;
+        let input =
+            Input { tables: &options.rules.tables, text, base, is_last, names, flags: machine.flags() };
+        let pass = &mut Pass { input, budget, out };
+        if !std::mem::replace(&mut self.has_begun, true) {
+            self.base = base;
+            begin(tokenizer, machine, pass, options)?;
+        }
+        tokenizer.refill(base - std::mem::replace(&mut self.base, base));
+        feed(tokenizer, machine, pass);
+
+        let (end, read) = (base + text.len(), base + tokenizer.position());
+        if is_last {
+            machine.is_swallowing = tokenizer.is_swallowing();
+            machine.other(pass, Class::Eof, Item::implied(Name::NONE, end));
+        } else {
+            machine.hold.expire(pass, read);
+            if tokenizer.is_in_markup() && end - read > pass.budget.limits.token {
+                pass.budget.exceed(Limit::Token, read);
+            }
+        }
+        pass.out.pause(&pass.input);
+        if is_last && pass.out.is_over(pass.budget.limits.output_for(end)) {
+            pass.budget.exceed(Limit::Output, end);
+        }
+        if names.wants_sweep(machine.size()) {
+            names.sweep(machine.names());
+        }
+        budget.error.take().map_or(Ok(()), Err)
+    }
+
+    /// The offset from which the input is still needed, once [`Self::detach`] has been called.
+    pub fn needed_from(&self) -> usize {
+        self.machine.hold.needed_from().unwrap_or(usize::MAX).min(self.base + self.tokenizer.position())
+    }
+
+    /// Copies the open elements' tags out of a window, whose start is about to be dropped.
+    pub fn detach(&mut self, options: &Normalizer<'_>, Window { text, base, is_last }: Window<'_>) {
+        self.machine.detach(&Input {
+            tables: &options.rules.tables,
+            text,
+            base,
+            is_last,
+            names: &mut self.names,
+            flags: 0,
+        });
+    }
+
+    #[cfg(test)]
+    pub fn with_level(level: fearless_simd::Level) -> Self {
+        Self { tokenizer: Tokenizer::new(level), ..Self::default() }
+    }
+}
+
+fn begin<S: Stage + ?Sized>(
+    tokenizer: &mut Tokenizer,
+    machine: &mut Machine,
+    pass: &mut Pass<'_, S>,
+    options: &Normalizer<'_>,
+) -> Result<(), Error> {
+    *pass.budget = Budget::new(options.limits);
+    let context = options.context_name().map(|name| context(&mut pass.input, name)).transpose()?;
+    pass.input.flags = pass.out.watches()
+        | if options.scripting { status::SCRIPTING } else { 0 }
+        | if context.is_some() { status::FRAGMENT } else { 0 };
+    tokenizer.reset(options.limits.token);
+    machine.begin(pass, context);
+    if let (Some(Switch { mode: Some(mode), .. }), Some(name)) = (machine.switch.take(), context) {
+        // No start tag has been read, so no end tag ends the text.
+        tokenizer.switch(mode, name, None);
+    }
+    Ok(())
+}
+
+/// Reads `td`, `svg path` or `math mi`; `svg` and `math` alone are the roots of their namespaces.
+fn context(input: &mut Input<'_>, text: &str) -> Result<Name, Error> {
+    let (prefix, name) = text.split_once([' ', '|']).unwrap_or((text, text));
+    let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && !name.bytes().any(|byte| is_space(byte) || b"/<>".contains(&byte));
+    let namespace = match prefix {
+        _ if !is_name => None,
+        _ if prefix.eq_ignore_ascii_case("svg") => Some(Namespace::Svg),
+        _ if prefix.eq_ignore_ascii_case("math") => Some(Namespace::MathMl),
+        _ => (prefix.len() == text.len() || prefix.eq_ignore_ascii_case("html")).then_some(Namespace::Html),
+    };
+    let (name, namespace) = (input.name(name), namespace.ok_or_else(|| Error::Context(text.to_owned()))?);
+    Ok(input.name_in(name, namespace))
+}
+
+/// Hands each token of the input at hand to the machine.
+#[inline(never)]
+fn feed<S: Stage + ?Sized>(tokenizer: &mut Tokenizer, machine: &mut Machine, pass: &mut Pass<'_, S>) {
+    let longest = pass.budget.limits.token;
+    while let Some(token) = tokenizer.next(&mut pass.input) {
+        let item = token.item(&pass.input);
+        if token.class == Class::Text {
+            machine.text(pass, item);
+            continue;
+        }
+        if token.end - token.start > longest {
+            return pass.budget.exceed(Limit::Token, item.start);
+        }
+        match token.class {
+            Class::Start => {
+                let tag = Item { attributes: &tokenizer.tags.attributes, ..item };
+                if tag.has(flag::HAD_DUPLICATES) {
+                    report_duplicates(tokenizer, pass, tag);
+                }
+                machine.start_tag(pass, tag);
+            }
+            Class::End => machine.end_tag(pass, item),
+            class => machine.other(pass, class, item),
+        }
+        if machine.switch.is_some() {
+            switch(tokenizer, machine, &pass.input, token.class, token.name);
+        }
+    }
+}
+
+#[inline(never)]
+fn switch(tokenizer: &mut Tokenizer, machine: &mut Machine, input: &Input<'_>, class: Class, name: Name) {
+    let Switch { mode, skips_newline } = machine.switch.take().unwrap_or_default();
+    if let Some(mode) = mode {
+        tokenizer.switch(mode, name, (class == Class::Start).then(|| input.spelling(name)));
+    }
+    if skips_newline {
+        tokenizer.skip_newline();
+    }
+}
+
+#[cold]
+fn report_duplicates<S: Stage + ?Sized>(tokenizer: &Tokenizer, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+    let (tables, message) = (pass.input.tables, pass.input.tables.machine.duplicate);
+    for attr in tokenizer.tags.duplicates.iter().take(if pass.is_linting() { usize::MAX } else { 0 }) {
+        let (name, element) = (pass.input.attribute_name(&tag, attr), pass.describe(Class::Start, tag.name));
+        pass.report_at(
+            tables.str(message.text),
+            message.origin,
+            tag.span_of(attr),
+            &[("tag", &element), ("attribute", &name)],
+        );
+    }
+}

@@ -1,0 +1,255 @@
+//! What gives items their meaning: the rules, the part of the input that is at hand, and the names in it.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+use normalizer_rules::tables::{
+    AttributeTest, Comparison, ForeignAttribute, Kind, NameEntry, Namespace, Role, SLOTS, Tables, TestId,
+    pack, slot, status,
+};
+
+use crate::item::{Attr, Item, Name, flag};
+use crate::tokenizer::decode::{Context, decode, lower_name};
+
+pub struct Input<'a> {
+    pub tables: &'a Tables,
+    /// The input from offset `base` on, as far as it has come.
+    pub text: &'a str,
+    pub base: usize,
+    /// Nothing follows `text`.
+    pub is_last: bool,
+    pub names: &'a mut OtherNames,
+    /// The machine's flags.
+    pub flags: u64,
+}
+
+impl<'a> Input<'a> {
+    #[inline(always)]
+    pub fn entry(&self, kind: Kind) -> &'a NameEntry {
+        &self.tables.names.entries[kind.index()]
+    }
+
+    #[inline(always)]
+    pub fn has_role(&self, name: Name, role: Role) -> bool {
+        self.entry(name.kind).roles & role.bit() != 0
+    }
+
+    /// The roles that make an element's text raw, under the scripting flag.
+    pub fn raw_text_roles(&self) -> u16 {
+        Role::RawText.bit()
+            | if self.flags & status::SCRIPTING != 0 { Role::RawTextIfScripting.bit() } else { 0 }
+    }
+
+    /// The HTML element that the rules know by a name of this length, whose first eight bytes are `word`.
+    #[inline(always)]
+    pub fn known(&self, word: u64, name: &[u8]) -> Option<Name> {
+        let names = &self.tables.names;
+        let mut at = slot(word);
+        loop {
+            let kind = Kind(names.slots[at]);
+            if kind == Kind::DOCUMENT {
+                return None;
+            }
+            let entry = &names.entries[kind.index()];
+            if entry.word == word
+                && entry.spelling.len() == name.len()
+                && (name.len() <= 8 || self.tables.bytes(entry.spelling).eq_ignore_ascii_case(name))
+            {
+                return Some(Name { id: u32::from(kind.0), kind });
+            }
+            at = (at + 1) % SLOTS;
+        }
+    }
+
+    /// The HTML element of a name as the source has it.
+    pub fn name(&mut self, source: &str) -> Name {
+        let lower = lower_name(source);
+        self.known(pack(lower.as_bytes()), lower.as_bytes()).unwrap_or_else(|| self.names.intern(&lower))
+    }
+
+    /// The same name in a namespace.
+    #[inline]
+    pub fn name_in(&self, name: Name, namespace: Namespace) -> Name {
+        let entry = self.entry(name.kind);
+        let kind = match namespace {
+            Namespace::Html => name.kind,
+            Namespace::Svg => entry.svg,
+            Namespace::MathMl => entry.math,
+        };
+        Name { kind, ..name }
+    }
+
+    /// A name as it is written.
+    #[inline]
+    pub fn spelling(&self, name: Name) -> &str {
+        let spelling = self.entry(name.kind).spelling;
+        if !spelling.is_empty() {
+            return self.tables.str(spelling);
+        }
+        match self.tables.names.entries.get(name.id as usize) {
+            Some(entry) => self.tables.str(entry.spelling),
+            None => self.names.spelling(name),
+        }
+    }
+
+    pub fn decoded_text<'i>(&self, item: &Item<'i>) -> Cow<'i, str>
+    where
+        'a: 'i,
+    {
+        let source = item.source(self);
+        if item.has(flag::DECODED) { source.into() } else { decode(source, Context::of_text(item)) }
+    }
+
+    #[inline]
+    pub fn attribute_name<'i>(&self, tag: &Item<'i>, attr: &Attr) -> Cow<'i, str>
+    where
+        'a: 'i,
+    {
+        if attr.has(Attr::ASSIGNED) {
+            self.tables.strings.0[attr.name_range()].into()
+        } else if attr.has(Attr::RESPELLED) {
+            self.tables.str(self.tables.names.attributes[usize::from(attr.spelling)].spelling).into()
+        } else {
+            let source = &tag.source(self)[attr.name_range()];
+            if attr.has(Attr::PLAIN_NAME) { source.into() } else { lower_name(source) }
+        }
+    }
+
+    #[inline]
+    pub fn attribute_value<'i>(&self, tag: &Item<'i>, attr: &Attr) -> Cow<'i, str>
+    where
+        'a: 'i,
+    {
+        if attr.has(Attr::ASSIGNED) {
+            return self.tables.strings.0[attr.value_range()].into();
+        }
+        let source = &tag.source(self)[attr.value_range()];
+        if attr.has(Attr::DECODED) { source.into() } else { decode(source, Context::Attribute) }
+    }
+
+    /// Whether an attribute has this name, in any case.
+    #[inline]
+    pub fn attribute_is(&self, tag: &Item<'_>, attr: &Attr, name: &[u8]) -> bool {
+        let (bytes, start, _) =
+            if attr.has(Attr::ASSIGNED) { (self.tables.strings.0.as_bytes(), 0, 0) } else { tag.bytes(self) };
+        attr.name_range().len() == name.len() && bytes[start..][attr.name_range()].eq_ignore_ascii_case(name)
+    }
+
+    pub fn attribute<'i>(&self, tag: &Item<'i>, name: &str) -> Option<Cow<'i, str>>
+    where
+        'a: 'i,
+    {
+        let attr = tag.attributes.iter().find(|attr| self.attribute_is(tag, attr, name.as_bytes()))?;
+        Some(self.attribute_value(tag, attr))
+    }
+
+    /// Answers a test of the rules, given a way to look up attributes.
+    pub fn passes<'v>(&self, test: TestId, value_of: impl FnOnce(&str) -> Option<Cow<'v, str>>) -> bool {
+        let AttributeTest { name, comparison, value, ignore_case } =
+            self.tables.attribute_tests[test.0 as usize];
+        let (Some(found), wanted) = (value_of(self.tables.str(name)), self.tables.str(value)) else {
+            return false;
+        };
+        let same = |part: &[u8]| {
+            if ignore_case { part.eq_ignore_ascii_case(wanted.as_bytes()) } else { part == wanted.as_bytes() }
+        };
+        match comparison {
+            Comparison::Present => true,
+            Comparison::Equals => same(found.as_bytes()),
+            Comparison::Begins => found.as_bytes().get(..wanted.len()).is_some_and(same),
+            Comparison::Includes if ignore_case => found.to_ascii_lowercase().contains(wanted),
+            Comparison::Includes => found.contains(wanted),
+        }
+    }
+
+    /// What the rules say about an attribute of a foreign element, and where.
+    pub fn foreign_attribute(&self, on: Namespace, name: &str) -> Option<(usize, &'a ForeignAttribute)> {
+        let table = &self.tables.names.attributes;
+        let lower = || name.bytes().map(|byte| byte.to_ascii_lowercase());
+        let order = |known: &ForeignAttribute| {
+            known.on.cmp(&on).then_with(|| self.tables.str(known.lower).bytes().cmp(lower()))
+        };
+        table.binary_search_by(order).ok().map(|index| (index, &table[index]))
+    }
+
+    /// Gives a foreign element's attributes their capitals. Returns false, and leaves `out`, if none has any.
+    pub fn respell(&self, tag: &Item<'_>, out: &mut Vec<Attr>) -> bool {
+        let (on, mut changed) = (self.entry(tag.name.kind).namespace, false);
+        for (index, attr) in tag.attributes.iter().enumerate() {
+            if self.tables.names.respelled_attributes >> attr.bit & 1 != 0
+                && attr.name_range().len() > 2
+                && let Some((spelling, known)) =
+                    self.foreign_attribute(on, &tag.source(self)[attr.name_range()])
+                && known.lower != known.spelling
+            {
+                if !std::mem::replace(&mut changed, true) {
+                    tag.attributes.clone_into(out);
+                }
+                let flags = attr.flags & !(Attr::VERBATIM | Attr::PLAIN_NAME) | Attr::RESPELLED;
+                out[index] = Attr { flags, spelling: spelling as u16, ..*attr };
+            }
+        }
+        changed
+    }
+}
+
+/// The element names that the input has and the rules do not.
+#[derive(Default)]
+pub struct OtherNames {
+    ids: HashMap<Box<str>, Name>,
+    spellings: Vec<Box<str>>,
+    free: Vec<u32>,
+    /// Bytes interned since the last sweep.
+    fresh: usize,
+}
+
+impl OtherNames {
+    /// Above every kind.
+    const FIRST_ID: u32 = 1 << 16;
+    /// What a name costs beside its bytes.
+    const OVERHEAD: usize = 64;
+
+    fn intern(&mut self, lower: &str) -> Name {
+        if let Some(&name) = self.ids.get(lower) {
+            return name;
+        }
+        let index = self.free.pop().unwrap_or_else(|| {
+            self.spellings.push(Box::default());
+            self.spellings.len() as u32 - 1
+        });
+        let name = Name { id: Self::FIRST_ID + index, kind: Kind::unnamed(lower.as_bytes()) };
+        self.spellings[index as usize] = lower.into();
+        self.ids.insert(lower.into(), name);
+        self.fresh += lower.len() + Self::OVERHEAD;
+        name
+    }
+
+    fn spelling(&self, name: Name) -> &str {
+        let index = name.id.wrapping_sub(Self::FIRST_ID) as usize;
+        self.spellings.get(index).map_or("", |spelling| spelling)
+    }
+
+    /// Whether enough has come to pay for a sweep that looks at this many names in use.
+    pub fn wants_sweep(&self, in_use: usize) -> bool {
+        self.fresh > (4096 + in_use) * Self::OVERHEAD
+    }
+
+    /// Forgets all other names, so that endless distinct names stream in bounded memory.
+    pub fn sweep(&mut self, in_use: impl Iterator<Item = Name>) {
+        let mut used = vec![false; self.spellings.len()];
+        for index in in_use.map(|name| name.id.wrapping_sub(Self::FIRST_ID) as usize) {
+            if let Some(used) = used.get_mut(index) {
+                *used = true;
+            }
+        }
+        self.ids.retain(|_, name| {
+            let index = name.id - Self::FIRST_ID;
+            if !used[index as usize] {
+                self.spellings[index as usize] = Box::default();
+                self.free.push(index);
+            }
+            used[index as usize]
+        });
+        self.fresh = 0;
+    }
+}

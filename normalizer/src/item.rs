@@ -1,0 +1,223 @@
+//! What passes from stage to stage. An item points at its source and decodes nothing until it is asked.
+
+use std::sync::Arc;
+
+use normalizer_rules::tables::{Kind, status};
+
+use crate::input::Input;
+
+/// An element's name. Two elements have the same `id` if they are spelled alike, whatever their namespace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub id: u32,
+    pub kind: Kind,
+}
+
+impl Name {
+    pub const NONE: Self = Self { id: u32::MAX, kind: Kind::TEXT };
+
+    /// The name of a kind that the rules spell.
+    pub fn of(input: &Input<'_>, kind: Kind) -> Self {
+        Self { id: u32::from(input.entry(kind).html.0), kind }
+    }
+}
+
+/// What an [`Item`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Start,
+    End,
+    Text,
+    Comment,
+    Instruction,
+    Doctype,
+    /// From the tokenizer only: `<![CDATA[`, which the rules may accept.
+    Cdata,
+    /// From the tokenizer only: the end of input.
+    Eof,
+    /// A tag that the end of input cut off. It goes as far as the constraints, which may escape it.
+    Cutoff,
+    /// Attributes that later tags gave to the element that is about to end.
+    LateAttributes,
+}
+
+/// Bits of [`Item::flags`].
+pub mod flag {
+    pub const SELF_CLOSING: u16 = super::status::SELF_CLOSING as u16;
+    /// Its span of the input is already what the HTML writer would write.
+    pub const VERBATIM: u16 = 1 << 1;
+    /// Text in which `&` starts no character reference.
+    pub const LITERAL: u16 = 1 << 2;
+    /// Text that decodes to itself.
+    pub const DECODED: u16 = 1 << 3;
+    /// Text with a NUL that the rules decide about.
+    pub const HAS_NULL: u16 = 1 << 4;
+    /// Text whose run may go on in the next piece of input.
+    pub const UNFINISHED: u16 = 1 << 5;
+    /// Text whose run began in an earlier piece.
+    pub const CONTINUED: u16 = 1 << 6;
+    /// Text known to be all whitespace.
+    pub const BLANK: u16 = 1 << 7;
+    /// A start tag from which duplicate attributes were dropped.
+    pub const HAD_DUPLICATES: u16 = 1 << 8;
+    /// A start tag that may get [`Class::LateAttributes`](super::Class).
+    pub const GATHERS: u16 = 1 << 9;
+}
+
+/// A token or an event.
+#[derive(Clone, Copy)]
+pub struct Item<'a> {
+    /// For raw text, the element that it was read in.
+    pub name: Name,
+    pub flags: u16,
+    /// Offsets in the whole input. They are equal for what the input did not spell out.
+    pub start: usize,
+    pub end: usize,
+    /// Its source, if that is not the span; never with [`flag::VERBATIM`].
+    pub own: Option<&'a str>,
+    pub attributes: &'a [Attr],
+}
+
+impl<'a> Item<'a> {
+    #[inline(always)]
+    pub fn new(name: Name, flags: u16, start: usize, end: usize) -> Self {
+        Self { name, flags, start, end, own: None, attributes: &[] }
+    }
+
+    /// A tag that the input does not have.
+    #[inline(always)]
+    pub fn implied(name: Name, at: usize) -> Self {
+        Self::new(name, 0, at, at)
+    }
+
+    /// Text that the input does not have.
+    pub fn literal(text: &'a str, at: usize) -> Self {
+        Self { own: Some(text), ..Self::new(Name::NONE, flag::LITERAL, at, at) }
+    }
+
+    #[inline(always)]
+    pub fn has(&self, flags: u16) -> bool {
+        self.flags & flags != 0
+    }
+
+    #[inline(always)]
+    pub fn without(self, flags: u16) -> Self {
+        Self { flags: self.flags & !flags, ..self }
+    }
+
+    pub fn is_implied(&self) -> bool {
+        self.start == self.end
+    }
+
+    #[inline(always)]
+    pub fn source<'s>(&self, input: &Input<'s>) -> &'a str
+    where
+        's: 'a,
+    {
+        self.own.unwrap_or_else(|| &input.text[self.start - input.base..self.end - input.base])
+    }
+
+    /// Bytes that hold the source, with the range where it stands in them.
+    #[inline(always)]
+    pub fn bytes<'s>(&self, input: &Input<'s>) -> (&'a [u8], usize, usize)
+    where
+        's: 'a,
+    {
+        match self.own {
+            Some(own) => (own.as_bytes(), 0, own.len()),
+            None => (input.text.as_bytes(), self.start - input.base, self.end - input.base),
+        }
+    }
+
+    /// Where an attribute's name is in the input, or else the tag.
+    pub fn span_of(&self, attr: &Attr) -> std::ops::Range<usize> {
+        if self.is_implied() || attr.has(Attr::ASSIGNED) {
+            return self.start..self.end;
+        }
+        self.start + attr.name_start as usize..self.start + attr.name_end as usize
+    }
+
+    /// A part of a text, by offsets in its source.
+    pub fn slice(self, from: usize, to: usize) -> Self {
+        let (start, end) =
+            if self.is_implied() { (self.start, self.end) } else { (self.start + from, self.start + to) };
+        Self { start, end, own: self.own.map(|own| &own[from..to]), ..self }
+    }
+}
+
+/// An attribute, by offsets from the start of its tag.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Attr {
+    pub name_start: u32,
+    pub name_end: u32,
+    pub value_start: u32,
+    pub value_end: u32,
+    pub flags: u8,
+    /// `attribute_bit` of its name.
+    pub bit: u8,
+    /// With [`Attr::RESPELLED`], its place in the table of foreign attributes.
+    pub spelling: u16,
+}
+
+impl Attr {
+    /// The name has no capital and no NUL.
+    pub const PLAIN_NAME: u8 = 1;
+    /// The value can stand between double quotes as it is.
+    pub const PLAIN_VALUE: u8 = 1 << 1;
+    /// The value decodes to itself.
+    pub const DECODED: u8 = 1 << 2;
+    /// Its source, with the byte before it, is ` name="value"` as the writer would write it.
+    pub const VERBATIM: u8 = 1 << 3;
+    pub const RESPELLED: u8 = 1 << 4;
+    /// The offsets are in the rules' strings.
+    pub const ASSIGNED: u8 = 1 << 5;
+
+    #[inline(always)]
+    pub fn has(&self, flags: u8) -> bool {
+        self.flags & flags != 0
+    }
+
+    #[inline(always)]
+    pub fn name_range(&self) -> std::ops::Range<usize> {
+        self.name_start as usize..self.name_end as usize
+    }
+
+    #[inline(always)]
+    pub fn value_range(&self) -> std::ops::Range<usize> {
+        self.value_start as usize..self.value_end as usize
+    }
+}
+
+/// A start tag that may have to be written again. It points into the input for as long as that is there.
+#[derive(Clone, Default)]
+pub struct SavedTag {
+    start: usize,
+    /// 0 if it has no attributes.
+    len: usize,
+    own: Option<Arc<str>>,
+}
+
+impl SavedTag {
+    #[inline(always)]
+    pub fn of(item: &Item<'_>) -> Self {
+        let len =
+            if item.attributes.is_empty() { 0 } else { item.own.map_or(item.end - item.start, str::len) };
+        Self { start: item.start, len, own: item.own.filter(|_| len > 0).map(Arc::from) }
+    }
+
+    /// Empty if it has no attributes.
+    pub fn source<'a>(&'a self, input: &Input<'a>) -> &'a str {
+        match &self.own {
+            Some(own) => own,
+            None if self.len == 0 => "",
+            None => &input.text[self.start - input.base..][..self.len],
+        }
+    }
+
+    /// Takes a copy, before the input goes.
+    pub fn detach(&mut self, input: &Input<'_>) {
+        if self.own.is_none() && self.len > 0 {
+            self.own = Some(Arc::from(self.source(input)));
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Every limit on input, in one place.
+
+const MIB: usize = 1 << 20;
+
+/// How much a document may ask for. The defaults are far above what real pages need.
+///
+/// Whether a document passes a limit depends on offsets in its text alone, never on how it was cut into chunks.
+///
+/// ```
+/// use normalizer::{Error, Limit, Limits, presets};
+///
+/// let shallow = presets::HTML5.options().limits(Limits { depth: 10, ..Limits::default() });
+/// let error = shallow.normalize(&"<div>".repeat(10)).unwrap_err();
+/// assert!(matches!(error, Error::OverLimit { limit: Limit::Depth, .. }));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// Open elements: 1,000,000.
+    pub depth: usize,
+    /// Bytes in one tag, comment or doctype: 128 MiB, and never over 4 GiB. Text has no limit.
+    pub token: usize,
+    /// How far back, in bytes of input, a token may still change the output: 64 MiB. What is older is
+    /// written, so passing this is an error only if a later token has to change it.
+    pub hold: usize,
+    /// The output may be this many times the input, plus `output_allowance`: 100.
+    pub output_factor: usize,
+    /// See `output_factor`: 8 MiB.
+    pub output_allowance: usize,
+}
+
+impl Limits {
+    pub(crate) const DEFAULT: Self = Self {
+        depth: 1_000_000,
+        token: 128 * MIB,
+        hold: 64 * MIB,
+        output_factor: 100,
+        output_allowance: 8 * MIB,
+    };
+
+    pub(crate) fn output_for(&self, input: usize) -> usize {
+        input.saturating_mul(self.output_factor).saturating_add(self.output_allowance)
+    }
+
+    /// Positions in tags and places in tables are 32 bits wide.
+    pub(crate) fn clamped(self) -> Self {
+        let widest = u32::MAX as usize - 4 * MIB;
+        Self {
+            depth: self.depth.min(widest),
+            token: self.token.min(widest),
+            hold: self.hold.min(widest / 4),
+            ..self
+        }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}

@@ -1,0 +1,280 @@
+//! Opening and closing elements. Only popping a frame makes an end tag, so the events are always balanced.
+
+use normalizer_rules::tables::{Kind, Set, status};
+
+use super::stack::{Frame, Key, mark};
+use super::{Current, Machine};
+use crate::error::Limit;
+use crate::hold::Hold;
+use crate::hold::recording::NONE;
+use crate::item::{Class, Item, Name, flag};
+use crate::pass::{Pass, Stage};
+
+/// Where a node goes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Here,
+    /// Out of the current table, if the current element is a part of one.
+    Fostered,
+    /// At the end of the open element of this kind.
+    In(Kind),
+}
+
+/// Content that a later token may discard.
+#[derive(Clone, Copy)]
+pub struct Tentative {
+    pub flag: u8,
+    pin: u32,
+    at: usize,
+    height: usize,
+}
+
+impl Machine {
+    #[inline(always)]
+    pub(super) fn open<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+        let (rule, parent) = (&pass.input.tables.machine.frames[tag.name.kind.index()], self.stack.top());
+        let mut frame = parent.child(tag.name, rule, tag.start, !tag.is_implied());
+        if parent.bits & rule.held_under != 0 {
+            (frame.pin, frame.marks) = (self.hold.pin(tag.start), mark::PINNED);
+        }
+        if self.stack.height() >= pass.budget.limits.depth {
+            pass.budget.exceed(Limit::Depth, tag.start);
+        }
+        self.stack.frames.push(frame);
+        self.hold.send(pass, Class::Start, tag);
+    }
+
+    /// Opens an element at the appropriate place.
+    pub(super) fn insert<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        token: &Current<'_>,
+        tag: Item<'_>,
+    ) {
+        let detoured = self.detour(pass, token.place, token.item.end);
+        self.open(pass, tag);
+        self.stack.top_mut().marks |= if detoured { mark::DETOUR | mark::BUSY } else { 0 };
+    }
+
+    /// Sends events to a place until the detour is ended. Returns false if that place is simply here.
+    #[inline]
+    pub(super) fn detour<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        place: Place,
+        now: usize,
+    ) -> bool {
+        place != Place::Here && self.detour_far(pass, place, now)
+    }
+
+    fn detour_far<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, place: Place, now: usize) -> bool {
+        let (tables, rules) = (pass.input.tables, &pass.input.tables.machine);
+        let parent = match place {
+            Place::Fostered
+                if self.stack.height() > 0
+                    && tables.contains(rules.foster_from, self.stack.top().name.kind) =>
+            {
+                if let Some(table) =
+                    self.stack.find(tables, Key::any_of(rules.foster_before), rules.foster_within)
+                {
+                    let table = self.stack.frames[table];
+                    let reaches = table.has(mark::PINNED) && Hold::reaches(pass, table.at, now);
+                    if reaches {
+                        self.hold.detour_before(table.pin, table.at);
+                    }
+                    return reaches;
+                }
+                self.stack.find(tables, Key::any_of(rules.foster_within), Set::default())
+            }
+            Place::In(Kind::DOCUMENT) => None,
+            Place::In(kind) => self.find_named(pass, Name::of(&pass.input, kind), Set::default()),
+            _ => return false,
+        };
+        let child = self.stack.above(parent.unwrap_or(0));
+        let Some(child) = self.stack.frames.get_mut(child) else { return false };
+        child.marks |= mark::BUSY;
+        self.hold.detour_aside(&mut child.aside);
+        true
+    }
+
+    pub(super) fn find_named<S: Stage + ?Sized>(
+        &mut self,
+        pass: &Pass<'_, S>,
+        name: Name,
+        until: Set,
+    ) -> Option<usize> {
+        let foreign = name.kind.index() >= usize::from(pass.input.tables.names.html_kinds);
+        self.stack.find(pass.input.tables, Key::Named { id: name.id, foreign }, until)
+    }
+
+    /// Pops the current element. The token stands as its end tag if it names it.
+    pub(super) fn pop<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &mut Current<'_>) {
+        self.pop_as(pass, token, true);
+    }
+
+    pub(super) fn pop_as<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        token: &mut Current<'_>,
+        may_be_named: bool,
+    ) {
+        let frame = *self.stack.top();
+        if self.stack.height() == 0 {
+            return;
+        }
+        let is_named = may_be_named
+            && token.class == Class::End
+            && token.item.name.id == frame.name.id
+            && !token.has_closed;
+        token.has_closed |= is_named;
+        if is_named {
+            return self.close(pass, Item { name: frame.name, ..token.item });
+        }
+        if pass.is_linting() && frame.is_explicit {
+            report_unclosed(pass, token, &frame);
+        }
+        self.close(pass, Item::implied(frame.name, token.item.start));
+    }
+
+    /// Pops the current element, which is not the root, with this end tag.
+    #[inline(never)]
+    pub(super) fn close<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mut end_tag: Item<'_>) {
+        if pass.input.entry(end_tag.name.kind).respelled {
+            end_tag = end_tag.without(flag::VERBATIM);
+        }
+        loop {
+            self.stack.set_indexed(pass.input.tables, self.stack.height(), false);
+            let (frame, below) = (*self.stack.top(), self.stack.below(self.stack.height()));
+            self.stack.frames.truncate(below + 1);
+            if frame.has(mark::REMEMBERED) {
+                self.formatting.entries[frame.entry as usize].frame = NONE;
+                self.refresh();
+            }
+            self.end_frame(pass, &frame, end_tag);
+            if frame.has(mark::DETOUR) {
+                self.hold.end_detour(pass, end_tag.end);
+            }
+            if self.stack.top().is_open() {
+                break;
+            }
+            end_tag = Item::implied(self.stack.top().name, end_tag.end);
+        }
+    }
+
+    /// Sends the end of an element, with what waited for that.
+    #[inline(always)]
+    pub(super) fn end_frame<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        frame: &Frame,
+        end_tag: Item<'_>,
+    ) {
+        if frame.has(mark::GATHERS) {
+            self.send_gathered(pass, frame);
+        }
+        self.hold.send(pass, Class::End, end_tag);
+        if frame.aside != NONE {
+            self.hold.send_aside(pass, frame.aside);
+        }
+        if frame.has(mark::PINNED) {
+            self.hold.unpin(pass, frame.pin, frame.at);
+        }
+    }
+
+    /// Takes an element off the stack. If others are open inside it, it stays their ancestor, as a ghost.
+    pub(super) fn remove<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        token: &mut Current<'_>,
+        at: usize,
+    ) {
+        if at == self.stack.height() {
+            return self.pop(pass, token);
+        }
+        if self.stack.frames[at].has(mark::REMEMBERED) {
+            self.formatting.remove(self.stack.frames[at].entry as usize, &mut self.stack);
+            self.refresh();
+        }
+        self.stack.set_indexed(pass.input.tables, at, false);
+        self.stack.frames[at].marks |= mark::GHOST;
+        let above = self.stack.above(at);
+        self.stack.frames[above].marks |= mark::BUSY;
+        // A ghost passes on its parent's bits.
+        self.stack.frames[at].bits = self.stack.frames[self.stack.below(at)].bits;
+        self.inherit_above(pass, at);
+    }
+
+    /// Brings the frames above one up to date with its bits, and drops the pins that they no longer need.
+    pub(super) fn inherit_above<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mut at: usize) {
+        loop {
+            let parent = self.stack.frames[at].bits;
+            at = self.stack.above(at);
+            let Some(frame) = self.stack.frames.get_mut(at) else { return };
+            let rule = &pass.input.tables.machine.frames[frame.name.kind.index()];
+            let own = rule.sets | if frame.has(mark::REMEMBERED) { status::IN_FORMATTING } else { 0 };
+            let bits = if frame.is_open() { parent & rule.inherits | own } else { parent };
+            let unchanged = std::mem::replace(&mut frame.bits, bits) == bits;
+            if parent & rule.held_under == 0 {
+                self.unpin(pass, at);
+            }
+            if unchanged {
+                return;
+            }
+        }
+    }
+
+    pub(super) fn unpin<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, at: usize) {
+        let frame = &mut self.stack.frames[at];
+        if frame.has(mark::PINNED) {
+            frame.marks &= !mark::PINNED;
+            self.hold.unpin(pass, frame.pin, frame.at);
+        }
+    }
+
+    /// Holds the next element and all after it, for as long as a flag is set.
+    pub(super) fn hold_while(&mut self, flag: u8, at: usize) {
+        if self.status >> flag & 1 != 0 && self.tentative.is_none() && !self.hold.is_on_detour() {
+            self.tentative =
+                Some(Tentative { flag, pin: self.hold.pin(at), at, height: self.stack.height() });
+        }
+    }
+
+    pub(super) fn confirm<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
+        if let Some(Tentative { pin, at, .. }) = self.tentative.take() {
+            self.hold.unpin(pass, pin, at);
+        }
+    }
+
+    /// Removes the tentative element and its content, as if the input had not had them.
+    pub(super) fn discard<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &mut Current<'_>) {
+        let Some(Tentative { pin, at, height, .. }) = self.tentative else { return };
+        if !Hold::reaches(pass, at, token.item.end) || self.stack.height() <= height {
+            return;
+        }
+        let aside = std::mem::replace(&mut self.stack.frames[height + 1].aside, NONE);
+        while self.stack.height() > height {
+            self.close(pass, Item::implied(self.stack.top().name, token.item.start));
+        }
+        self.hold.discard(pin);
+        if aside != NONE {
+            self.hold.send_aside(pass, aside);
+        }
+        self.confirm(pass);
+    }
+}
+
+#[cold]
+fn report_unclosed<S: Stage + ?Sized>(pass: &mut Pass<'_, S>, token: &Current<'_>, frame: &Frame) {
+    let (tables, message) = (pass.input.tables, pass.input.tables.machine.unclosed);
+    if tables.contains(tables.machine.must_close, frame.name.kind) {
+        let (element, tag) =
+            (pass.describe(Class::Start, frame.name), pass.describe(token.class, token.item.name));
+        let span = frame.at..frame.at + element.len() - 1;
+        pass.report_at(
+            tables.str(message.text),
+            message.origin,
+            span,
+            &[("element", &element), ("tag", &tag)],
+        );
+    }
+}

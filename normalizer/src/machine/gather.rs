@@ -1,0 +1,79 @@
+//! Attributes that a second `<html>` or `<body>` tag adds to the first.
+
+use foldhash::HashSet;
+use normalizer_rules::tables::{Kind, Set};
+
+use super::Machine;
+use super::stack::{Frame, mark};
+use crate::input::Input;
+use crate::item::{Class, Item, Name, SavedTag};
+use crate::pass::{Pass, Stage};
+
+pub struct Gathering {
+    kind: Kind,
+    first: SavedTag,
+    late: Option<Box<Late>>,
+}
+
+struct Late {
+    names: HashSet<String>,
+    /// An unclosed start tag with the new attributes.
+    tag: String,
+    /// Where the last of them was.
+    at: usize,
+}
+
+impl Gathering {
+    pub fn detach(&mut self, input: &Input<'_>) {
+        self.first.detach(input);
+    }
+}
+
+impl Machine {
+    /// The current element, whose start tag this is, will take late attributes.
+    pub(super) fn gather(&mut self, tag: &Item<'_>) {
+        self.stack.top_mut().marks |= mark::GATHERS | mark::BUSY;
+        self.gatherings.push(Gathering { kind: tag.name.kind, first: SavedTag::of(tag), late: None });
+    }
+
+    pub(super) fn merge<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, kind: Kind, tag: &Item<'_>) {
+        let name = Name::of(&pass.input, kind);
+        if tag.attributes.is_empty() || self.find_named(pass, name, Set::default()).is_none() {
+            return;
+        }
+        let Some(gathering) = self.gatherings.iter_mut().rfind(|gathering| gathering.kind == kind) else {
+            return;
+        };
+        let input = &pass.input;
+        let late = gathering.late.get_or_insert_with(|| {
+            let first = self.reader.reread(input, name, gathering.first.source(input), 0);
+            let names = first.attributes.iter().map(|attr| input.attribute_name(&first, attr).into_owned());
+            Box::new(Late { names: names.collect(), tag: format!("<{}", input.spelling(name)), at: 0 })
+        });
+        for attr in tag.attributes {
+            let name = input.attribute_name(tag, attr);
+            if late.names.insert(name.to_string()) {
+                let value = input
+                    .attribute_value(tag, attr)
+                    .replace('&', "&amp;")
+                    .replace('"', "&quot;")
+                    .replace('\r', "&#13;");
+                late.tag.extend([" ", &name, "=\"", &value, "\""]);
+                late.at = tag.end;
+            }
+        }
+        if late.tag.len() > pass.budget.limits.token {
+            pass.budget.exceed(crate::Limit::Token, tag.start);
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn send_gathered<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, frame: &Frame) {
+        let Some(Gathering { late: Some(mut late), .. }) = self.gatherings.pop() else { return };
+        late.tag.push('>');
+        let tag = self.reader.reread(&pass.input, frame.name, &late.tag, late.at);
+        if !tag.attributes.is_empty() {
+            self.hold.send(pass, Class::LateAttributes, tag);
+        }
+    }
+}

@@ -1,0 +1,332 @@
+//! Runs a cell's program, op by op.
+
+use normalizer_rules::tables::{Column, Op, OriginId, Set, StateId, Str, Target, Test, status};
+
+use super::elements::Place;
+use super::stack::{Key, mark};
+use super::{Current, Machine, Switch};
+use crate::error::Error;
+use crate::findings::Origin;
+use crate::item::{Class, Item, Name, flag};
+use crate::pass::{Pass, Stage};
+
+/// A token may be handled again this often, and a few more times for each element or call that it could end.
+const SPARE_TURNS: usize = 256;
+
+impl Machine {
+    #[inline(never)]
+    pub(super) fn interpret<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mut token: Current<'_>) {
+        let (first_state, is_tracing) = (self.state_for_token(), self.status & status::TRACING != 0);
+        let mut turns = SPARE_TURNS + 4 * (self.stack.height() + self.calls.len());
+        let mut rules = Vec::new();
+        let mut next = Some(first_state);
+        while let Some(state) = next {
+            let start = self.program(pass.input.tables, state, token.column).start as usize;
+            let last;
+            (next, last) = self.run(pass, &mut token, start, is_tracing.then_some(&mut rules));
+            turns -= 1;
+            if turns == 0 || pass.budget.error.is_some() {
+                let rule = Origin::new(pass.input.tables, pass.input.tables.machine.op_origins[last]);
+                pass.budget.error.get_or_insert(Error::Loop { rule, offset: token.item.start });
+                break;
+            }
+        }
+        if token.class == Class::Eof {
+            self.close_all(pass, &mut token);
+        }
+        if is_tracing {
+            rules.retain(|&rule| rule != OriginId::default());
+            rules.dedup();
+            pass.out.step(&pass.input, token.item, first_state, &rules);
+        }
+    }
+
+    /// Returns the state that handles the token next, if any does, and the op that ended the program.
+    #[inline(always)]
+    fn run<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        token: &mut Current<'_>,
+        mut at: usize,
+        mut trace: Option<&mut Vec<OriginId>>,
+    ) -> (Option<StateId>, usize) {
+        let tables = pass.input.tables;
+        loop {
+            let here = at;
+            at += 1;
+            if let Some(rules) = &mut trace {
+                rules.push(tables.machine.op_origins[here]);
+            }
+            match tables.machine.ops[here] {
+                Op::Done => return (None, here),
+                Op::Again => {
+                    token.place = Place::Here;
+                    return (Some(self.state_for_token()), here);
+                }
+                Op::UsingMode => return (Some(self.state), here),
+                Op::Jump(to) => at = to as usize,
+                Op::JumpIf { test, is, to } => {
+                    if self.holds(pass, token, test) == is {
+                        at = to as usize;
+                    }
+                }
+
+                Op::Put => self.put(pass, token, token.place, false),
+                Op::PutCollapsed => self.put(pass, token, token.place, true),
+                Op::PutIn(kind) => self.put(pass, token, Place::In(kind), false),
+                Op::Write(text) => self.write(pass, token, text),
+                // A token without a name has no element of its own.
+                Op::Open(target) | Op::Leaf(target)
+                    if !matches!(target, Target::Named(_)) && !token.is_tag() => {}
+                Op::Open(target) => self.open_target(pass, token, target),
+                Op::Leaf(target) => {
+                    self.open_target(pass, token, target);
+                    self.close(pass, Item::implied(self.stack.top().name, token.item.end));
+                }
+                Op::Pop => self.pop(pass, token),
+                Op::Close { target, with } => {
+                    let (key, mut found) = (key_of(target, token), false);
+                    while !found && self.stack.height() > 0 {
+                        found = key.matches(tables, self.stack.top());
+                        self.pop_as(pass, token, found);
+                        self.write(pass, token, with);
+                    }
+                }
+                Op::PopWhile(set) => self.pop_while(pass, token, set, true, Str::default()),
+                Op::PopUntil { set, with } => self.pop_while(pass, token, set, false, with),
+                Op::Remove(target) => {
+                    if let Some(found) = self.stack.find(tables, key_of(target, token), Set::default()) {
+                        self.remove(pass, token, found);
+                    }
+                }
+                Op::Gather => token.gathers = true,
+                Op::Merge(kind) => self.merge(pass, kind, &token.item),
+                Op::Root(kind) => {
+                    if self.stack.height() == 0 {
+                        self.stack.top_mut().bits = tables.machine.frames[kind.index()].sets;
+                    }
+                }
+                Op::Become(kind) => token.rename(Name::of(&pass.input, kind)),
+
+                Op::Goto(state) => self.state = state,
+                Op::Enter(state) => self.enter(state),
+                Op::Within(state) => self.stack.top_mut().within = state,
+                Op::Reset => self.state = self.stack.top().mode,
+                Op::Call(state) => self.call(pass, token, state),
+                Op::Return => {
+                    let Some((state, height)) = self.calls.pop() else { continue };
+                    while self.stack.height() > height {
+                        self.pop(pass, token);
+                    }
+                    self.state = state;
+                }
+                Op::Raise(bit) => self.set_flags(pass, self.status | 1 << bit),
+                Op::Lower(bit) => {
+                    self.set_flags(pass, self.status & !(1 << bit));
+                    if self.tentative.is_some_and(|tentative| tentative.flag == bit) {
+                        self.confirm(pass);
+                    }
+                }
+                Op::Point => self.pointed = token.item.start,
+
+                Op::Marker => self.push_marker(),
+                Op::ClearMarker => self.clear_marker(),
+                Op::Remember => {
+                    if self.stack.height() > 0 && !self.stack.top().has(mark::REMEMBERED) {
+                        self.remember(pass, &token.item);
+                    }
+                }
+                Op::Forget | Op::Adopt if !token.is_tag() => {}
+                Op::Forget => self.forget(pass, token),
+                Op::Reconstruct => self.reconstruct(pass, token),
+                Op::Adopt => self.adopt(pass, token),
+                Op::Foster => token.place = Place::Fostered,
+                Op::HoldWhile(bit) => self.hold_while(bit, token.item.start),
+                Op::Discard => self.discard(pass, token),
+
+                Op::Tokenize(mode) if token.class != Class::Text => {
+                    self.switch = Some(Switch { mode: Some(mode), ..self.switch.unwrap_or_default() });
+                }
+                Op::SkipNewline if token.class != Class::Text => {
+                    self.switch = Some(Switch { skips_newline: true, ..self.switch.unwrap_or_default() });
+                }
+                // In text it would depend on where the input was cut.
+                Op::Tokenize(_) | Op::SkipNewline => {}
+                Op::Report(message) => {
+                    if pass.is_linting() {
+                        pass.report(message, tables.machine.op_origins[here], token.class, &token.item, &[]);
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn holds<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        token: &mut Current<'_>,
+        test: Test,
+    ) -> bool {
+        let (input, tag) = (&pass.input, &token.item);
+        match test {
+            Test::Status(bit) => (self.stack.top().bits | self.status | token.status) >> bit & 1 != 0,
+            Test::IsOpen { target, until } => {
+                self.stack.find(input.tables, key_of(target, token), until).is_some()
+            }
+            Test::IsCurrent => key_of(Target::This, token).matches(input.tables, self.stack.top()),
+            Test::IsActive => token.is_tag() && self.formatting.find(input, tag.name).is_some(),
+            Test::IsPointed(kind) => {
+                let found = self.find_named(pass, Name::of(&pass.input, kind), Set::default());
+                found.is_some_and(|found| self.stack.frames[found].at == self.pointed)
+            }
+            Test::IsSwallowing => self.is_swallowing,
+            Test::HasAttribute(test) if token.class == Class::Doctype => {
+                input.passes(test, |name| token.doctype.and_then(|doctype| doctype.field(name)))
+            }
+            Test::HasAttribute(test) => input.passes(test, |name| input.attribute(tag, name)),
+        }
+    }
+
+    fn put<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        token: &Current<'_>,
+        place: Place,
+        collapse: bool,
+    ) {
+        match token.class {
+            Class::Text => self.put_text(pass, token.item, place, collapse),
+            Class::Comment | Class::Instruction | Class::Doctype => {
+                self.send_at(pass, place, token.class, token.item)
+            }
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn write<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &Current<'_>, text: Str) {
+        if !text.is_empty() && pass.budget.generate(text.len(), token.item.start) {
+            self.send_at(
+                pass,
+                token.place,
+                Class::Text,
+                Item::literal(pass.input.tables.str(text), token.item.start),
+            );
+        }
+    }
+
+    fn send_at<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        place: Place,
+        class: Class,
+        item: Item<'_>,
+    ) {
+        let detoured = self.detour(pass, place, item.end);
+        self.hold.send(pass, class, item);
+        if detoured {
+            self.hold.end_detour(pass, item.end);
+        }
+    }
+
+    fn open_target<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        token: &mut Current<'_>,
+        target: Target,
+    ) {
+        let input = &pass.input;
+        let own_tag = match token.class {
+            Class::Start if !token.has_opened => token.item,
+            Class::Start => Item { own: Some(token.item.source(input)), end: token.item.start, ..token.item }
+                .without(flag::VERBATIM),
+            _ => Item::implied(token.item.name, token.item.start),
+        };
+        let in_namespace = |namespace| Item { name: input.name_in(own_tag.name, namespace), ..own_tag };
+        let mut tag = match target {
+            Target::Named(kind) => Item::implied(Name::of(input, kind), token.item.start),
+            Target::ThisIn(namespace) => in_namespace(namespace),
+            Target::ThisForeign => in_namespace(input.entry(self.stack.top().name.kind).namespace),
+            Target::This | Target::AnyOf(_) => own_tag,
+        };
+        token.has_opened |= !tag.is_implied();
+        if std::mem::take(&mut token.gathers) {
+            self.insert(pass, token, Item { flags: tag.flags & !flag::VERBATIM | flag::GATHERS, ..tag });
+            return self.gather(&tag);
+        }
+        if tag.name.kind.index() < usize::from(input.tables.names.html_kinds) {
+            return self.insert(pass, token, tag);
+        }
+        let mut respelled = std::mem::take(&mut self.respelled);
+        if input.respell(&tag, &mut respelled) {
+            tag = Item { attributes: &respelled, ..tag.without(flag::VERBATIM) };
+        }
+        self.insert(
+            pass,
+            token,
+            if pass.input.entry(tag.name.kind).respelled { tag.without(flag::VERBATIM) } else { tag },
+        );
+        self.respelled = respelled;
+    }
+
+    fn pop_while<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        token: &mut Current<'_>,
+        set: Set,
+        is_in: bool,
+        with: Str,
+    ) {
+        while self.stack.height() > 0 && pass.input.tables.contains(set, self.stack.top().name.kind) == is_in
+        {
+            self.pop_as(pass, token, false);
+            self.write(pass, token, with);
+        }
+    }
+
+    fn call<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &Current<'_>, state: StateId) {
+        if self.calls.len() > pass.budget.limits.depth {
+            pass.budget.exceed(crate::Limit::Depth, token.item.start);
+        }
+        self.calls.push((std::mem::replace(&mut self.state, state), self.stack.height()));
+    }
+
+    fn set_flags<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, status: u64) {
+        (self.status, pass.input.flags) = (status, status);
+    }
+
+    /// The end of input ends everything.
+    fn close_all<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &mut Current<'_>) {
+        self.confirm(pass);
+        while self.stack.height() > 0 {
+            self.pop(pass, token);
+        }
+        self.hold.constraints.finish(pass);
+        pass.out.finish(&pass.input);
+    }
+}
+
+fn key_of(target: Target, token: &Current<'_>) -> Key {
+    match target {
+        Target::AnyOf(set) => Key::any_of(set),
+        _ if !token.is_tag() => Key::any_of(Set::default()),
+        Target::This | Target::Named(_) => Key::Named { id: token.item.name.id, foreign: false },
+        Target::ThisForeign | Target::ThisIn(_) => Key::Named { id: token.item.name.id, foreign: true },
+    }
+}
+
+impl Current<'_> {
+    pub(super) fn is_tag(&self) -> bool {
+        matches!(self.class, Class::Start | Class::End)
+    }
+
+    fn rename(&mut self, name: Name) {
+        self.column = match self.class {
+            Class::Start => Column::start_tag(name.kind),
+            Class::End => Column::end_tag(name.kind),
+            _ => return,
+        };
+        self.item = Item { name, ..self.item.without(flag::VERBATIM) };
+    }
+}

@@ -1,0 +1,280 @@
+//! The table-driven machine that turns tokens into balanced events.
+//!
+//! It knows no element by name. Each token selects a cell of the tables. Usually the status word shows that
+//! the cell's program amounts to one operation, which is done here; otherwise `interpret` runs it.
+
+mod adoption;
+mod elements;
+mod formatting;
+mod gather;
+mod interpret;
+mod stack;
+mod text;
+
+use normalizer_rules::tables::{Column, Kind, Mode, Program, Quick, StateId, Tables, status};
+
+use crate::hold::Hold;
+use crate::input::Input;
+use crate::item::{Attr, Class, Item, Name, flag};
+use crate::pass::{Pass, Stage};
+use crate::tokenizer::markup::Doctype;
+use crate::tokenizer::tag::TagReader;
+use elements::{Place, Tentative};
+use stack::{Frame, Stack, mark};
+
+/// What the rules ask of the tokenizer.
+#[derive(Clone, Copy, Default)]
+pub struct Switch {
+    pub mode: Option<Mode>,
+    pub skips_newline: bool,
+}
+
+#[derive(Default)]
+pub struct Machine {
+    pub hold: Hold,
+    pub switch: Option<Switch>,
+    /// Set for the end of input.
+    pub is_swallowing: bool,
+    state: StateId,
+    /// The status word, without the bits of the current frame and the token.
+    status: u64,
+    stack: Stack,
+    formatting: formatting::Formatting,
+    /// The states that `return` goes back to, with the height of the stack then.
+    calls: Vec<(StateId, usize)>,
+    /// Where the token of the last `point` was.
+    pointed: usize,
+    tentative: Option<Tentative>,
+    gatherings: Vec<gather::Gathering>,
+    last_text: text::LastText,
+    reader: TagReader,
+    respelled: Vec<Attr>,
+}
+
+/// The token that a program is running for.
+struct Current<'a> {
+    class: Class,
+    column: usize,
+    item: Item<'a>,
+    /// Its bits of the status word.
+    status: u64,
+    doctype: Option<&'a Doctype<'a>>,
+    place: Place,
+    gathers: bool,
+    /// It has stood as a start tag, or as an end tag, which it does only once.
+    has_opened: bool,
+    has_closed: bool,
+    adopted: bool,
+}
+
+impl<'a> Current<'a> {
+    #[inline(always)]
+    fn new(class: Class, column: usize, item: Item<'a>, status: u64) -> Self {
+        Self {
+            class,
+            column,
+            item,
+            status,
+            doctype: None,
+            place: Place::Here,
+            gathers: false,
+            has_opened: false,
+            has_closed: false,
+            adopted: false,
+        }
+    }
+}
+
+impl Machine {
+    /// Starts a document, or a fragment in a context.
+    pub fn begin<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, context: Option<Name>) {
+        let rules = &pass.input.tables.machine;
+        let kind = context.map_or(Kind::DOCUMENT, |name| name.kind);
+        let root = Frame::root(kind, &rules.frames[kind.index()]);
+        self.formatting.reset();
+        self.calls.clear();
+        self.gatherings.clear();
+        self.hold.reset();
+        (self.switch, self.is_swallowing, self.pointed, self.tentative) = (None, false, usize::MAX, None);
+        self.status = pass.input.flags;
+        self.stack.reset(root);
+        self.enter(rules.initial);
+        self.hold.constraints.begin(pass, context);
+        pass.out.begin(&pass.input, context);
+        if let Some(name) = context.filter(|_| rules.fragment != StateId::NONE) {
+            // A foreign context is like an unknown element, but for the state that takes its tokens.
+            let column = Column::start_tag(if root.is_foreign() { Kind::UNKNOWN } else { kind });
+            self.stack.top_mut().within = rules.fragment;
+            self.interpret(pass, Current::new(Class::Start, column, Item::implied(name, 0), 0));
+            self.stack.frames[0].within = root.within;
+        }
+    }
+
+    pub fn flags(&self) -> u64 {
+        self.status
+    }
+
+    #[inline(always)]
+    fn state_for_token(&self) -> StateId {
+        let within = self.stack.top().within;
+        if within == StateId::NONE { self.state } else { within }
+    }
+
+    #[inline(always)]
+    fn program<'t>(&self, tables: &'t Tables, state: StateId, column: usize) -> &'t Program {
+        let rules = &tables.machine;
+        &rules.programs[usize::from(rules.cells[usize::from(state.0) * rules.row_len as usize + column])]
+    }
+
+    #[inline(always)]
+    fn is_quick(&self, program: &Program, token_status: u64) -> bool {
+        (self.stack.top().bits | self.status | token_status) & program.care == program.want
+    }
+
+    #[inline(always)]
+    pub fn start_tag<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+        let (column, token_status) =
+            (Column::start_tag(tag.name.kind), u64::from(tag.flags & flag::SELF_CLOSING));
+        let program = self.program(pass.input.tables, self.state_for_token(), column);
+        if !self.is_quick(program, token_status) {
+            return self.interpret(pass, Current::new(Class::Start, column, tag, token_status));
+        }
+        self.open(pass, tag);
+        match program.quick {
+            Quick::JustOpen => {}
+            Quick::OpenAndRemember => self.remember(pass, &tag),
+            Quick::JustLeaf => self.close_quickly(pass, Item::implied(tag.name, tag.end)),
+            quick => {
+                self.enter(program.next);
+                if quick == Quick::OpenEnterAndMark {
+                    self.push_marker();
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn end_tag<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+        let column = Column::end_tag(tag.name.kind);
+        let (program, top) =
+            (self.program(pass.input.tables, self.state_for_token(), column), self.stack.top());
+        let forgets = program.quick == Quick::CloseAndForget;
+        if top.name.id != tag.name.id
+            || !self.is_quick(program, 0)
+            || forgets && !self.formatting.is_simply_last(top.entry)
+        {
+            return self.interpret(pass, Current::new(Class::End, column, tag, 0));
+        }
+        let tag = Item { name: top.name, ..tag };
+        if forgets {
+            self.stack.top_mut().marks &= !mark::REMEMBERED;
+            self.formatting.pop();
+            self.refresh();
+        }
+        self.close_quickly(pass, tag);
+        if program.next != StateId::NONE {
+            self.state = program.next;
+            if program.quick == Quick::CloseUnmarkAndGo {
+                self.clear_marker();
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn close_quickly<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+        let top = self.stack.top();
+        if top.marks != 0 || top.is_foreign() {
+            return self.close(pass, tag);
+        }
+        self.stack.frames.pop();
+        self.hold.send(pass, Class::End, tag);
+    }
+
+    #[inline(always)]
+    pub fn text<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mut item: Item<'_>) {
+        let program = self.program(pass.input.tables, self.state_for_token(), Column::Text as usize);
+        let blank = if program.care & status::BLANK == 0 { 0 } else { text::blank_status(pass, &mut item) };
+        if item.has(flag::HAS_NULL | flag::UNFINISHED | flag::CONTINUED) || !self.is_quick(program, blank) {
+            return self.text_in_pieces(pass, item);
+        }
+        self.hold.send(pass, Class::Text, item);
+    }
+
+    /// Any token but a tag or text.
+    #[inline(never)]
+    pub fn other<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
+        let column = match class {
+            Class::Comment => Column::Comment,
+            Class::Instruction => Column::Instruction,
+            Class::Doctype => Column::Doctype,
+            Class::Cdata => Column::Cdata,
+            Class::Eof => Column::Eof,
+            _ => return self.cutoff(pass, item),
+        } as usize;
+        if class != Class::Eof
+            && self.is_quick(self.program(pass.input.tables, self.state_for_token(), column), 0)
+            && class != Class::Cdata
+        {
+            return self.hold.send(pass, class, item);
+        }
+        let doctype = (class == Class::Doctype).then(|| Doctype::parse(item.source(&pass.input)));
+        self.interpret(pass, Current { doctype: doctype.as_ref(), ..Current::new(class, column, item, 0) });
+    }
+
+    fn cutoff<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, item: Item<'_>) {
+        let message = pass.input.tables.machine.cutoff;
+        let class = if item.name == Name::NONE { Class::Instruction } else { Class::Cutoff };
+        pass.report(message.text, message.origin, class, &item, &[]);
+        if class == Class::Cutoff {
+            self.hold.send(pass, class, item);
+        }
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, state: StateId) {
+        self.state = state;
+        self.stack.top_mut().mode = state;
+    }
+
+    #[inline(always)]
+    fn remember<S: Stage + ?Sized>(&mut self, pass: &Pass<'_, S>, tag: &Item<'_>) {
+        self.formatting.remember(&pass.input, &mut self.stack, tag);
+        self.status = self.status & !status::REOPEN | status::ACTIVE;
+    }
+
+    #[inline(always)]
+    fn push_marker(&mut self) {
+        self.formatting.push_marker();
+        self.status &= !(status::ACTIVE | status::REOPEN);
+    }
+
+    #[inline(always)]
+    fn clear_marker(&mut self) {
+        self.formatting.clear_to_marker(&mut self.stack);
+        self.refresh();
+    }
+
+    /// The list of active formatting elements has changed.
+    #[inline(always)]
+    fn refresh(&mut self) {
+        self.status = self.status & !(status::ACTIVE | status::REOPEN) | self.formatting.status();
+    }
+
+    /// Copies what still points into the input at hand, apart from the events that are held back.
+    pub fn detach(&mut self, input: &Input<'_>) {
+        self.formatting.detach(input);
+        self.gatherings.iter_mut().for_each(|gathering| gathering.detach(input));
+        self.hold.constraints.detach(input);
+    }
+
+    /// Every name that is still in use.
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        let open = self.stack.frames.iter().map(|frame| frame.name);
+        open.chain(self.formatting.entries.iter().map(|entry| entry.name)).chain(self.hold.names())
+    }
+
+    /// About how many frames, entries and events it holds.
+    pub fn size(&self) -> usize {
+        self.stack.frames.len() + self.formatting.entries.len() + self.hold.len()
+    }
+}

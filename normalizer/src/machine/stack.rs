@@ -1,0 +1,228 @@
+//! The stack of open elements.
+//!
+//! Tests with fixed names are bits that each frame inherits. A search for the token's own name walks a few
+//! frames and then asks an index, which only deep stacks ever build. Adoption leaves *gaps* where it
+//! removes frames, so that no edit moves the frames above it.
+
+use std::collections::BTreeSet;
+
+use normalizer_rules::tables::{FrameRule, Kind, Set, StateId, Tables, status};
+
+use crate::hold::Anchor;
+use crate::hold::recording::NONE;
+use crate::item::Name;
+
+/// How many frames or entries a search looks at before it turns to an index.
+pub const SHORT_WALK: usize = 32;
+
+#[derive(Clone, Copy)]
+pub struct Frame {
+    /// The stack tests that hold while it is the current element.
+    pub bits: u64,
+    pub name: Name,
+    /// Where its start tag is, or was implied.
+    pub at: usize,
+    /// Its place in the list of active formatting elements. At either end of a gap, the gap's length.
+    pub entry: u32,
+    pub pin: Anchor,
+    /// What follows its end tag.
+    pub aside: Anchor,
+    /// Where `reset` goes.
+    pub mode: StateId,
+    pub within: StateId,
+    pub marks: u8,
+    /// The input has its start tag.
+    pub is_explicit: bool,
+}
+
+/// Bits of [`Frame::marks`]. A frame without any can simply be popped.
+pub mod mark {
+    pub const REMEMBERED: u8 = 1;
+    pub const PINNED: u8 = 1 << 1;
+    /// It began a detour, has an aside, gathers attributes, or lies on a ghost or a gap.
+    pub const BUSY: u8 = 1 << 2;
+    pub const DETOUR: u8 = 1 << 3;
+    pub const INDEXED: u8 = 1 << 4;
+    /// Off the stack, but still an ancestor of the frames above it.
+    pub const GHOST: u8 = 1 << 5;
+    pub const GAP: u8 = 1 << 6;
+    pub const GATHERS: u8 = 1 << 7;
+}
+
+impl Frame {
+    pub fn root(kind: Kind, rule: &FrameRule) -> Self {
+        // No token has this id, so the root is never the element that an end tag names.
+        let name = Name { kind, ..Name::NONE };
+        let (entry, pin, aside, mode) = (NONE, NONE, NONE, StateId::default());
+        Self {
+            bits: rule.sets,
+            name,
+            at: 0,
+            entry,
+            pin,
+            aside,
+            mode,
+            within: rule.within,
+            marks: 0,
+            is_explicit: false,
+        }
+    }
+
+    #[inline(always)]
+    pub fn child(&self, name: Name, rule: &FrameRule, at: usize, is_explicit: bool) -> Self {
+        let bits = self.bits & rule.inherits | rule.sets;
+        Self {
+            bits,
+            name,
+            at,
+            entry: NONE,
+            pin: NONE,
+            aside: NONE,
+            mode: self.mode,
+            within: rule.within,
+            marks: 0,
+            is_explicit,
+        }
+    }
+
+    #[inline(always)]
+    pub fn has(&self, marks: u8) -> bool {
+        self.marks & marks != 0
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.has(mark::GHOST | mark::GAP)
+    }
+
+    #[inline(always)]
+    pub fn is_foreign(&self) -> bool {
+        self.bits & status::FOREIGN != 0
+    }
+}
+
+/// What the index is asked for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Key {
+    Named { id: u32, foreign: bool },
+    AnyOf(u32),
+}
+
+impl Key {
+    pub fn any_of(set: Set) -> Self {
+        Self::AnyOf(set.0)
+    }
+
+    #[inline]
+    pub fn matches(self, tables: &Tables, frame: &Frame) -> bool {
+        match self {
+            Self::Named { id, foreign } => frame.name.id == id && frame.is_foreign() == foreign,
+            Self::AnyOf(set) => tables.contains(Set(set), frame.name.kind),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Stack {
+    /// The first is the root: the document, or a fragment's context. The last is always open.
+    pub frames: Vec<Frame>,
+    /// Of the frames that are marked `INDEXED`, which are those below some height.
+    index: BTreeSet<(Key, u32)>,
+    indexed_sets: Vec<Key>,
+}
+
+impl Stack {
+    pub fn reset(&mut self, root: Frame) {
+        self.frames.clear();
+        self.frames.push(root);
+        if !self.indexed_sets.is_empty() || !self.index.is_empty() {
+            self.index.clear();
+            self.indexed_sets.clear();
+        }
+    }
+
+    /// The index of the current element; 0 if only the root is left.
+    #[inline(always)]
+    pub fn height(&self) -> usize {
+        self.frames.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn top(&self) -> &Frame {
+        &self.frames[self.height()]
+    }
+
+    #[inline(always)]
+    pub fn top_mut(&mut self) -> &mut Frame {
+        let height = self.height();
+        &mut self.frames[height]
+    }
+
+    /// The next frame up that is no gap; it may be one past the top.
+    pub fn above(&self, index: usize) -> usize {
+        match self.frames.get(index + 1) {
+            Some(gap) if gap.has(mark::GAP) => self.above(index + gap.entry as usize),
+            _ => index + 1,
+        }
+    }
+
+    /// The next frame down that is no gap.
+    pub fn below(&self, index: usize) -> usize {
+        match &self.frames[index - 1] {
+            gap if gap.has(mark::GAP) => self.below(index - gap.entry as usize),
+            _ => index - 1,
+        }
+    }
+
+    /// The topmost open element that `wanted` matches, unless one that `until` matches is above it.
+    #[inline]
+    pub fn find(&mut self, tables: &Tables, wanted: Key, until: Set) -> Option<usize> {
+        for (index, frame) in self.frames.iter().enumerate().skip(1).rev().take(SHORT_WALK) {
+            if frame.is_open() && wanted.matches(tables, frame) {
+                return Some(index);
+            }
+            if frame.is_open() && tables.contains(until, frame.name.kind) {
+                return None;
+            }
+        }
+        if self.height() <= SHORT_WALK {
+            return None;
+        }
+        let found = self.topmost(tables, wanted)?;
+        (Some(found) >= self.topmost(tables, Key::any_of(until))).then_some(found)
+    }
+
+    #[cold]
+    fn topmost(&mut self, tables: &Tables, key: Key) -> Option<usize> {
+        if matches!(key, Key::AnyOf(_)) && !self.indexed_sets.contains(&key) {
+            self.indexed_sets.push(key);
+            let frames = self
+                .frames
+                .iter()
+                .zip(0..)
+                .filter(|(frame, _)| frame.has(mark::INDEXED) && key.matches(tables, frame));
+            self.index.extend(frames.map(|(_, at)| (key, at)));
+        }
+        let mut at = self.height();
+        while at > 0 && !self.frames[at].has(mark::INDEXED) {
+            self.set_indexed(tables, at, self.frames[at].is_open());
+            at = self.below(at);
+        }
+        self.index.range((key, 0)..=(key, u32::MAX)).next_back().map(|&(_, at)| at as usize)
+    }
+
+    pub fn set_indexed(&mut self, tables: &Tables, at: usize, indexed: bool) {
+        let frame = &mut self.frames[at];
+        if frame.has(mark::INDEXED) == indexed {
+            return;
+        }
+        frame.marks ^= mark::INDEXED;
+        let own = Key::Named { id: frame.name.id, foreign: frame.is_foreign() };
+        for key in self.indexed_sets.iter().copied().filter(|key| key.matches(tables, frame)).chain([own]) {
+            if indexed {
+                self.index.insert((key, at as u32));
+            } else {
+                self.index.remove(&(key, at as u32));
+            }
+        }
+    }
+}

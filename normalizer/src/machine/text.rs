@@ -1,0 +1,146 @@
+//! Text in the machine.
+//!
+//! The standard treats each character as a token. Here a run is one token, cut only at NULs and, in a state
+//! with a rule for `space`, between whitespace and words. When a run goes on in the next piece of input,
+//! its rest goes where its start went, without asking the rules again: so chunks cannot change the result.
+
+use normalizer_rules::tables::{Column, status};
+
+use super::elements::Place;
+use super::{Current, Machine};
+use crate::item::{Class, Item, flag};
+use crate::pass::{Pass, Stage};
+use crate::tokenizer::decode::{Context, leading_blank, leading_space, space_at};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Piece {
+    /// Up to a NUL.
+    #[default]
+    Whole,
+    Space,
+    Word,
+    Nulls,
+}
+
+impl Piece {
+    /// How much of `source` is such a piece.
+    fn len(self, source: &[u8], item: &Item<'_>) -> usize {
+        let (context, is_null) =
+            (Context::of_text(item), |at: usize| source[at] == 0 && item.has(flag::HAS_NULL));
+        let first =
+            |ends: &dyn Fn(usize) -> bool| (0..source.len()).find(|&at| ends(at)).unwrap_or(source.len());
+        match self {
+            Self::Whole if !item.has(flag::HAS_NULL) => source.len(),
+            Self::Whole => first(&is_null),
+            Self::Space => leading_space(source, context),
+            Self::Word => first(&|at| is_null(at) || space_at(&source[at..], context).is_some()),
+            Self::Nulls => first(&|at| !is_null(at)),
+        }
+    }
+}
+
+/// What was done with the last piece.
+#[derive(Clone, Copy, Default)]
+pub struct LastText {
+    piece: Piece,
+    /// Where it was put, and whether it was collapsed.
+    put: Option<(Place, bool)>,
+    ended_in_space: bool,
+}
+
+/// Marks a run that is all whitespace. Returns its bit of the status word.
+#[inline(always)]
+pub fn blank_status<S: ?Sized>(pass: &Pass<'_, S>, item: &mut Item<'_>) -> u64 {
+    let (bytes, start, end) = item.bytes(&pass.input);
+    let (source, context) = (&bytes[start..end], Context::of_text(item));
+    if item.has(flag::CONTINUED | flag::UNFINISHED) || source.len() > pass.budget.limits.token {
+        0
+    } else if leading_space(source, context) == source.len() {
+        item.flags |= flag::BLANK;
+        status::BLANK
+    } else if item.has(flag::HAS_NULL) && leading_blank(source, context) == source.len() {
+        status::BLANK
+    } else {
+        0
+    }
+}
+
+impl Machine {
+    #[inline(never)]
+    pub(super) fn text_in_pieces<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mut item: Item<'_>) {
+        let (blank, source) = (blank_status(pass, &mut item), item.source(&pass.input).as_bytes());
+        let mut done = 0;
+        if item.has(flag::CONTINUED) {
+            done = self.last_text.piece.len(source, &item);
+            if let Some((place, collapse)) = self.last_text.put.filter(|_| done > 0) {
+                self.put_text(pass, item.slice(0, done), place, collapse);
+            }
+        }
+        while done < source.len() {
+            let rest = &source[done..];
+            let (piece, column) = if rest[0] == 0 && item.has(flag::HAS_NULL) {
+                (Piece::Nulls, Column::Null)
+            } else if !pass.input.tables.machine.states[usize::from(self.state_for_token().0)].splits_text {
+                (Piece::Whole, Column::Text)
+            } else if space_at(rest, Context::of_text(&item)).is_some() {
+                (Piece::Space, Column::Space)
+            } else {
+                (Piece::Word, Column::Text)
+            };
+            let end = done + piece.len(rest, &item);
+            self.last_text = LastText { piece, ..LastText::default() };
+            self.interpret(pass, Current::new(Class::Text, column as usize, item.slice(done, end), blank));
+            done = end;
+        }
+    }
+
+    pub(super) fn put_text<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        item: Item<'_>,
+        place: Place,
+        collapse: bool,
+    ) {
+        self.last_text.put = Some((place, collapse));
+        let detoured = self.detour(pass, place, item.end);
+        if collapse {
+            self.put_collapsed(pass, item)
+        } else {
+            self.hold.send(pass, Class::Text, item)
+        }
+        if detoured {
+            self.hold.end_detour(pass, item.end);
+        }
+    }
+
+    /// Puts text with each run of whitespace as one space. Single spaces stay in their surroundings.
+    fn put_collapsed<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, item: Item<'_>) {
+        let (source, context) = (item.source(&pass.input).as_bytes(), Context::of_text(&item));
+        let mut at = if self.last_text.ended_in_space { leading_space(source, context) } else { 0 };
+        let (mut sent, mut space_end) = (at, if self.last_text.ended_in_space { at } else { usize::MAX });
+        while at < source.len() {
+            // Most bytes are neither, and most spaces are single: one test passes both.
+            let next_is_plain = source.get(at + 1).is_some_and(|&next| next > b'&');
+            if (source[at] > b'&') | (source[at] == b' ') & next_is_plain {
+                at += 1;
+                continue;
+            }
+            let len = leading_space(&source[at..], context);
+            if len > 0 {
+                space_end = at + len;
+            }
+            if len > 0 && source[at..space_end] != *b" " {
+                if at > sent {
+                    self.hold.send(pass, Class::Text, item.slice(sent, at));
+                }
+                self.hold.send(pass, Class::Text, Item::literal(" ", item.start + at));
+                sent = space_end;
+            }
+            at += len.max(1);
+        }
+        if sent < source.len() {
+            self.hold.send(pass, Class::Text, item.slice(sent, source.len()));
+        }
+        self.last_text.ended_in_space = space_end == source.len();
+    }
+}

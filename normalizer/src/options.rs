@@ -1,0 +1,196 @@
+//! Rules with options, and the ways to run them.
+
+use std::io;
+
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::events::{Event, Events, Sink};
+use crate::findings::{Finding, Step, Tracer};
+use crate::limits::Limits;
+use crate::rules::Rules;
+use crate::stream::{EventStream, Stream};
+use crate::write::{AnyWriter, Purpose, Writer};
+
+/// What the output is written as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// HTML in the standard's serialization.
+    #[default]
+    Html,
+    /// The tree format of the html5lib tests, without a final newline.
+    Tree,
+}
+
+/// [`Rules`] with options, from [`Rules::options`].
+///
+/// ```
+/// let in_a_row = normalizer::presets::HTML5.options().context("tr");
+/// assert_eq!(in_a_row.normalize("<td>1<td>2")?, "<td>1</td><td>2</td>");
+/// # Ok::<(), normalizer::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Normalizer<'r> {
+    pub(crate) rules: &'r Rules,
+    context: Context,
+    pub(crate) scripting: bool,
+    pub(crate) format: Format,
+    pub(crate) limits: Limits,
+}
+
+#[derive(Clone, Debug)]
+enum Context {
+    AsTheRulesSay,
+    Document,
+    Element(String),
+}
+
+impl<'r> Normalizer<'r> {
+    pub(crate) const fn new(rules: &'r Rules) -> Self {
+        Self {
+            rules,
+            context: Context::AsTheRulesSay,
+            scripting: true,
+            format: Format::Html,
+            limits: Limits::DEFAULT,
+        }
+    }
+
+    /// Reads the input as a fragment in this element: `"body"`, `"td"`, `"svg path"`.
+    #[must_use]
+    pub fn context(self, element: &str) -> Self {
+        Self { context: Context::Element(element.to_owned()), ..self }
+    }
+
+    /// Reads the input as a whole document, even if the rules say `fragment`.
+    #[must_use]
+    pub fn document(self) -> Self {
+        Self { context: Context::Document, ..self }
+    }
+
+    /// The parser's scripting flag, which makes `noscript` raw text. It is on by default, as in a browser.
+    #[must_use]
+    pub fn scripting(self, scripting: bool) -> Self {
+        Self { scripting, ..self }
+    }
+
+    /// What the output is written as.
+    #[must_use]
+    pub fn format(self, format: Format) -> Self {
+        Self { format, ..self }
+    }
+
+    /// How much a document may ask for.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits: limits.clamped(), ..self }
+    }
+
+    /// The element that the input is a fragment in, by these options or else by the rules.
+    pub fn context_name(&self) -> Option<&str> {
+        match &self.context {
+            Context::AsTheRulesSay => {
+                Some(self.rules.tables.str(self.rules.tables.context)).filter(|name| !name.is_empty())
+            }
+            Context::Document => None,
+            Context::Element(name) => Some(name),
+        }
+    }
+
+    /// Normalizes a string.
+    ///
+    /// # Errors
+    /// If the input passes one of the [`Limits`], the rules loop, or the context is no element's name.
+    pub fn normalize(&self, html: &str) -> Result<String, Error> {
+        let purpose =
+            Purpose { merges_within: Some(self.limits.hold), capacity: html.len() + html.len() / 8 + 128 };
+        match &mut AnyWriter::new(self, purpose) {
+            AnyWriter::Html(writer) => {
+                Engine::run_whole(self, html, writer).map(|()| writer.buffer().take_string())
+            }
+            AnyWriter::Other(writer) => self.run(html, &mut **writer).map(|()| writer.buffer().take_string()),
+        }
+    }
+
+    fn run(&self, html: &str, stage: &mut dyn crate::pass::Stage) -> Result<(), Error> {
+        Engine::run_whole(self, html, stage)
+    }
+
+    /// Hands the balanced events of a string to a sink, and writes nothing.
+    ///
+    /// ```
+    /// use normalizer::{Event, presets};
+    ///
+    /// let mut links = Vec::new();
+    /// presets::HTML5.options().events("<A HREF='/a?x&amp;y'>", &mut |event: Event<'_>| {
+    ///     if let Event::Start(element) = event {
+    ///         links.extend(element.attribute("href").map(String::from));
+    ///     }
+    /// })?;
+    /// assert_eq!(links, ["/a?x&y"]);
+    /// # Ok::<(), normalizer::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Self::normalize`].
+    pub fn events(&self, html: &str, sink: &mut impl Sink) -> Result<(), Error> {
+        self.run(html, &mut Events(sink))
+    }
+
+    /// The repairs that an author should know of, in the order of the input.
+    ///
+    /// ```
+    /// let findings = normalizer::presets::HTML5.options().lint("<p>a</span>")?;
+    /// assert_eq!((findings[0].span.clone(), findings[0].message.as_str()), (4..11, "stray </span> is dropped"));
+    /// # Ok::<(), normalizer::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Self::normalize`].
+    pub fn lint(&self, html: &str) -> Result<Vec<Finding>, Error> {
+        struct Findings(Vec<Finding>);
+
+        impl Sink for Findings {
+            fn event(&mut self, _: Event<'_>) {}
+
+            fn wants_findings(&self) -> bool {
+                true
+            }
+
+            fn finding(&mut self, finding: Finding) {
+                self.0.push(finding);
+            }
+        }
+
+        let mut findings = Findings(Vec::new());
+        self.events(html, &mut findings)?;
+        findings.0.sort_by_key(|finding| finding.span.start);
+        Ok(findings.0)
+    }
+
+    /// Shows how each token is handled: in which state, by which rules, and with what output.
+    ///
+    /// ```
+    /// let mut states = Vec::new();
+    /// normalizer::presets::HTML5.options().trace("<table><td>", |step| states.push(step.state.to_owned()))?;
+    /// assert_eq!(states, ["initial", "in_table", "in_cell"]);
+    /// # Ok::<(), normalizer::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Self::normalize`].
+    pub fn trace(&self, html: &str, on_step: impl FnMut(Step<'_>)) -> Result<(), Error> {
+        let mut writer = AnyWriter::new(self, Purpose { merges_within: None, capacity: 0 });
+        self.run(html, &mut Tracer { writer: writer.as_dyn(), on_step, repairs: Vec::new() })
+    }
+
+    /// A stream that takes input in chunks and writes output as soon as no later input can change it.
+    pub fn stream<W: io::Write>(&self, out: W) -> Stream<'r, W> {
+        Stream::new(self.clone(), out)
+    }
+
+    /// A stream that takes input in chunks and hands events to a sink.
+    pub fn event_stream<S: Sink>(&self, sink: S) -> EventStream<'r, S> {
+        EventStream::new(self.clone(), sink)
+    }
+}

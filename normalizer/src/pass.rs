@@ -1,0 +1,132 @@
+//! One run of the pipeline over the input at hand: where events go, and what they may cost.
+
+use normalizer_rules::tables::{Kind, OriginId, StateId, Str, status};
+
+use crate::error::{Error, Limit};
+use crate::findings::{Finding, Origin};
+use crate::input::Input;
+use crate::item::{Class, Item, Name};
+use crate::limits::Limits;
+
+/// The end of the pipeline. It receives balanced events.
+pub trait Stage {
+    /// `context` is the element that a fragment is in.
+    fn begin(&mut self, _input: &Input<'_>, _context: Option<Name>) {}
+
+    fn start(&mut self, input: &Input<'_>, item: Item<'_>);
+
+    fn end(&mut self, input: &Input<'_>, item: Item<'_>);
+
+    /// One run of text may come in several pieces, cut anywhere between characters.
+    fn text(&mut self, input: &Input<'_>, item: Item<'_>);
+
+    /// A comment, a processing instruction, a doctype or late attributes.
+    fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>);
+
+    /// The input at hand is used up, and spans of it may not be valid after this.
+    fn pause(&mut self, _input: &Input<'_>) {}
+
+    /// The document has ended. A last `pause` follows.
+    fn finish(&mut self, _input: &Input<'_>) {}
+
+    /// Whether it has written more than this.
+    fn is_over(&self, _bytes: usize) -> bool {
+        false
+    }
+
+    /// [`status::LINTING`] if it wants findings, and [`status::TRACING`] if it wants steps.
+    fn watches(&self) -> u64 {
+        0
+    }
+
+    fn finding(&mut self, _finding: Finding) {}
+
+    /// The machine has handled a token, in `state` and by `rules`.
+    fn step(&mut self, _input: &Input<'_>, _token: Item<'_>, _state: StateId, _rules: &[OriginId]) {}
+}
+
+/// The limits, and how a document stands against them.
+#[derive(Default)]
+pub struct Budget {
+    pub limits: Limits,
+    /// Bytes of markup that were made and not read.
+    generated: usize,
+    /// The first error. The pipeline stays consistent after one, and stops when the input at hand is used up.
+    pub error: Option<Error>,
+}
+
+impl Budget {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, generated: 0, error: None }
+    }
+
+    #[cold]
+    pub fn exceed(&mut self, limit: Limit, at: usize) {
+        self.error.get_or_insert(Error::over(limit, &self.limits, at));
+    }
+
+    /// Counts markup that is made at an offset. Returns whether it may be.
+    pub fn generate(&mut self, bytes: usize, at: usize) -> bool {
+        self.generated = self.generated.saturating_add(bytes);
+        if self.generated > self.limits.output_for(at) {
+            self.exceed(Limit::Output, at);
+        }
+        self.error.is_none()
+    }
+}
+
+pub struct Pass<'a, S: ?Sized> {
+    pub input: Input<'a>,
+    pub budget: &'a mut Budget,
+    pub out: &'a mut S,
+}
+
+impl<S: Stage + ?Sized> Pass<'_, S> {
+    #[inline(always)]
+    pub fn is_linting(&self) -> bool {
+        self.input.flags & status::LINTING != 0
+    }
+
+    /// Reports a finding about an item, if anyone asked. `words` fill the other blanks of the sentence.
+    #[cold]
+    pub fn report(
+        &mut self,
+        template: Str,
+        origin: OriginId,
+        class: Class,
+        item: &Item<'_>,
+        words: &[(&str, &str)],
+    ) {
+        let tag = self.describe(class, item.name);
+        let words: Vec<(&str, &str)> = words.iter().copied().chain([("tag", tag.as_str())]).collect();
+        self.report_at(self.input.tables.str(template), origin, item.start..item.end, &words);
+    }
+
+    #[cold]
+    pub fn report_at(
+        &mut self,
+        template: &str,
+        origin: OriginId,
+        span: std::ops::Range<usize>,
+        words: &[(&str, &str)],
+    ) {
+        if self.is_linting() && !template.is_empty() {
+            self.out.finding(Finding::new(span, template, words, Origin::new(self.input.tables, origin)));
+        }
+    }
+
+    pub fn describe(&self, class: Class, name: Name) -> String {
+        match class {
+            Class::Start if name.kind == Kind::DOCUMENT => "the document".to_owned(),
+            Class::Start | Class::Cutoff | Class::LateAttributes => {
+                format!("<{}>", self.input.spelling(name))
+            }
+            Class::End => format!("</{}>", self.input.spelling(name)),
+            Class::Text | Class::Cdata => "text".to_owned(),
+            Class::Comment => "a comment".to_owned(),
+            Class::Instruction => "a processing instruction".to_owned(),
+            Class::Doctype => "the doctype".to_owned(),
+            Class::Eof => "the end of the input".to_owned(),
+        }
+    }
+}

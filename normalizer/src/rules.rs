@@ -1,0 +1,88 @@
+//! Compiled rules.
+
+use std::fmt;
+
+#[cfg(feature = "compile")]
+use normalizer_rules::compiler::{self, Compiled, RulesError};
+use normalizer_rules::tables::Tables;
+
+use crate::error::Error;
+use crate::options::Normalizer;
+
+/// A compiled rules file: one of the [`presets`](crate::presets), or the result of [`rules!`](crate::rules!).
+///
+/// It is constant data, so it costs nothing at start-up and threads can share it.
+///
+/// ```
+/// use normalizer::presets::SAFE;
+///
+/// assert_eq!(SAFE.normalize("<b onclick=x()>Hi<script>x()</script>")?, "<b>Hi</b>");
+/// # Ok::<(), normalizer::Error>(())
+/// ```
+#[derive(Clone, PartialEq)]
+pub struct Rules {
+    pub(crate) tables: Tables,
+}
+
+impl Rules {
+    #[doc(hidden)]
+    pub const fn __from_tables(tables: Tables) -> Self {
+        Self { tables }
+    }
+
+    /// Normalizes a string with the default options.
+    ///
+    /// # Errors
+    /// If the input passes one of the [`Limits`](crate::Limits), or the rules loop.
+    pub fn normalize(&self, html: &str) -> Result<String, Error> {
+        self.options().normalize(html)
+    }
+
+    /// A normalizer with these rules, on which to set options.
+    pub const fn options(&self) -> Normalizer<'_> {
+        Normalizer::new(self)
+    }
+}
+
+/// With the feature `compile`: the compiler that [`rules!`](crate::rules!) uses, at run time.
+#[cfg(feature = "compile")]
+impl Rules {
+    /// Compiles a rules file.
+    ///
+    /// # Errors
+    /// If it, or a file that it extends, cannot be read or has mistakes.
+    pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self, RulesError> {
+        compiler::compile_file(path.as_ref()).map(Self::from)
+    }
+
+    /// Compiles rules from a string. `name` stands for its path, in messages and for `extends "./…"`.
+    ///
+    /// ```
+    /// let rules = normalizer::Rules::from_source("plain.rules", "extends safe\nunwrap b")?;
+    /// assert_eq!(rules.normalize("<b>a</b><i>b")?, "a<i>b</i>");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If it has mistakes.
+    pub fn from_source(name: &str, text: &str) -> Result<Self, RulesError> {
+        compiler::compile_source(name, text).map(Self::from)
+    }
+}
+
+#[cfg(feature = "compile")]
+impl From<Compiled> for Rules {
+    fn from(compiled: Compiled) -> Self {
+        Self { tables: compiled.tables }
+    }
+}
+
+impl fmt::Debug for Rules {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (states, constraints) = (self.tables.machine.states.len(), self.tables.policy.lines.len());
+        f.debug_struct("Rules")
+            .field("states", &states)
+            .field("constraints", &constraints)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,197 @@
+//! Input in chunks.
+
+use std::io;
+
+use crate::engine::{Engine, STEP, Window};
+use crate::error::Error;
+use crate::events::{Events, Sink};
+use crate::options::Normalizer;
+use crate::pass::Stage;
+use crate::write::{AnyWriter, Purpose};
+
+/// Input that is no longer needed is dropped once there is this much of it.
+const SLACK: usize = 1 << 16;
+
+/// The engine, and the part of the input that it still needs.
+struct Feeder<'r> {
+    options: Normalizer<'r>,
+    engine: Box<Engine>,
+    text: String,
+    base: usize,
+}
+
+impl<'r> Feeder<'r> {
+    fn new(options: Normalizer<'r>) -> Self {
+        Self { options, engine: Box::default(), text: String::new(), base: 0 }
+    }
+
+    /// Takes at most a step of input.
+    fn take<S: Stage + ?Sized>(&mut self, chunk: &str, is_last: bool, out: &mut S) -> Result<(), Error> {
+        self.text.push_str(chunk);
+        let window = Window { text: &self.text, base: self.base, is_last };
+        let result = self.engine.run(&self.options, window, out);
+        if is_last || result.is_err() {
+            self.restart();
+            return result;
+        }
+        let unneeded = self.engine.needed_from() - self.base;
+        // Moving what stays must not cost more than reading what goes did.
+        if unneeded >= SLACK.max(self.text.len() / 2) {
+            self.engine.detach(&self.options, window);
+            self.text.drain(..unneeded);
+            self.base += unneeded;
+        }
+        Ok(())
+    }
+
+    fn restart(&mut self) {
+        self.engine.restart();
+        self.text.clear();
+        self.base = 0;
+    }
+}
+
+fn steps(mut chunk: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let step;
+        (step, chunk) = chunk.split_at(chunk.ceil_char_boundary(STEP));
+        (!step.is_empty()).then_some(step)
+    })
+}
+
+/// Takes a document in chunks and writes it normalized. See [`Normalizer::stream`].
+///
+/// However the input is cut, the output is the same. It differs from that of [`Normalizer::normalize`] in
+/// one way: the attributes of a late `<body>` or `<html>` tag cannot join the first any more, so they are
+/// written as a second tag, which a browser merges.
+///
+/// After [`finish`](Self::finish), or an error, the stream is ready for another document.
+///
+/// ```
+/// let mut stream = normalizer::presets::SAFE.options().stream(Vec::new());
+/// stream.feed("<p>one<")?;
+/// assert_eq!(stream.get_ref(), b"<p>one");
+/// stream.feed("p>two")?;
+/// stream.finish()?;
+/// assert_eq!(stream.into_inner(), b"<p>one</p><p>two</p>");
+/// # Ok::<(), normalizer::Error>(())
+/// ```
+pub struct Stream<'r, W> {
+    feeder: Feeder<'r>,
+    writer: AnyWriter,
+    out: W,
+}
+
+const STREAMING: Purpose = Purpose { merges_within: None, capacity: 0 };
+
+impl<'r, W: io::Write> Stream<'r, W> {
+    pub(crate) fn new(options: Normalizer<'r>, out: W) -> Self {
+        Self { writer: AnyWriter::new(&options, STREAMING), feeder: Feeder::new(options), out }
+    }
+
+    /// Takes the next chunk of text.
+    ///
+    /// # Errors
+    /// As for [`Normalizer::normalize`], and if the writer fails.
+    pub fn feed(&mut self, chunk: &str) -> Result<(), Error> {
+        steps(chunk).try_for_each(|step| self.take(step, false))
+    }
+
+    /// Ends the document and flushes the writer.
+    ///
+    /// # Errors
+    /// As for [`Self::feed`].
+    pub fn finish(&mut self) -> Result<(), Error> {
+        self.take("", true)?;
+        Ok(self.out.flush()?)
+    }
+
+    fn take(&mut self, step: &str, is_last: bool) -> Result<(), Error> {
+        let taken = match &mut self.writer {
+            AnyWriter::Html(writer) => self.feeder.take(step, is_last, writer),
+            AnyWriter::Other(writer) => self.feeder.take(step, is_last, &mut **writer as &mut dyn Stage),
+        };
+        let buffer = self.writer.as_dyn().buffer();
+        let result = taken.and_then(|()| Ok(self.out.write_all(buffer.ready())?));
+        buffer.consume();
+        if is_last || result.is_err() {
+            self.feeder.restart();
+            self.writer = AnyWriter::new(&self.feeder.options, STREAMING);
+        }
+        result
+    }
+
+    /// The writer.
+    pub fn get_ref(&self) -> &W {
+        &self.out
+    }
+
+    /// The writer, to take its output from.
+    pub fn get_mut(&mut self) -> &mut W {
+        &mut self.out
+    }
+
+    /// Gives the writer back. It does not finish the document.
+    pub fn into_inner(self) -> W {
+        self.out
+    }
+}
+
+/// Takes a document in chunks and hands its events to a sink. See [`Normalizer::event_stream`].
+///
+/// After [`finish`](Self::finish), or an error, the stream is ready for another document.
+///
+/// ```
+/// use normalizer::{Event, presets};
+///
+/// let mut elements = 0;
+/// let mut stream = presets::SAFE.options().event_stream(|event: Event<'_>| {
+///     elements += usize::from(matches!(event, Event::Start(_)));
+/// });
+/// stream.feed("<table><t")?;
+/// stream.feed("d>")?;
+/// stream.finish()?;
+/// drop(stream);
+/// assert_eq!(elements, 4);
+/// # Ok::<(), normalizer::Error>(())
+/// ```
+pub struct EventStream<'r, S> {
+    feeder: Feeder<'r>,
+    sink: S,
+}
+
+impl<'r, S: Sink> EventStream<'r, S> {
+    pub(crate) fn new(options: Normalizer<'r>, sink: S) -> Self {
+        Self { feeder: Feeder::new(options), sink }
+    }
+
+    /// Takes the next chunk of text.
+    ///
+    /// # Errors
+    /// As for [`Normalizer::normalize`].
+    pub fn feed(&mut self, chunk: &str) -> Result<(), Error> {
+        steps(chunk).try_for_each(|step| self.take(step, false))
+    }
+
+    /// Ends the document.
+    ///
+    /// # Errors
+    /// As for [`Self::feed`].
+    pub fn finish(&mut self) -> Result<(), Error> {
+        self.take("", true)
+    }
+
+    fn take(&mut self, step: &str, is_last: bool) -> Result<(), Error> {
+        self.feeder.take(step, is_last, &mut Events(&mut self.sink) as &mut dyn Stage)
+    }
+
+    /// The sink.
+    pub fn get_mut(&mut self) -> &mut S {
+        &mut self.sink
+    }
+
+    /// Gives the sink back. It does not finish the document.
+    pub fn into_inner(self) -> S {
+        self.sink
+    }
+}

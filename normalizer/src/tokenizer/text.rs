@@ -1,0 +1,129 @@
+//! Runs of text, which may be longer than the input at hand.
+//!
+//! A run leaves in pieces, cut only where no later byte can change what came before. A run that is all
+//! whitespace so far waits instead, because rules may ask whether the whole of it is blank.
+
+use normalizer_rules::tables::Mode;
+
+use super::decode::{Context, Unit, leading_blank, reference_may_go_on, written_reference};
+use super::markup::{Opening, opening};
+use super::scan::Stop;
+use super::{Pending, Token, Tokenizer};
+use crate::input::Input;
+use crate::item::{Class, Name, flag};
+
+/// The run at the tokenizer's position. Lengths count from there.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Run {
+    pub skips_newline: bool,
+    /// A piece of it has left.
+    continued: bool,
+    pub scanned: usize,
+    /// Of the flags `VERBATIM` and `DECODED`, those that the scanned part has lost.
+    pub lost: u16,
+    pub has_null: bool,
+    blank: usize,
+    /// How much of an unfinished reference at `scanned` has been seen.
+    reference: usize,
+}
+
+impl Run {
+    pub fn is_fresh(&self) -> bool {
+        !self.continued && self.scanned == 0
+    }
+}
+
+/// Where a scan stopped, and why.
+pub enum Scan {
+    /// The run ends here, and this many bytes after it are no token.
+    Ended(usize, usize),
+    /// What follows needs more input.
+    Paused(usize),
+}
+
+impl Tokenizer {
+    pub(super) fn text(&mut self, input: &Input<'_>) -> Option<Token> {
+        let bytes = input.text.as_bytes();
+        let (scan, context, name) = match self.mode {
+            Mode::Data => (self.scan_text(input), Context::Text, Name::NONE),
+            Mode::Rcdata => (self.scan_text(input), Context::Text, self.raw.element),
+            _ => (self.scan_raw_text(input), Context::Literal, self.raw.element),
+        };
+        let (Scan::Ended(end, _) | Scan::Paused(end)) = scan;
+        let (mut run, mut start) = (self.run, self.position);
+        let mut flags = (flag::VERBATIM | flag::DECODED) & !run.lost;
+        flags |= if context == Context::Literal { flag::LITERAL } else { 0 };
+        flags |= if run.continued { flag::CONTINUED } else { 0 };
+        flags |= if run.has_null && matches!(self.mode, Mode::Data | Mode::CdataSection) {
+            flag::HAS_NULL
+        } else {
+            0
+        };
+
+        match scan {
+            Scan::Paused(_) => {
+                self.pending = Pending::Text;
+                if !run.continued {
+                    run.blank += leading_blank(&bytes[start + run.blank..end], context);
+                }
+                if start + run.blank == end && run.blank <= self.blank_limit {
+                    self.run = Run { scanned: end - start, ..run };
+                    return None;
+                }
+                (self.run, self.position) =
+                    (Run { continued: true, reference: run.reference, ..Run::default() }, end);
+                flags |= flag::UNFINISHED;
+            }
+            Scan::Ended(_, skipped) => {
+                (self.run, self.position, self.pending) = (Run::default(), end + skipped, Pending::Nothing);
+                // At the end of input the mode stays, for `is_swallowing`.
+                if self.position < bytes.len() || skipped > 0 {
+                    self.mode = Mode::Data;
+                }
+            }
+        }
+        if run.skips_newline && start < end {
+            let unit = Unit::read(&bytes[start..end], context);
+            start += if unit.bytes() == b"\n" { unit.source_len } else { 0 };
+        }
+        (start < end).then_some(Token { class: Class::Text, name, flags, start, end })
+    }
+
+    /// Scans text in which character references count.
+    fn scan_text(&mut self, input: &Input<'_>) -> Scan {
+        let bytes = input.text.as_bytes();
+        let mut at = self.position + self.run.scanned;
+        loop {
+            at = self.scanner.find(Stop::Text, bytes, at);
+            let rest = &bytes[at..];
+            let known = std::mem::take(&mut self.run.reference);
+            self.run.lost |= match rest {
+                [] if input.is_last => return Scan::Ended(at, 0),
+                [] | [b'\r'] if !input.is_last => return Scan::Paused(at),
+                [b'<', ..] => {
+                    let ends_run = match self.mode {
+                        Mode::Data => opening(rest, input.is_last).map(|opening| opening != Opening::Text),
+                        _ => self.raw.is_end_tag(rest, input.is_last),
+                    };
+                    match ends_run {
+                        None => return Scan::Paused(at),
+                        Some(true) => return Scan::Ended(at, 0),
+                        Some(false) => flag::VERBATIM,
+                    }
+                }
+                [b'&', ..] if written_reference(rest, Context::Text).is_some() => flag::DECODED,
+                [b'&', ..] if !input.is_last && reference_may_go_on(rest, known) => {
+                    self.run.reference = rest.len();
+                    return Scan::Paused(at);
+                }
+                [b'>', ..] | [0xC2, 0xA0, ..] => flag::VERBATIM,
+                [0xC2, ..] => 0,
+                _ => {
+                    self.run.has_null |= rest.first() == Some(&0);
+                    flag::VERBATIM | flag::DECODED
+                }
+            };
+            at += 1;
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Output that is being built. It is UTF-8 whenever an event has been written whole.
+
+use crate::tokenizer::decode::{Context, Unit, written_reference};
+use crate::tokenizer::scan::find_escapable;
+
+/// Short pieces are copied as one block of this size, and the excess cut off, which beats a call to `memcpy`.
+const BLOCK: usize = 32;
+
+#[derive(Default)]
+pub struct Buffer {
+    bytes: Vec<u8>,
+    /// How many bytes have been consumed before these.
+    consumed: usize,
+    /// What stands from this position on may still change.
+    pub held_from: Option<usize>,
+}
+
+impl Buffer {
+    #[inline]
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { bytes: Vec::with_capacity(capacity), ..Self::default() }
+    }
+
+    /// How much has been written in all.
+    #[inline]
+    pub fn position(&self) -> usize {
+        self.consumed + self.bytes.len()
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, text: &str) {
+        self.bytes.extend_from_slice(text.as_bytes());
+    }
+
+    /// Adds a range of UTF-8 text, which must start and end between characters.
+    #[inline(always)]
+    pub(super) fn push_range(&mut self, source: &[u8], start: usize, end: usize) {
+        match source[start..].first_chunk::<BLOCK>() {
+            Some(block) if end - start <= BLOCK => {
+                let len = self.bytes.len() + (end - start);
+                self.bytes.extend_from_slice(block);
+                self.bytes.truncate(len);
+            }
+            _ => self.bytes.extend_from_slice(&source[start..end]),
+        }
+    }
+
+    /// Adds a range of source, decoded, and escaped as the standard serializes text or, if `quoted`, a value.
+    #[inline]
+    pub(super) fn push_escaped(
+        &mut self,
+        source: &[u8],
+        mut start: usize,
+        end: usize,
+        context: Context,
+        quoted: bool,
+    ) {
+        let mut at = start;
+        loop {
+            at = find_escapable(source, at, end);
+            let rest = &source[at..end];
+            let len = match rest {
+                [] => return self.push_range(source, start, end),
+                [0xC2, 0xA0, ..] => 2,
+                [b'"', ..] if quoted => 1,
+                [b'"' | 0xC2, ..] => {
+                    at += 1;
+                    continue;
+                }
+                [b'\r', b'\n', ..] => {
+                    self.push_range(source, start, at);
+                    (start, at) = (at + 1, at + 2);
+                    continue;
+                }
+                [b'&', ..]
+                    if context != Context::Literal && written_reference(rest, Context::Text).is_some() =>
+                {
+                    at += 1;
+                    continue;
+                }
+                _ => 0,
+            };
+            self.push_range(source, start, at);
+            let unit = Unit::read(rest, context);
+            self.push_characters(if len == 0 { unit.bytes() } else { &rest[..len] }, quoted);
+            at += len.max(unit.source_len);
+            start = at;
+        }
+    }
+
+    /// Adds the one or two characters of a [`Unit`].
+    fn push_characters(&mut self, characters: &[u8], quoted: bool) {
+        let (escape, rest) = match characters {
+            [b'&', rest @ ..] => ("&amp;", rest),
+            [b'<', rest @ ..] => ("&lt;", rest),
+            [b'>', rest @ ..] => ("&gt;", rest),
+            [b'"', rest @ ..] if quoted => ("&quot;", rest),
+            [b'\r', rest @ ..] => ("&#13;", rest),
+            [0xC2, 0xA0, rest @ ..] => ("&nbsp;", rest),
+            _ => ("", characters),
+        };
+        self.push(escape);
+        self.bytes.extend_from_slice(rest);
+    }
+
+    /// Moves what was written since `from` back to `to`. Both are positions between events, not yet consumed.
+    pub fn move_back(&mut self, from: usize, to: usize) {
+        let len = self.position() - from;
+        self.bytes[to - self.consumed..].rotate_right(len);
+    }
+
+    /// The output that no later input can change.
+    pub fn ready(&self) -> &[u8] {
+        &self.bytes[..self.held_from.map_or(self.bytes.len(), |held| held - self.consumed)]
+    }
+
+    /// Forgets what [`Self::ready`] gave.
+    pub fn consume(&mut self) {
+        let len = self.ready().len();
+        self.bytes.drain(..len);
+        self.consumed += len;
+    }
+
+    #[inline]
+    #[expect(
+        unsafe_code,
+        reason = "validating the output again takes a tenth of the time, more on non-Latin pages"
+    )]
+    pub fn take_string(&mut self) -> String {
+        let bytes = std::mem::take(&mut self.bytes);
+        debug_assert!(std::str::from_utf8(&bytes).is_ok());
+        // SAFETY: bytes are only added as whole strings, as whole decoded characters, or as ranges of a string
+        // that the tokenizer has cut at ASCII bytes or at the first byte of a character. `move_back` moves
+        // whole events. Tests and fuzzing run with the assertion above.
+        unsafe { String::from_utf8_unchecked(bytes) }
+    }
+}
