@@ -1,1 +1,23 @@
-//! Conformance tests, property tests and benchmarks.
+//! What the test suite, the fuzz targets and the benchmark have in common: inputs, other parsers
+//! to compare with, and the properties that output must have. `docs/testing.md` is the guide.
+
+pub mod browser;
+mod case;
+pub mod check;
+pub mod coprocess;
+pub mod events;
+pub mod oracle;
+pub mod peer;
+pub mod policies;
+pub mod random;
+pub mod shared;
+pub mod tree;
+
+use std::path::{Path, PathBuf};
+
+pub use case::Case;
+
+/// A path from the root of the checkout.
+pub fn project(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(relative)
+}

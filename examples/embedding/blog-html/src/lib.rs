@@ -1,0 +1,1 @@
+pub static BLOG: normalizer::Rules = normalizer::rules!("blog.rules");

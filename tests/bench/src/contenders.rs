@@ -1,0 +1,93 @@
+//! The calls that are timed in this process: ours, and those of the Rust peers.
+
+use std::hint::black_box;
+
+use anyhow::{Context, Result};
+use html5ever::tendril::TendrilSink;
+use lol_html::{HtmlRewriter, Settings, element};
+use markup5ever_rcdom::{RcDom, SerializableHandle};
+use normalizer::presets::{self, HTML5};
+use normalizer::{Event, Rules};
+use normalizer_tests::policies;
+
+use crate::workloads::Document;
+
+/// Does its whole job on one document, freeing what it allocated.
+pub type Contender = Box<dyn FnMut(&Document)>;
+
+const CHUNK: usize = 4096;
+
+pub fn named(name: &str) -> Result<Contender> {
+    Ok(match name {
+        "html5" => on_text(|text| normalizer::normalize(text).unwrap()),
+        "lint" => on_text(|text| HTML5.options().lint(text).unwrap()),
+        "stream" => on_text(stream),
+        "events" => on_text(read_tags),
+        "loaded" => {
+            let rules = Rules::from_source("loaded.rules", "extends html5")?;
+            on_text(move |text| rules.normalize(text).unwrap())
+        }
+        "html5ever" => on_text(html5ever),
+        "lol_html" => on_text(lol_html),
+        "ammonia" => on_text(ammonia::clean),
+        _ => {
+            let recipe =
+                || policies::recipes().iter().find(|recipe| recipe.name == name).map(|recipe| recipe.rules);
+            let rules = presets::named(name)
+                .or_else(recipe)
+                .with_context(|| format!("no contender is named {name}"))?;
+            on_text(|text| rules.normalize(text).unwrap())
+        }
+    })
+}
+
+fn on_text<T>(mut job: impl FnMut(&str) -> T + 'static) -> Contender {
+    Box::new(move |document| drop(black_box(job(black_box(&document.text)))))
+}
+
+fn stream(mut text: &str) -> Vec<u8> {
+    let mut output = Vec::with_capacity(text.len() + text.len() / 8);
+    let mut stream = HTML5.options().stream(&mut output);
+    while !text.is_empty() {
+        let (chunk, rest) = text.split_at(text.floor_char_boundary(CHUNK));
+        stream.feed(chunk).unwrap();
+        text = rest;
+    }
+    stream.finish().unwrap();
+    drop(stream);
+    output
+}
+
+fn read_tags(text: &str) -> usize {
+    let mut bytes = 0;
+    let mut sink = |event: Event<'_>| {
+        if let Event::Start(element) = event {
+            bytes += element.name().len();
+            bytes += element.attributes().map(|a| a.name().len() + a.value().len()).sum::<usize>();
+        }
+    };
+    HTML5.options().events(text, &mut sink).unwrap();
+    bytes
+}
+
+/// Reads what [`read_tags`] reads.
+fn lol_html(text: &str) -> usize {
+    let mut bytes = 0;
+    let handler = element!("*", |element| {
+        bytes += element.tag_name().len();
+        bytes += element.attributes().iter().map(|a| a.name().len() + a.value().len()).sum::<usize>();
+        Ok(())
+    });
+    let settings = Settings::new().with_strict(false).append_element_content_handler(handler);
+    let mut rewriter = HtmlRewriter::new(settings, |_: &[u8]| {});
+    rewriter.write(text.as_bytes()).unwrap();
+    rewriter.end().unwrap();
+    bytes
+}
+
+fn html5ever(text: &str) -> Vec<u8> {
+    let dom = html5ever::parse_document(RcDom::default(), Default::default()).one(text);
+    let mut output = Vec::with_capacity(text.len());
+    html5ever::serialize(&mut output, &SerializableHandle::from(dom.document), Default::default()).unwrap();
+    output
+}

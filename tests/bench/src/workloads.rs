@@ -1,0 +1,128 @@
+//! The documents that are measured.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+use normalizer::Event;
+use normalizer_tests::shared;
+
+use crate::contenders::Contender;
+use crate::{processes, soup};
+
+/// Every workload, in the order of the tables.
+pub const NAMES: [&str; 11] = [
+    "modern",
+    "std-docs",
+    "legacy",
+    "authored",
+    "soup",
+    "fragments",
+    "tiny",
+    "encoded",
+    "apache",
+    "sqlite",
+    "postgresql",
+];
+
+/// Large folders are sampled evenly down to about this size.
+const SAMPLE_BYTES: u64 = 6_000_000;
+const FRAGMENTS: usize = 3_000;
+
+pub struct Workload {
+    pub documents: Vec<Document>,
+    /// Calls per reading of the clock: more than one where a call is shorter than the reading.
+    pub calls: u32,
+}
+
+pub struct Document {
+    pub text: String,
+}
+
+impl Workload {
+    /// The nanoseconds that each document takes in one round.
+    pub fn time(&self, contender: &mut Contender) -> Vec<u64> {
+        let time = |document| {
+            let start = Instant::now();
+            (0..self.calls).for_each(|_| contender(document));
+            start.elapsed().as_nanos() as u64
+        };
+        self.documents.iter().map(time).collect()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.documents.iter().map(|document| document.text.len()).sum()
+    }
+}
+
+/// The workload of that name. It has no documents if its pages are not installed.
+pub fn named(name: &str) -> Result<Workload> {
+    let made_up = |text| Document { text };
+    let documents = match name {
+        "soup" => read("modern")?.iter().map(|page| made_up(soup::from_page(&page.text))).collect(),
+        "fragments" => fragments(&read("modern")?)?.into_iter().map(made_up).collect(),
+        "tiny" => vec![made_up("<p>Hello <b>world</b>!".into())],
+        _ => read(name)?,
+    };
+    Ok(Workload { documents, calls: if name == "tiny" { 10_000 } else { 1 } })
+}
+
+/// The files of a workload that is a folder.
+pub fn files(name: &str) -> Result<Vec<PathBuf>> {
+    let folder = match name {
+        "modern" | "legacy" | "authored" | "multilingual" => {
+            return Ok(pages(&shared::path("corpus").join(name)));
+        }
+        "std-docs" => {
+            let sysroot = processes::output(Command::new("rustc").args(["--print", "sysroot"]))?;
+            Path::new(sysroot.trim()).join("share/doc/rust/html/std")
+        }
+        "apache" => "/usr/share/doc/apache2-doc".into(),
+        "sqlite" => "/usr/share/doc/sqlite3".into(),
+        "postgresql" => "/usr/share/doc/postgresql-doc-15".into(),
+        _ => bail!("no workload is named {name}; there are {}", NAMES.join(", ")),
+    };
+    let all = if folder.exists() { pages(&folder) } else { Vec::new() };
+    let bytes: u64 = all.iter().map(|file| Ok(file.metadata()?.len())).sum::<Result<_>>()?;
+    Ok(all.into_iter().step_by(1 + (bytes / SAMPLE_BYTES) as usize).collect())
+}
+
+fn pages(folder: &Path) -> Vec<PathBuf> {
+    shared::files(folder, "html")
+}
+
+fn read(name: &str) -> Result<Vec<Document>> {
+    let document = |file: &PathBuf| {
+        let bytes = fs::read(file)?;
+        Ok(Document { text: String::from_utf8_lossy(&bytes).into_owned() })
+    };
+    files(name)?.iter().map(document).collect()
+}
+
+/// Whole elements of 200 to 2,000 bytes, cut from the pages as they stand there.
+fn fragments(pages: &[Document]) -> Result<Vec<String>> {
+    let mut all = Vec::new();
+    for page in pages {
+        let (mut starts, mut taken_until) = (Vec::new(), 0);
+        normalizer::presets::WHATWG.options().events(&page.text, &mut |event: Event<'_>| match event {
+            Event::Start(element) => starts.push(element.span().start),
+            Event::End(element) => {
+                let span = starts.pop().unwrap_or(0)..element.span().end;
+                let is_prose = ["p", "div", "ul", "ol", "blockquote", "table"].contains(&element.name());
+                if is_prose
+                    && element.source().is_some()
+                    && span.start >= taken_until
+                    && (200..=2000).contains(&span.len())
+                {
+                    taken_until = span.end;
+                    all.push(page.text[span].to_owned());
+                }
+            }
+            _ => {}
+        })?;
+    }
+    let step = 1 + all.len() / FRAGMENTS;
+    Ok(all.into_iter().step_by(step).collect())
+}

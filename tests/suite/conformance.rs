@@ -1,0 +1,62 @@
+//! The `whatwg` rules build the standard's tree: by the html5lib tests, Chromium and html5ever.
+
+use normalizer::Format;
+use normalizer::presets::WHATWG;
+use normalizer_tests::browser::Browser;
+use normalizer_tests::check::{self, Fault, same};
+use normalizer_tests::{Case, events, peer, random, shared};
+
+use crate::{command, deviations};
+
+pub fn our_tree(case: &Case) -> Result<String, Fault> {
+    Ok(events::tree(&WHATWG, case)?.dump())
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn html5lib_trees_come_through_events() {
+    assert_eq!(shared::html5lib_inputs().len(), 1788);
+    check::table(&shared::html5lib(), our_tree);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn html5lib_trees_come_through_the_command() {
+    check::table(&shared::html5lib(), |case| {
+        let dump = command::run_case(&["--rules", "whatwg", "--format", "tree"], case)?;
+        Ok(dump.strip_suffix('\n').unwrap_or(&dump).to_owned())
+    });
+}
+
+#[test]
+fn the_tree_format_is_the_dump_of_the_events() {
+    check::all(&random::cases(5_000), |case| {
+        same(
+            "the dump",
+            &our_tree(case)?,
+            &case.normalizer(&WHATWG).format(Format::Tree).normalize(&case.input)?,
+        )
+    });
+}
+
+#[test]
+fn random_tags_give_html5evers_tree() {
+    // html5ever reads a processing instruction as a comment, so make it one for both.
+    let cases =
+        random::cases(20_000).into_iter().map(|case| case.with_input(case.input.replace("<?t", "<!t")));
+    deviations::HTML5EVER.agrees(&Vec::from_iter(cases), |case| peer::tree(case).dump());
+}
+
+#[test]
+#[ignore = "needs ../shared and Chromium"]
+fn random_tags_give_chromiums_tree() {
+    let browser = Browser::start();
+    deviations::CHROMIUM.agrees(&random::cases(5_000), |case| browser.dump(case));
+}
+
+#[test]
+#[ignore = "needs ../shared and Chromium"]
+fn real_pages_give_chromiums_tree() {
+    let browser = Browser::start();
+    check::all(&shared::corpus(""), |case| same("the tree", &browser.dump(case), &our_tree(case)?));
+}

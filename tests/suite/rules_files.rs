@@ -1,0 +1,143 @@
+//! The rules files decide everything, and decide it alike in the macro and at run time.
+
+use std::fs;
+
+use normalizer::{Rules, presets};
+use normalizer_tests::check::{self, same};
+use normalizer_tests::{Case, events, policies, project, random};
+
+pub const PRESETS: [&str; 5] = ["whatwg", "html5", "strict", "safe", "classic"];
+
+fn fragment(rules: &Rules, input: &str) -> String {
+    rules.options().context("body").normalize(input).unwrap()
+}
+
+#[test]
+fn the_macro_and_the_run_time_compiler_give_equal_tables() {
+    static RECIPE: Rules = normalizer::rules!("../examples/recipes/comments.rules");
+    // `assert_eq!` would print the tables.
+    assert!(RECIPE == Rules::load("../examples/recipes/comments.rules").unwrap());
+    for name in PRESETS {
+        let source = fs::read_to_string(project(&format!("rules/{name}.rules"))).unwrap();
+        let loaded = Rules::from_source(&format!("{name}.rules"), &source).unwrap();
+        assert!(loaded == *presets::named(name).unwrap(), "{name}");
+        assert!(loaded != RECIPE, "other rules have other tables");
+    }
+}
+
+/// The text to find, what to put in its place, an input, and the output before and after.
+const EDITS: &[[&str; 5]] = &[
+    [
+        "open p until @button_scope { close p }",
+        "open p until @button_scope { report \"p\" }",
+        "<p>a<p>b",
+        "<p>a</p><p>b</p>",
+        "<p>a<p>b</p></p>",
+    ],
+    [
+        "if open li until @item_scope { close li }",
+        "",
+        "<li>a<li>b",
+        "<li>a</li><li>b</li>",
+        "<li>a<li>b</li></li>",
+    ],
+    ["</p> if open p until @button_scope => close p", "", "<p>a</p>b", "<p>a</p>b", "<p>a<p></p>b</p>"],
+    ["<li> => {", "<p> => ignore\n <li> => {", "<p>a", "<p>a</p>", "a"],
+    ["if current @heading { pop }", "", "<h1>a<h2>b", "<h1>a</h1><h2>b</h2>", "<h1>a<h2>b</h2></h1>"],
+    ["become img", "become hr", "<image>", "<img>", "<hr>"],
+    ["open; skip newline", "open", "<pre>\na", "<pre>a</pre>", "<pre>\n\na</pre>"],
+    [
+        "rcdata; skip newline",
+        "open",
+        "<textarea><b>",
+        "<textarea>&lt;b&gt;</textarea>",
+        "<textarea><b></b></textarea>",
+    ],
+    [
+        "open tbody",
+        "open thead",
+        "<table><tr>",
+        "<table><tbody><tr></tr></tbody></table>",
+        "<table><thead><tr></tr></thead></table>",
+    ],
+    [
+        "<@formatting> => close_p; open_formatting",
+        "",
+        "<p><b>a<p>b",
+        "<p><b>a</b></p><p><b>b</b></p>",
+        "<p><b>a</b></p><p>b</p>",
+    ],
+];
+
+#[test]
+fn editing_a_copy_of_the_standards_rules_changes_the_output() {
+    let source = fs::read_to_string(project("rules/whatwg.rules")).unwrap();
+    let source = Vec::from_iter(source.split(' ').filter(|word| !word.is_empty())).join(" ");
+    for [old, new, input, before, after] in EDITS {
+        assert!(source.contains(old), "whatwg.rules no longer has `{old}`");
+        let edited = Rules::from_source("copy.rules", &source.replacen(old, new, 1))
+            .unwrap_or_else(|error| panic!("{error}"));
+        assert_eq!(fragment(&presets::WHATWG, input), *before);
+        assert_eq!(fragment(&edited, input), *after, "with `{new}` for `{old}`");
+    }
+}
+
+#[test]
+fn a_file_means_the_same_however_an_editor_saved_it() {
+    let source = fs::read_to_string(project("examples/recipes/editor.rules")).unwrap();
+    let saved = [
+        source.replace('\n', "\r\n"),
+        source.replace("  ", "\t"),
+        format!("\u{FEFF}{source}"),
+        source.replace("img", "IMG").replace("strong", "Strong"),
+        source.trim_end().to_owned(),
+    ];
+    for source in saved {
+        let rules = Rules::from_source("editor.rules", &source).unwrap_or_else(|error| panic!("{error}"));
+        check::all(&random::cases(500), |case| {
+            same(
+                "the output",
+                &policies::named("editor").rules.normalize(&case.input)?,
+                &rules.normalize(&case.input)?,
+            )
+        });
+    }
+}
+
+#[test]
+fn a_policy_past_a_limit_of_the_tables_is_told_which() {
+    let lines = |count, line: &str| {
+        String::from_iter((0..count).map(|n: u32| line.replace('#', &n.to_string()) + "\n"))
+    };
+    let table = [
+        (lines(70, "b never inside x-# else unwrap"), "ancestor lists than the limit of 64"),
+        (lines(5_000, "@c# = b"), "categories than the limit of"),
+        (lines(5_000, "drop x-#"), "than the limit of"),
+        (lines(100, "flag f#"), "flags and distinct stack tests than the limit of"),
+        (lines(300, "state s# { _ => ignore }"), "states than the limit of"),
+    ];
+    for (lines, expected) in table {
+        let error = Rules::from_source("big.rules", &format!("extends html5\n{lines}"))
+            .expect_err(expected)
+            .to_string();
+        assert!(error.contains(expected) && error.contains("big.rules:"), "{expected}: {error:.600}");
+    }
+}
+
+#[test]
+fn rules_that_loop_only_on_some_input_are_stopped_with_an_error() {
+    let rules =
+        Rules::from_source("loop.rules", "extends html5\nstate in_body { <b> if open p => again }").unwrap();
+    assert_eq!(fragment(&rules, "<b>x"), "<b>x</b>");
+    let error = rules.normalize("<p><b>").unwrap_err().to_string();
+    assert!(error.contains("loop.rules:2"), "{error}");
+}
+
+#[test]
+fn the_events_of_every_preset_are_balanced() {
+    for name in PRESETS {
+        check::all(&random::cases(5_000), |case: &Case| {
+            events::tree(presets::named(name).unwrap(), case).map(drop)
+        });
+    }
+}

@@ -1,0 +1,114 @@
+//! Under every policy the output is a fixed point, parses back to the tree of the events, satisfies
+//! the policy and keeps the text.
+
+use normalizer::presets::WHATWG;
+use normalizer_tests::browser::Browser;
+use normalizer_tests::check::{self, same};
+use normalizer_tests::{Case, events, policies, random, shared};
+
+use crate::deviations;
+
+macro_rules! hold {
+    ($($policy:ident)*) => {
+        /// The names are those of the policies, with `_` for `-`.
+        const TESTED: &[&str] = &[$(stringify!($policy)),*];
+        $(mod $policy {
+            #[test]
+            fn holds_on_random_tags() {
+                super::holds(stringify!($policy), &super::random::cases(5_000));
+            }
+
+            #[test]
+            #[ignore = "needs ../shared"]
+            fn holds_on_html5lib_inputs() {
+                super::holds(stringify!($policy), &super::shared::html5lib_inputs());
+            }
+
+            #[test]
+            #[ignore = "needs ../shared"]
+            fn holds_on_real_pages() {
+                super::holds(stringify!($policy), &super::shared::corpus(""));
+            }
+        })*
+    };
+}
+
+hold!(html5 strict safe chat comments components editor inline_links lists paragraphs paste rows);
+
+fn holds(policy: &str, cases: &[Case]) {
+    let policy = policies::named(&policy.replace('_', "-"));
+    check::all(cases, |case| policy.holds(case));
+}
+
+#[test]
+fn every_recipe_is_tested() {
+    for recipe in policies::recipes() {
+        assert!(TESTED.contains(&&*recipe.name.replace('-', "_")), "add {} to this file", recipe.name);
+    }
+}
+
+#[test]
+fn html5_changes_nothing_that_survives_a_second_parse() {
+    check::all(&random::cases(10_000), |case| {
+        let standard = case.normalizer(&WHATWG).normalize(&case.input)?;
+        let tree = events::tree(&WHATWG, case)?;
+        if events::tree(&WHATWG, &case.with_input(standard))? != tree {
+            return Ok(());
+        }
+        same("the tree", &tree.dump(), &events::tree(policies::named("html5").rules, case)?.dump())
+    });
+}
+
+#[test]
+#[ignore = "needs ../shared and Chromium"]
+fn chromium_builds_the_tree_of_the_events_from_the_output() {
+    let browser = Browser::start();
+    let sample = [random::cases(300), shared::corpus("legacy").into_iter().step_by(8).collect()].concat();
+    for policy in policies::shipped().iter().chain(policies::recipes()) {
+        let cases: Vec<Case> = sample.iter().map(|case| policy.adapt(case)).collect();
+        let output = |case: &Case| {
+            case.normalizer(policy.rules).normalize(&case.input).map(|html| case.with_input(html))
+        };
+        check::all_except(
+            &cases,
+            |case| {
+                same(&policy.name, &events::tree(policy.rules, case)?.dump(), &browser.dump(&output(case)?))
+            },
+            |case| output(case).is_ok_and(|output| deviations::CHROMIUM.explains(&output)),
+        );
+    }
+}
+
+/// The oracle would be worthless if it passed everything.
+#[test]
+fn the_oracle_rejects_what_a_policy_forbids() {
+    let forbidden = [
+        ("strict", "<ul>loose</ul>"),
+        ("strict", "<span><div></div></span>"),
+        ("safe", "<script></script>"),
+        ("safe", "<p onclick=x()>"),
+        ("safe", "<img src=' JAVA&#10;script:x()'>"),
+        ("safe", "<a href=/x>no rel</a>"),
+        ("safe", "<!--c-->"),
+        ("chat", "<a href=/relative>"),
+        ("editor", "<p> </p>"),
+        ("editor", "<h1><i><b>x"),
+        ("lists", "<li>"),
+        ("paragraphs", "bare"),
+        ("paste", "<p class=k>"),
+        ("paste", "<font>"),
+    ];
+    let tree = |input| events::tree(&WHATWG, &Case::new("", input).with_context(Some("body"))).unwrap();
+    for (policy, input) in forbidden {
+        assert!(
+            policies::named(policy).oracle.judge(&tree(input), Some("body")).is_err(),
+            "{policy}: {input}"
+        );
+    }
+    for after in ["<p>one", "onetwo", "two one", "one <template>two</template>"] {
+        assert!(
+            policies::named("html5").oracle.judge_text(&tree("<p>one<p>two"), &tree(after)).is_err(),
+            "{after}"
+        );
+    }
+}

@@ -1,0 +1,5 @@
+static CONTRADICTIONS: normalizer::Rules = normalizer::rules!("contradictions.rules");
+static CYCLIC_REPAIRS: normalizer::Rules = normalizer::rules!("cyclic-repairs.rules");
+static FORBIDDEN_WRAPPER: normalizer::Rules = normalizer::rules!("forbidden-wrapper.rules");
+
+fn main() {}
