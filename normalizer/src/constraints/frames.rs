@@ -126,8 +126,15 @@ impl Constraints {
             self.commit(pass, false);
             self.send(pass, Class::Start, tag);
         }
+        self.note_child(pass, name.kind);
         self.frames.push(frame);
         self.edited = edited;
+    }
+
+    #[inline]
+    pub(super) fn note_child<S: ?Sized>(&mut self, pass: &Pass<'_, S>, kind: Kind) {
+        let parent = self.top_mut();
+        parent.inside = pass.input.tables.scopes_after(parent.inside, kind);
     }
 
     /// Closes the frames from this index up. `end_tag` is for the lowest of them.

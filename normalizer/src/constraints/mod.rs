@@ -22,6 +22,9 @@ use crate::tokenizer::decode::is_space;
 use crate::tokenizer::tag::TagReader;
 use frames::{Copy, Frame, Standing};
 
+/// Depths go in twos, which leaves a depth for the copies that `invert` puts between an element and its content.
+const LEVEL: u32 = 2;
+
 /// What is to be done at the end of an input element, beside closing its frame.
 enum Duty {
     /// Words must not touch across its end.
@@ -57,7 +60,7 @@ pub struct Constraints {
     is_active: bool,
     /// Something is under way that every event has to be shown to.
     is_careful: bool,
-    /// How many input elements are open.
+    /// [`LEVEL`] for each input element that is open.
     depth: u32,
     /// The output stack. The first frame is the document or the fragment's context.
     frames: Vec<Frame>,
@@ -69,6 +72,8 @@ pub struct Constraints {
     queue: Recording,
     undecided: Vec<Undecided>,
     duties: Vec<(u32, Duty)>,
+    /// What `invert` is about to open inside the offender.
+    inverted: Vec<Copy>,
     /// The depth of the element that is being dropped, or 0.
     dropping: u32,
     /// Where the event at hand is, and where the end tag of the lingering element was.
@@ -130,7 +135,7 @@ impl Constraints {
     #[inline(always)]
     fn passes_start<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
         let subject = &pass.input.tables.policy.subjects[tag.name.kind.index()];
-        self.depth += 1;
+        self.depth += LEVEL;
         if self.is_careful
             | self.is_suspect(&pass.input, tag.name.kind, subject)
             | (subject.traits & traits::WATCHED != 0)
@@ -160,7 +165,7 @@ impl Constraints {
         self.after_word &= !top.breaks_line;
         self.frames.pop();
         self.detached = self.detached.min(self.frames.len());
-        self.depth -= 1;
+        self.depth -= LEVEL;
         true
     }
 

@@ -3,7 +3,7 @@
 use normalizer_rules::tables::{Kind, Node, Outcome, Place, Plan, traits};
 
 use super::frames::{Copy, Frame, Standing};
-use super::{Constraints, Duty, Undecided};
+use super::{Constraints, Duty, LEVEL, Undecided};
 use crate::hold::recording::{Recording, Slot};
 use crate::item::{Attr, Class, Item, Name};
 use crate::pass::{Pass, Stage};
@@ -28,9 +28,9 @@ impl Constraints {
             }
             return;
         }
-        self.depth -= 1;
+        self.depth -= LEVEL;
         self.end_run(pass);
-        self.depth += 1;
+        self.depth += LEVEL;
         self.position = tag.start;
         self.open(pass, tag, Occasion::First);
         self.settle(pass);
@@ -64,11 +64,19 @@ impl Constraints {
             }
             Outcome::Unwrap | Outcome::Split { .. } => {
                 self.duties.extend(broke_line.then_some((depth, Duty::KeepApart)));
-                self.is_before_content |= depth == 1 && self.frames[0].name.kind == Kind::DOCUMENT;
+                self.is_before_content |= depth == LEVEL && self.frames[0].name.kind == Kind::DOCUMENT;
             }
         }
         if self.duties.last().is_some_and(|duty| duty.0 == depth) && self.top().depth == depth {
             self.top_mut().plain_depth = 0;
+        }
+        if matches!(outcome, Outcome::Keep(_)) && !self.inverted.is_empty() {
+            let inverted = std::mem::take(&mut self.inverted);
+            // Where the offender would not take them as they are, `invert` is only `split`.
+            let first = inverted[0].name;
+            if self.judge(pass, &Item::implied(first, tag.start), first.kind, false).1.violated().is_empty() {
+                self.reopen(pass, &inverted);
+            }
         }
     }
 
@@ -103,6 +111,9 @@ impl Constraints {
         occasion: Occasion,
     ) -> (Outcome, Plan) {
         let mut splits = 0;
+        if occasion != Occasion::Copy {
+            self.inverted.clear();
+        }
         loop {
             let (outcome, plan) = self.judge(pass, item, kind, occasion == Occasion::Empty);
             if pass.is_linting() && occasion != Occasion::Copy && splits == 0 {
@@ -110,11 +121,11 @@ impl Constraints {
             }
             match outcome {
                 Outcome::Keep(_) => self.enter_wrappers(pass, plan.wrappers()),
-                Outcome::Split { scope } if occasion != Occasion::Copy => {
+                Outcome::Split { scope, inward } if occasion != Occasion::Copy => {
                     // The elements in between may bring the offence back, by being wrapped. Then they stay behind.
                     splits += 1;
                     if splits <= 2 * normalizer_rules::tables::MAX_REPAIRS
-                        && self.split(pass, scope, splits <= normalizer_rules::tables::MAX_REPAIRS)
+                        && self.split(pass, scope, inward, splits <= normalizer_rules::tables::MAX_REPAIRS)
                     {
                         continue;
                     }
@@ -170,7 +181,7 @@ impl Constraints {
 
     /// Closes the outermost ancestor in a scope, or the parent, and opens copies of the elements in between.
     /// Returns false if that ancestor is the root.
-    fn split<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, scope: u64, keeps_between: bool) -> bool {
+    fn split<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, scope: u64, inward: bool, keeps_between: bool) -> bool {
         let (tables, mut ancestor) = (pass.input.tables, self.base());
         while ancestor > 0
             && self.frames[ancestor - 1].inside & scope != 0
@@ -198,6 +209,9 @@ impl Constraints {
                     index == ancestor || tables.policy.subjects[frame.name.kind.index()].opens & scope != 0;
                 if keeps_between && !is_offended {
                     between.push(copy.clone());
+                    copy.has_id = false;
+                } else if inward && is_offended {
+                    self.inverted.push(Copy { depth: self.depth + 1, ..copy.clone() });
                     copy.has_id = false;
                 }
                 copies.push(copy);
@@ -256,7 +270,7 @@ impl Constraints {
     #[inline(never)]
     pub(super) fn end<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
         if self.dropping != 0 && self.depth > self.dropping {
-            self.depth -= 1;
+            self.depth -= LEVEL;
             return;
         }
         self.end_run(pass);
@@ -275,7 +289,7 @@ impl Constraints {
             self.close_from(pass, own, Some(tag));
         }
         self.do_duties(pass, Some(tag));
-        self.depth -= 1;
+        self.depth -= LEVEL;
         self.settle(pass);
     }
 
@@ -400,7 +414,7 @@ impl Constraints {
         if self.judge(pass, &item, Kind::COMMENT, false).1.violated().is_empty() {
             return self.put_filler(pass, class, item);
         }
-        self.depth += 1;
+        self.depth += LEVEL;
         match self.make_room(pass, class, &item, Kind::COMMENT, Occasion::First) {
             (Outcome::Keep(_), _) => {
                 self.commit(pass, false);
@@ -415,7 +429,7 @@ impl Constraints {
             _ => {}
         }
         self.do_duties(pass, None);
-        self.depth -= 1;
+        self.depth -= LEVEL;
     }
 
     fn late_attributes<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {

@@ -4,7 +4,7 @@ use normalizer_rules::tables::{Kind, Outcome, traits};
 
 use super::frames::Standing;
 use super::repair::Occasion;
-use super::{Constraints, Run};
+use super::{Constraints, LEVEL, Run};
 use crate::item::{Class, Item, Name, flag};
 use crate::pass::{Pass, Stage};
 use crate::tokenizer::decode::{Context, leading_space, space_at};
@@ -43,17 +43,18 @@ impl Constraints {
             return;
         }
         let words = text.slice(space, len);
-        self.depth += 1;
+        self.depth += LEVEL;
         let (outcome, plan) = self.make_room(pass, Class::Text, &words, Kind::TEXT, Occasion::First);
         if matches!(outcome, Outcome::Split { .. }) {
             self.enter_wrappers(pass, &[]);
         }
         let was_split = self.duties.last().is_some_and(|duty| duty.0 == self.depth);
-        self.depth -= 1;
+        self.depth -= LEVEL;
         if outcome == Outcome::Erase {
             self.run = Run::Dropped;
             return self.note_dropped(&bytes[start + space..end], &text);
         }
+        self.note_child(pass, Kind::TEXT);
         if was_split || !plan.violated().is_empty() {
             self.run = Run::Placed;
         }
@@ -71,9 +72,9 @@ impl Constraints {
     #[inline]
     pub(super) fn end_run<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
         if std::mem::take(&mut self.run) == Run::Placed {
-            self.depth += 1;
+            self.depth += LEVEL;
             self.do_duties(pass, None);
-            self.depth -= 1;
+            self.depth -= LEVEL;
         }
     }
 

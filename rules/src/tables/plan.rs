@@ -37,6 +37,8 @@ pub enum Outcome {
     /// The ancestor that opens this scope, or the parent for 0, closes first; then it is judged again.
     Split {
         scope: u64,
+        /// The ancestor is opened again inside it.
+        inward: bool,
     },
 }
 
@@ -110,6 +112,15 @@ impl Tables {
             tested ^= bit;
         }
         scopes
+    }
+
+    /// The scopes that are open in an element once it has got a child of this kind.
+    #[inline]
+    pub fn scopes_after(&self, inside: u64, child: Kind) -> u64 {
+        let precedes = self.policy.subjects[child.index()].precedes;
+        let scopes = self.policy.scopes.iter().enumerate().take((u64::BITS - precedes.leading_zeros()) as usize);
+        let ready = scopes.filter(|(_, scope)| inside & scope.needs == scope.needs);
+        ready.fold(inside, |inside, (index, _)| inside | precedes & 1 << index)
     }
 
     /// Decides a node's fate. Where no repair of a line can be made, an element is unwrapped, and text
@@ -194,7 +205,7 @@ impl Tables {
             Repair::Unwrap => Ok(Outcome::Unwrap),
             Repair::Escape => Ok(Outcome::Escape),
             Repair::Replace { before, after } => Ok(Outcome::Replace { before, after }),
-            Repair::Split | Repair::Break => {
+            Repair::Split | Repair::Break | Repair::Invert => {
                 let offends_wrapper = if line.offends == 0 {
                     plan.wrapper_count > 0
                 } else {
@@ -203,7 +214,7 @@ impl Tables {
                 if offends_wrapper {
                     Err(Obstacle::Cycle(index))
                 } else {
-                    Ok(Outcome::Split { scope: line.offends })
+                    Ok(Outcome::Split { scope: line.offends, inward: matches!(repair, Repair::Invert) })
                 }
             }
             Repair::Rename(kind) if node.kind < Kind::UNKNOWN => self.wrap(&[kind], false, node, place, plan),

@@ -38,6 +38,8 @@ pub struct Subject {
     pub opens: u64,
     /// The scopes that depend on its attributes.
     pub tested: u64,
+    /// The scopes that it opens in its parent, for its later siblings.
+    pub precedes: u64,
     /// It needs judging inside these scopes.
     pub forbidden: u64,
     /// The children that need judging under it.
@@ -87,11 +89,13 @@ pub struct Condition {
     pub is: bool,
 }
 
-/// "Inside `opens`, with no `until` between."
+/// "Inside `opens`, with no `until` between", or "after a sibling": see [`Subject::precedes`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scope {
     pub opens: Selector,
     pub until: Selector,
+    /// For `after`: the scopes of the siblings that must come earlier still.
+    pub needs: u64,
 }
 
 /// A constraint, as the facts that together violate it.
@@ -118,6 +122,7 @@ pub enum Repair {
     Join(Kind),
     Split,
     Break,
+    Invert,
     Unwrap,
     Erase,
     Escape,

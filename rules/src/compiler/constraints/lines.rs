@@ -1,6 +1,6 @@
 //! Turns each constraint, and the allow-list, into a [`Line`].
 
-use super::{Builder, LineSource};
+use super::{Builder, LineSource, ScopeSource};
 use crate::compiler::diagnostics::{Problem, Span};
 use crate::compiler::kinds::{Kinds, Selection};
 use crate::compiler::pool::{append, intern};
@@ -11,11 +11,12 @@ use crate::tables::{Kind, Line, MAX_REPAIRS, Namespace, Repair, traits};
 const MAX_LINES: usize = 4096;
 
 /// Each repair, and how it is written.
-const REPAIRS: [(&str, &str); 9] = [
+const REPAIRS: [(&str, &str); 10] = [
     ("wrap", "`wrap NAME…`"),
     ("join", "`join NAME`"),
     ("split", "`split`"),
     ("break", "`break`"),
+    ("invert", "`invert`"),
     ("unwrap", "`unwrap`"),
     ("drop", "`drop`"),
     ("escape", "`escape`"),
@@ -98,7 +99,7 @@ impl Builder<'_, '_> {
             origin: self.compiler.origin(span),
         };
         let source =
-            LineSource { span, subject, parents: self.parents, names_parents: false, unconditional: true };
+            LineSource { span, subject, parents: self.parents, siblings: Kinds::NONE, names_parents: false, unconditional: true };
         Draft { source, line, offended: self.parents, fault: "is not allowed".to_owned() }
     }
 
@@ -151,11 +152,20 @@ impl Builder<'_, '_> {
                 "is empty".clone_into(&mut draft.fault);
             }
         }
+        let mut earlier = 0;
         for (holds, proviso) in &constraint.provisos {
             let line = &mut draft.line;
             match proviso {
                 Proviso::Inside(inside) if *holds => line.inside |= self.inside(inside, span).0,
                 Proviso::Inside(inside) => line.outside |= self.inside(inside, span).0,
+                Proviso::After(list) => {
+                    let (siblings, until) = (self.compiler.kinds(list), self.compiler.vocabulary.all().collect::<Kinds>().into());
+                    let scope = self.bit(ScopeSource { opens: Selection::default(), until, siblings, needs: earlier }, span);
+                    *(if *holds { &mut line.inside } else { &mut line.outside }) |= scope;
+                    earlier |= if *holds { scope } else { 0 };
+                    draft.source.siblings = draft.source.siblings | siblings;
+                    draft.fault = "is out of order in {parent}".to_owned();
+                }
                 Proviso::Flag(name) => {
                     let bit = flag(self.compiler, self.flags, name).map_or(0, |bit| 1 << bit);
                     *(if *holds { &mut line.flags_set } else { &mut line.flags_unset }) |= bit;
@@ -191,7 +201,11 @@ impl Builder<'_, '_> {
     }
 
     fn scope(&mut self, opens: Selection, until: Selection, span: Span) -> u64 {
-        let index = intern(&mut self.scopes, (opens, until));
+        self.bit(ScopeSource { opens, until, siblings: Kinds::NONE, needs: 0 }, span)
+    }
+
+    fn bit(&mut self, scope: ScopeSource, span: Span) -> u64 {
+        let index = intern(&mut self.scopes, scope);
         1_u64.checked_shl(index as u32).unwrap_or_else(|| {
             // The inherited lines come later, but the user's are the ones to change.
             let own = self
@@ -221,7 +235,7 @@ impl Builder<'_, '_> {
         for repair in repairs {
             match *repair {
                 Repair::Join(kind) => self.mark(kind.into(), traits::JOINED),
-                Repair::Split => {
+                Repair::Split | Repair::Invert => {
                     self.mark(offended, traits::SPLIT);
                     self.split_scopes |= line.offends;
                 }
@@ -264,6 +278,7 @@ impl Builder<'_, '_> {
             ("rename", &[kind], []) => Repair::Rename(kind),
             ("split", [], []) => Repair::Split,
             ("break", [], []) => Repair::Break,
+            ("invert", [], []) => Repair::Invert,
             ("unwrap", [], []) => Repair::Unwrap,
             ("drop", [], []) => Repair::Erase,
             ("escape", [], []) => Repair::Escape,

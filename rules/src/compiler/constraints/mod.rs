@@ -22,8 +22,19 @@ pub struct LineSource {
     parents: Kinds,
     /// It names those parents, as `contains only` and `never child of` do.
     names_parents: bool,
+    /// The children that those parents have to take note of, for `after`.
+    siblings: Kinds,
     /// The parent alone decides.
     unconditional: bool,
+}
+
+#[derive(PartialEq)]
+struct ScopeSource {
+    opens: Selection,
+    until: Selection,
+    /// For `after`.
+    siblings: Kinds,
+    needs: u64,
 }
 
 struct Builder<'c, 'a> {
@@ -36,8 +47,7 @@ struct Builder<'c, 'a> {
     sources: Vec<LineSource>,
     repairs: Vec<Repair>,
     wrappers: Vec<Kind>,
-    /// What opens and what ends each scope.
-    scopes: Vec<(Selection, Selection)>,
+    scopes: Vec<ScopeSource>,
     split_scopes: u64,
     context_scopes: u64,
     terms: Vec<Term>,
@@ -109,16 +119,18 @@ impl Builder<'_, '_> {
 
     fn scope_table(&mut self) -> Vec<Scope> {
         let scopes = std::mem::take(&mut self.scopes);
-        let scopes = scopes.iter().take(u64::BITS as usize).enumerate().map(|(index, (opens, until))| {
+        let scopes = scopes.iter().take(u64::BITS as usize).enumerate().map(|(index, scope)| {
+            let ScopeSource { opens, until, siblings, needs } = scope;
             let (opened, ended, tested) = (opens.surely(), until.surely(), opens.tested() | until.tested());
             for (subject, kind) in self.subjects.iter_mut().zip((0..).map(Kind)) {
                 subject.opens |= u64::from(opened.contains(kind)) << index;
                 subject.inherits |= u64::from(!ended.contains(kind)) << index;
                 subject.tested |= u64::from(tested.contains(kind)) << index;
+                subject.precedes |= u64::from(siblings.contains(kind)) << index;
                 subject.traits |= if subject.tested == 0 { 0 } else { traits::TESTED };
             }
             self.context_scopes |= u64::from(!(opens.maybe() - opened - tested).is_empty()) << index;
-            Scope { opens: self.selector(opens), until: self.selector(until) }
+            Scope { opens: self.selector(opens), until: self.selector(until), needs: *needs }
         });
         scopes.collect()
     }
@@ -130,10 +142,11 @@ impl Builder<'_, '_> {
         for (index, (line, source)) in self.lines.iter().zip(&self.sources).enumerate() {
             let children = source.subject.maybe();
             children.iter().for_each(|kind| by_kind[kind.index()].push(index as u16));
-            if line.inside != 0 && source.parents == self.parents {
+            if line.inside != 0 && source.parents == self.parents && source.siblings.is_empty() {
                 let scope = if line.inside & line.offends == 0 { line.inside } else { line.offends };
                 children.iter().for_each(|kind| self.subjects[kind.index()].forbidden |= scope);
             } else {
+                let children = children | source.siblings;
                 source
                     .parents
                     .iter()

@@ -191,6 +191,7 @@ pub struct Inside {
 
 pub enum Proviso {
     Inside(Inside),
+    After(NameList),
     Flag(Word),
 }
 

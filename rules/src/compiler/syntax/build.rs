@@ -131,9 +131,12 @@ impl Builder<'_> {
 
     fn proviso(&mut self, pair: Pair<'_>) -> Option<(bool, Proviso)> {
         let parts = &mut Parts::of(pair);
-        let proviso = match parts.take(Rule::inside) {
-            Some(inside) => Proviso::Inside(self.inside(&mut Parts::of(inside))?),
-            None => Proviso::Flag(self.word(parts)?),
+        let proviso = if let Some(inside) = parts.take(Rule::inside) {
+            Proviso::Inside(self.inside(&mut Parts::of(inside))?)
+        } else if let Some(after) = parts.take(Rule::after) {
+            Proviso::After(self.list(&mut Parts::of(after))?)
+        } else {
+            Proviso::Flag(self.word(parts)?)
         };
         Some((parts.has(Rule::kw_if), proviso))
     }
