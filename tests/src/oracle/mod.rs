@@ -47,11 +47,12 @@ const URL_ATTRIBUTES: [&str; 8] =
 const DEFAULT_SCHEMES: [&str; 4] = ["http", "https", "mailto", "relative"];
 
 impl Oracle {
-    /// Names the first thing in the tree that the policy forbids.
+    /// Names the first thing in the tree that the policy forbids. A fragment's context element is the
+    /// outermost ancestor, and `*[context]` selects it.
     pub fn judge(&self, tree: &Tree, context: Option<&str>) -> Verdict {
         let root = context.map(|name| Element {
             name: name.into(),
-            attributes: [].into(),
+            attributes: [("context".into(), String::new())].into(),
             children: Tree::default(),
         });
         let mut verdict = Ok(());
