@@ -17,6 +17,8 @@ pub struct Policy {
     pub rules: &'static Rules,
     /// The independent reading of them.
     pub oracle: Oracle,
+    /// The parser without the constraints, if the policy changes its categories.
+    parser: Option<Rules>,
 }
 
 /// `html5`, `strict` and `safe`.
@@ -26,6 +28,7 @@ pub fn shipped() -> &'static [Policy] {
             name: name.into(),
             rules: presets::named(name).unwrap(),
             oracle: Oracle::read(&format!("extends {name}")),
+            parser: None,
         })
     });
     &*SHIPPED
@@ -54,7 +57,12 @@ impl Policy {
     /// Compiles a policy, which then lives as long as the program.
     pub fn compile(name: &str, source: &str) -> Result<Self, normalizer::RulesError> {
         let rules = Box::leak(Box::new(Rules::from_source(&format!("{name}.rules"), source)?));
-        Ok(Self { name: name.into(), rules, oracle: Oracle::read(source) })
+        let changes =
+            Vec::from_iter(source.lines().filter(|line| line.contains("+=") || line.contains("-=")))
+                .join("\n");
+        let parser =
+            (!changes.is_empty()).then(|| Rules::from_source(name, &format!("extends whatwg\n{changes}")));
+        Ok(Self { name: name.into(), rules, oracle: Oracle::read(source), parser: parser.transpose()? })
     }
 
     /// The case as this policy parses it: a policy for fragments brings its own context.
@@ -76,7 +84,7 @@ impl Policy {
             }
             same("a second pass", &output.input, &normalizer.normalize(&output.input)?)?;
             self.oracle.judge(&parsed, case.context.as_deref())?;
-            self.oracle.judge_text(&events::tree(&WHATWG, case)?, &parsed)
+            self.oracle.judge_text(&events::tree(self.parser.as_ref().unwrap_or(&WHATWG), case)?, &parsed)
         };
         verdict().map_err(|fault| {
             format!("{}\n    output   {}", fault.0, crate::check::excerpt(&output.input)).into()

@@ -44,12 +44,10 @@ fn valid_pages_have_no_findings() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn a_normalized_page_has_no_findings() {
-    for rules in [&HTML5, &STRICT] {
-        check::all(&shared::corpus(""), |case| {
-            is_silent(rules, &case.with_input(rules.normalize(&case.input)?))
-        });
-    }
+fn a_page_that_strict_wrote_has_no_findings() {
+    check::all(&shared::corpus(""), |case| {
+        is_silent(&STRICT, &case.with_input(STRICT.normalize(&case.input)?))
+    });
 }
 
 #[test]

@@ -23,7 +23,8 @@ fn constraint(rng: &mut Rng) -> String {
     let (a, b, c, name) = (list(rng), list(rng), list(rng), pick(rng, ELEMENTS));
     let repair = pick(rng, &["unwrap", "drop", "escape", "split", "split", "wrap _", "join _", "rename _"]);
     let line = match rng.u8(..12) {
-        0 => format!("{a} contains only {b} else {repair}"),
+        // Text offends here, and only these repairs apply to text.
+        0 => format!("{a} contains only {b} else {}", pick(rng, &["drop", "split", "wrap _", "join _"])),
         1 => format!("{a} contains only text {b} else {repair}"),
         2 => format!("{a} always child of {b} else {repair}"),
         3 | 4 => format!("{a} never child of {b} else {repair}"),
@@ -43,6 +44,9 @@ fn a_policy_that_compiles_holds() {
     let compiled = seeds.map(|seed| {
         let mut rng = Rng::with_seed(seed);
         let lines = Vec::from_iter((0..rng.usize(1..=3)).map(|_| constraint(&mut rng)));
+        // The oracle tells from the input what may be dropped, which it cannot once other lines have moved things.
+        let dropping = lines.iter().find(|line| line.ends_with("else drop") && !line.contains("empty"));
+        let lines = dropping.map_or(&lines[..], std::slice::from_ref);
         let policy =
             Policy::compile("random", &format!("extends html5\nfragment body\n{}", lines.join("\n"))).ok()?;
         Some((lines.join("; "), (policy, seed)))

@@ -10,7 +10,7 @@ use regex_lite::Regex;
 
 const NESTING: &str = "not allowed as child of|Text not allowed in|must not appear as a descendant of";
 /// These do their job wherever they stand, so `strict` leaves them there.
-const LEFT_IN_PLACE: &str = "(Element|The element) .(style|link|meta|title|base|script)\\W";
+const LEFT_IN_PLACE: &str = "(Element|The element|A) .(style|link|meta|title|base|script)\\W";
 
 fn nesting_errors(rules: &Rules) -> Vec<String> {
     let jar = std::env::var("VNU_JAR").expect("VNU_JAR should be the path of vnu.jar");

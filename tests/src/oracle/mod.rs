@@ -25,6 +25,8 @@ pub struct Oracle {
     set: Vec<(List, String, String)>,
     /// Nodes whose text a repair may drop.
     droppable: Vec<List>,
+    /// Whether a repair writes tags as text, which then parts words as the element did.
+    escapes: bool,
 }
 
 struct Demand {

@@ -18,6 +18,7 @@ impl Oracle {
         {
             let (statement, repair) = line.split_once(" else ").unwrap_or((line, ""));
             let words: Vec<&str> = statement.split_whitespace().collect();
+            self.escapes |= repair.trim() == "escape" || words[0] == "escape";
             let first = || vec![words[1].split('[').next().unwrap().to_owned()];
             match words[..] {
                 ["extends", name] => {

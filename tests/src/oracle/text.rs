@@ -15,7 +15,10 @@ impl Oracle {
         };
         let (before, after) = (self.words(before, &may_be_lost), self.words(after, &|_| false));
         let mut rest = after.chars();
-        if before.chars().all(|wanted| rest.any(|found| found == wanted)) {
+        if before
+            .chars()
+            .all(|wanted| rest.any(|found| found == wanted || self.escapes && (wanted, found) == (' ', '<')))
+        {
             return Ok(());
         }
         Err(format!("the text {} became {}", excerpt(&before), excerpt(&after)).into())
