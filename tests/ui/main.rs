@@ -15,3 +15,14 @@ fn mistakes_are_compile_errors_at_their_line() {
     }
     trybuild::TestCases::new().compile_fail("cases/*.rs");
 }
+
+/// One file of cases holds several policies, so one that compiles would not fail the test above.
+#[test]
+fn every_faulty_file_has_an_error() {
+    let read = |file: std::io::Result<fs::DirEntry>| fs::read_to_string(file.unwrap().path()).unwrap();
+    let pinned: String = fs::read_dir("cases").unwrap().map(read).collect();
+    for file in fs::read_dir("rules").unwrap() {
+        let call = format!("rules!({:?});\n  |", file.unwrap().file_name());
+        assert!(pinned.contains(&call), "no error points at {call}");
+    }
+}
