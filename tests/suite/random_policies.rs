@@ -13,6 +13,7 @@ const ELEMENTS: &[&str] = &["p", "div", "span", "b", "a", "ul", "li", "h1", "blo
 const OTHERS: &[&str] = &["img", "br", "table", "td", "@heading", "@formatting", "span[id]"];
 const INPUT_TAGS: &[&str] =
     &["tr", "i", "h2", "img", "br", "table", "td", "span id=k", "style", "svg", "select"];
+const BASES: &[&str] = &["extends html5", "extends html5\nfragment body", "extends safe"];
 const INPUTS_PER_POLICY: usize = 100;
 
 fn list(rng: &mut Rng) -> String {
@@ -22,7 +23,7 @@ fn list(rng: &mut Rng) -> String {
 fn constraint(rng: &mut Rng) -> String {
     let (a, b, c, name) = (list(rng), list(rng), list(rng), pick(rng, ELEMENTS));
     let repair = pick(rng, &["unwrap", "drop", "escape", "split", "split", "wrap _", "join _", "rename _"]);
-    let line = match rng.u8(..12) {
+    let line = match rng.u8(..17) {
         // Text offends here, and only these repairs apply to text.
         0 => format!("{a} contains only {b} else {}", pick(rng, &["drop", "split", "wrap _", "join _"])),
         1 => format!("{a} contains only text {b} else {repair}"),
@@ -33,6 +34,11 @@ fn constraint(rng: &mut Rng) -> String {
         8 => format!("{a} never inside {b} until {c} else {repair}"),
         9 => format!("{a} never empty else {}", pick(rng, &["drop", "unwrap"])),
         10 => format!("{} {a}", pick(rng, &["drop", "unwrap", "escape"])),
+        11 => format!("replace {a} with \"[\" \"]\""),
+        12 => format!("allow html head body {a} {b} {c} else {}", pick(rng, &["unwrap", "escape"])),
+        13 => format!("{a} keeps {}", pick(rng, &["id", "title class", "href data-*"])),
+        14 => "set _[title] = \"<&>\"".into(),
+        15 => "a[href] schemes https".into(),
         _ => format!("rename {a} to _"),
     };
     line.replace('_', name)
@@ -47,9 +53,12 @@ fn a_policy_that_compiles_holds() {
         // The oracle tells from the input what may be dropped, which it cannot once other lines have moved things.
         let dropping = lines.iter().find(|line| line.ends_with("else drop") && !line.contains("empty"));
         let lines = dropping.map_or(&lines[..], std::slice::from_ref);
-        let policy =
-            Policy::compile("random", &format!("extends html5\nfragment body\n{}", lines.join("\n"))).ok()?;
-        Some((lines.join("; "), (policy, seed)))
+        let mut source = [&[pick(&mut rng, BASES).to_owned()], lines].concat().join("\n");
+        if source.contains("span[id]") {
+            // A test sees the input's attributes, so it gives the same answer twice only if they stay.
+            source += "\nspan keeps id";
+        }
+        Some((source.replace('\n', "; "), (Policy::compile("random", &source).ok()?, seed)))
     });
     let compiled: Vec<_> = compiled.collect();
     let total = compiled.len();

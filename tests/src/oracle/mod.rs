@@ -106,7 +106,7 @@ impl Oracle {
     fn judge_element(&self, element: &Element) -> Verdict {
         let is = |list: &List| self.categories.has(list, element);
         let (name, has_allow_list) = (&element.name, !self.allowed.is_empty());
-        if has_allow_list && !self.allowed.iter().any(is) && !["html", "head", "body"].contains(&&**name) {
+        if has_allow_list && !self.allowed.iter().any(is) {
             return Err(format!("<{name}> is not allowed").into());
         }
         let kept: Vec<_> =
