@@ -12,6 +12,7 @@ use crate::options::Normalizer;
 use crate::pass::{Budget, Pass, Stage};
 use crate::tokenizer::Tokenizer;
 use crate::tokenizer::decode::is_space;
+use crate::tokenizer::quick::Receiver;
 
 /// Input is taken in steps of at most this many bytes. Between steps the limits are checked and held
 /// events lapse, so a large string needs no more working memory than a stream.
@@ -109,7 +110,7 @@ impl Engine {
         let (end, read) = (base + text.len(), base + tokenizer.position());
         if is_last {
             machine.is_swallowing = tokenizer.is_swallowing();
-            machine.other(pass, Class::Eof, Item::implied(Name::NONE, end));
+            machine.token(pass, Class::Eof, Item::implied(Name::NONE, end));
         } else {
             machine.hold.expire(pass, read);
             if tokenizer.is_in_markup() && end - read > pass.budget.limits.token {
@@ -184,41 +185,80 @@ fn context(input: &mut Input<'_>, text: &str) -> Result<Name, Error> {
     Ok(input.name_in(name, namespace))
 }
 
-/// Hands each token of the input at hand to the machine.
-#[inline(never)]
-fn feed<S: Stage + ?Sized>(tokenizer: &mut Tokenizer, machine: &mut Machine, pass: &mut Pass<'_, S>) {
-    let longest = pass.budget.limits.token;
-    while let Some(token) = tokenizer.next(&mut pass.input) {
-        let item = token.item(&pass.input);
-        if token.class == Class::Text {
-            machine.text(pass, item);
-            continue;
-        }
-        if token.end - token.start > longest {
-            return pass.budget.exceed(Limit::Token, item.start);
-        }
-        match token.class {
-            Class::Start => {
-                let tag = Item { attributes: &tokenizer.tags.attributes, ..item };
-                if tag.has(flag::HAD_DUPLICATES) {
-                    report_duplicates(tokenizer, pass, tag);
-                }
-                machine.start_tag(pass, tag);
-            }
-            Class::End => machine.end_tag(pass, item),
-            class => machine.other(pass, class, item),
-        }
-        if machine.switch.is_some() {
-            switch(tokenizer, machine, &pass.input, token.class, token.name);
-        }
+/// The machine, as the tokenizer's receiver.
+struct Feed<'f, 'i, S: ?Sized> {
+    machine: &'f mut Machine,
+    pass: &'f mut Pass<'i, S>,
+}
+
+impl<'i, S: Stage + ?Sized> Receiver<'i> for Feed<'_, 'i, S> {
+    #[inline(always)]
+    fn input(&mut self) -> &mut Input<'i> {
+        &mut self.pass.input
+    }
+
+    #[inline(always)]
+    fn likely_end(&self) -> u32 {
+        self.machine.current().id
+    }
+
+    #[inline(always)]
+    fn start_tag(&mut self, tag: Item<'_>) -> bool {
+        self.machine.start_tag(self.pass, tag)
+    }
+
+    #[inline(always)]
+    fn end_tag(&mut self, tag: Item<'_>) -> bool {
+        self.machine.end_tag(self.pass, tag)
+    }
+
+    #[inline(always)]
+    fn text(&mut self, text: Item<'_>) {
+        self.machine.text(self.pass, text);
     }
 }
 
 #[inline(never)]
-fn switch(tokenizer: &mut Tokenizer, machine: &mut Machine, input: &Input<'_>, class: Class, name: Name) {
-    let Switch { mode, skips_newline } = machine.switch.take().unwrap_or_default();
+fn feed_quickly<S: Stage + ?Sized>(
+    tokenizer: &mut Tokenizer,
+    machine: &mut Machine,
+    pass: &mut Pass<'_, S>,
+) -> Option<Name> {
+    tokenizer.read_quickly(&mut Feed { machine, pass })
+}
+
+/// Hands each token of the input at hand to the machine.
+fn feed<S: Stage + ?Sized>(tokenizer: &mut Tokenizer, machine: &mut Machine, pass: &mut Pass<'_, S>) {
+    let longest = pass.budget.limits.token;
+    loop {
+        if longest >= Tokenizer::LONGEST_QUICK
+            && let Some(name) = feed_quickly(tokenizer, machine, pass)
+        {
+            switch(tokenizer, machine, &pass.input, name);
+            continue;
+        }
+        let Some(token) = tokenizer.next(&mut pass.input) else { return };
+        let mut item = token.item(&pass.input);
+        if token.class != Class::Text && token.end - token.start > longest {
+            return pass.budget.exceed(Limit::Token, item.start);
+        }
+        if token.class == Class::Start {
+            item = Item { attributes: &tokenizer.tags.attributes, ..item };
+            if item.has(flag::HAD_DUPLICATES) {
+                report_duplicates(tokenizer, pass, item);
+            }
+        }
+        machine.token(pass, token.class, item);
+        switch(tokenizer, machine, &pass.input, token.name);
+    }
+}
+
+/// Does what the rules asked of the tokenizer while they handled a token of this name.
+#[inline]
+fn switch(tokenizer: &mut Tokenizer, machine: &mut Machine, input: &Input<'_>, name: Name) {
+    let Some(Switch { mode, skips_newline }) = machine.switch.take() else { return };
     if let Some(mode) = mode {
-        tokenizer.switch(mode, name, (class == Class::Start).then(|| input.spelling(name)));
+        tokenizer.switch(mode, name, (name != Name::NONE).then(|| input.spelling(name)));
     }
     if skips_newline {
         tokenizer.skip_newline();

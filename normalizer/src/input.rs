@@ -31,7 +31,7 @@ impl<'a> Input<'a> {
 
     #[inline(always)]
     pub fn has_role(&self, name: Name, role: Role) -> bool {
-        self.entry(name.kind).roles & role.bit() != 0
+        name.is(role)
     }
 
     /// The roles that make an element's text raw, under the scripting flag.
@@ -44,7 +44,7 @@ impl<'a> Input<'a> {
     #[inline(always)]
     pub fn known(&self, word: u64, name: &[u8]) -> Option<Name> {
         let names = &self.tables.names;
-        let mut at = slot(word);
+        let mut at = slot(word, names.multiplier);
         loop {
             let kind = Kind(names.slots[at]);
             if kind == Kind::DOCUMENT {
@@ -55,7 +55,7 @@ impl<'a> Input<'a> {
                 && entry.spelling.len() == name.len()
                 && (name.len() <= 8 || self.tables.bytes(entry.spelling).eq_ignore_ascii_case(name))
             {
-                return Some(Name { id: u32::from(kind.0), kind });
+                return Some(Name { id: u32::from(kind.0), kind, roles: entry.roles });
             }
             at = (at + 1) % SLOTS;
         }
@@ -64,7 +64,10 @@ impl<'a> Input<'a> {
     /// The HTML element of a name as the source has it.
     pub fn name(&mut self, source: &str) -> Name {
         let lower = lower_name(source);
-        self.known(pack(lower.as_bytes()), lower.as_bytes()).unwrap_or_else(|| self.names.intern(&lower))
+        self.known(pack(lower.as_bytes()), lower.as_bytes()).unwrap_or_else(|| {
+            let name = self.names.intern(&lower);
+            Name { roles: self.entry(name.kind).roles, ..name }
+        })
     }
 
     /// The same name in a namespace.
@@ -76,7 +79,7 @@ impl<'a> Input<'a> {
             Namespace::Svg => entry.svg,
             Namespace::MathMl => entry.math,
         };
-        Name { kind, ..name }
+        Name { kind, roles: self.entry(kind).roles, ..name }
     }
 
     /// A name as it is written.
@@ -217,7 +220,7 @@ impl OtherNames {
             self.spellings.push(Box::default());
             self.spellings.len() as u32 - 1
         });
-        let name = Name { id: Self::FIRST_ID + index, kind: Kind::unnamed(lower.as_bytes()) };
+        let name = Name { id: Self::FIRST_ID + index, kind: Kind::unnamed(lower.as_bytes()), roles: 0 };
         self.spellings[index as usize] = lower.into();
         self.ids.insert(lower.into(), name);
         self.fresh += lower.len() + Self::OVERHEAD;

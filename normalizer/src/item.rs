@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use normalizer_rules::tables::{Kind, status};
+use normalizer_rules::tables::{Kind, Role, status};
 
 use crate::input::Input;
 
@@ -11,14 +11,22 @@ use crate::input::Input;
 pub struct Name {
     pub id: u32,
     pub kind: Kind,
+    /// Of that kind, at hand for the stages that ask about every element.
+    pub roles: u16,
 }
 
 impl Name {
-    pub const NONE: Self = Self { id: u32::MAX, kind: Kind::TEXT };
+    pub const NONE: Self = Self { id: u32::MAX, kind: Kind::TEXT, roles: 0 };
 
     /// The name of a kind that the rules spell.
     pub fn of(input: &Input<'_>, kind: Kind) -> Self {
-        Self { id: u32::from(input.entry(kind).html.0), kind }
+        let entry = input.entry(kind);
+        Self { id: u32::from(entry.html.0), kind, roles: entry.roles }
+    }
+
+    #[inline(always)]
+    pub fn is(self, role: Role) -> bool {
+        self.roles & role.bit() != 0
     }
 }
 
@@ -105,6 +113,15 @@ impl<'a> Item<'a> {
         Self { flags: self.flags & !flags, ..self }
     }
 
+    /// The same item, for a function that is not inlined. Handing over the original would keep it in memory
+    /// on the paths that do not call that function, where it otherwise stays in registers.
+    #[inline(always)]
+    pub fn by_value(self) -> Self {
+        let Self { name: Name { id, kind, roles }, flags, start, end, own, attributes } = self;
+        Self { name: Name { id, kind, roles }, flags, start, end, own, attributes }
+    }
+
+    #[inline(always)]
     pub fn is_implied(&self) -> bool {
         self.start == self.end
     }
@@ -171,6 +188,7 @@ impl Attr {
     pub const RESPELLED: u8 = 1 << 4;
     /// The offsets are in the rules' strings.
     pub const ASSIGNED: u8 = 1 << 5;
+    pub const NULL_IN_NAME: u8 = 1 << 6;
 
     #[inline(always)]
     pub fn has(&self, flags: u8) -> bool {
@@ -203,6 +221,11 @@ impl SavedTag {
         let len =
             if item.attributes.is_empty() { 0 } else { item.own.map_or(item.end - item.start, str::len) };
         Self { start: item.start, len, own: item.own.filter(|_| len > 0).map(Arc::from) }
+    }
+
+    /// The tag at a span of the input.
+    pub fn at(start: usize, len: usize) -> Self {
+        Self { start, len, own: None }
     }
 
     /// Empty if it has no attributes.

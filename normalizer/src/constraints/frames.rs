@@ -3,10 +3,11 @@
 //! A frame is *pending* while its start tag waits in the queue, because it may yet prove empty: a wrapper,
 //! a half of a split element, or an element that must not be empty. Real content *commits* the queue.
 
-use normalizer_rules::tables::{Kind, Set, Subject, Tables, traits};
+use normalizer_rules::tables::{Kind, Role, Subject, Tables, traits};
 
 use super::Constraints;
 use crate::hold::recording::Slot;
+use crate::input::Input;
 use crate::item::{Class, Item, Name, SavedTag, flag};
 use crate::pass::{Pass, Stage};
 
@@ -20,25 +21,29 @@ pub enum Standing {
     Lingering,
 }
 
+#[derive(Clone, Copy)]
 pub struct Frame {
     pub name: Name,
     /// The scopes that are open in it.
     pub inside: u64,
-    pub suspects: Set,
+    /// Its column of the parent-by-child table.
+    pub as_parent: u64,
+    /// Its start tag in the input; the length is 0 if that has no attributes.
+    tag_start: usize,
+    tag_len: u32,
     /// The depth of its input element.
     pub depth: u32,
-    /// The same if there is nothing to do at its end but to pop it, else 0.
-    pub plain_depth: u32,
-    /// While it is pending, where its start tag is in the queue.
-    pub mark: u32,
     pub standing: Standing,
-    pub breaks_line: bool,
+    /// At its end there is more to do than to pop it.
+    pub is_busy: bool,
     /// It is not written if it stays empty.
     pub is_optional: bool,
-    /// No other copy of it has taken its `id`.
-    pub has_id: bool,
-    /// As the input had it.
-    pub tag: SavedTag,
+    /// Another copy of it has taken its `id`.
+    pub lacks_id: bool,
+    /// Its tag is in `Constraints::saved`.
+    is_saved: bool,
+    /// Neither it nor any frame below points into the input.
+    is_detached: bool,
 }
 
 /// An element that a split has closed.
@@ -56,15 +61,16 @@ impl Frame {
         Self {
             name: tag.name,
             inside,
-            suspects: subject.suspects,
+            as_parent: subject.as_parent,
+            tag_start: tag.start,
+            tag_len: if tag.attributes.is_empty() { 0 } else { (tag.end - tag.start) as u32 },
             depth,
-            plain_depth: depth,
-            mark: 0,
             standing: Standing::Element,
-            breaks_line: subject.traits & traits::BREAKS_LINE != 0,
+            is_busy: false,
             is_optional: false,
-            has_id: true,
-            tag: SavedTag::of(tag),
+            lacks_id: false,
+            is_saved: false,
+            is_detached: false,
         }
     }
 
@@ -107,7 +113,7 @@ impl Constraints {
             && parent.standing == Standing::Element
             && subject.traits & traits::JOINED == 0;
         let mut frame = Frame { name, ..Frame::plain(&source, subject, inside, self.depth) };
-        frame.plain_depth *= u32::from(is_plain);
+        frame.is_busy = !is_plain;
 
         let mut tag = if name == source.name {
             source
@@ -119,9 +125,8 @@ impl Constraints {
             tag = Item { attributes: &edited, ..tag.without(flag::VERBATIM) };
         }
         // While a gap waits for a word, so do inline tags: it reads better before them than inside.
-        if waits || may_be_split || self.gap.is_some() && !frame.breaks_line {
-            frame.mark = self.queue.push(Slot::Event(Class::Start), tag, 0);
-            self.pending += 1;
+        if waits || may_be_split || self.gap.is_some() && !name.is(Role::BreaksLine) {
+            self.pending.push(self.queue.push(Slot::Event(Class::Start), tag, 0));
         } else {
             self.commit(pass, false);
             self.send(pass, Class::Start, tag);
@@ -129,6 +134,41 @@ impl Constraints {
         self.note_child(pass, name.kind);
         self.frames.push(frame);
         self.edited = edited;
+        if source.own.is_some() && !source.attributes.is_empty() {
+            self.save(self.frames.len() - 1, SavedTag::of(&source));
+        }
+    }
+
+    fn save(&mut self, index: usize, tag: SavedTag) {
+        if self.saved.len() <= index {
+            self.saved.resize(index + 1, SavedTag::default());
+        }
+        self.saved[index] = tag;
+        (self.frames[index].is_saved, self.frames[index].is_busy) = (true, true);
+    }
+
+    /// A frame's start tag, as the input had it.
+    pub(super) fn tag_of(&self, index: usize, input: &Input<'_>) -> SavedTag {
+        let frame = &self.frames[index];
+        let mut tag = if frame.is_saved {
+            self.saved[index].clone()
+        } else {
+            SavedTag::at(frame.tag_start, frame.tag_len as usize)
+        };
+        tag.detach(input);
+        tag
+    }
+
+    /// Copies the frames' tags out of the input at hand.
+    pub(super) fn detach_frames(&mut self, input: &Input<'_>) {
+        for index in (0..self.frames.len()).rev() {
+            if std::mem::replace(&mut self.frames[index].is_detached, true) {
+                break;
+            }
+            if self.frames[index].tag_len > 0 {
+                self.save(index, self.tag_of(index, input));
+            }
+        }
     }
 
     #[inline]
@@ -151,12 +191,11 @@ impl Constraints {
     }
 
     fn close_top<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, end_tag: Option<Item<'_>>) {
-        let Frame { name, mark, standing, breaks_line, is_optional, .. } = *self.top();
+        let Frame { name, standing, is_optional, is_saved, .. } = *self.top();
         let end_tag = end_tag.filter(|tag| tag.name == name).unwrap_or(Item::implied(name, self.position));
-        if self.pending > 0 && is_optional {
+        if let Some(mark) = self.pending.pop_if(|_| is_optional) {
             self.queue.entries[mark as usize].slot = Slot::Vacant;
-            self.pending -= 1;
-            if breaks_line && standing == Standing::Element {
+            if name.is(Role::BreaksLine) && standing == Standing::Element {
                 self.keep_apart("\n");
             }
         } else if standing == Standing::Lingering {
@@ -167,7 +206,9 @@ impl Constraints {
             self.send(pass, Class::End, end_tag);
         }
         self.frames.pop();
-        self.detached = self.detached.min(self.frames.len());
+        if is_saved {
+            self.saved.truncate(self.frames.len());
+        }
     }
 
     /// The end tag that the lingering element had, which may be long gone from the input at hand.
@@ -177,7 +218,8 @@ impl Constraints {
 
     /// Sends the queue if it has no reason left to wait. Every event ends with this.
     pub(super) fn settle<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
-        if self.pending == 0 && self.undecided.is_empty() && self.top().standing != Standing::Lingering {
+        if self.pending.is_empty() && self.undecided.is_empty() && self.top().standing != Standing::Lingering
+        {
             self.commit(pass, false);
         }
         self.update_care();
@@ -195,9 +237,7 @@ impl Constraints {
         let mut queue = std::mem::take(&mut self.queue);
         if before_word && self.gap.is_some() {
             let separates = |entry: &crate::hold::recording::Entry| match entry.slot {
-                Slot::Event(Class::Start) => {
-                    pass.input.tables.policy.subjects[entry.kind().index()].traits & traits::BREAKS_LINE != 0
-                }
+                Slot::Event(Class::Start) => entry.name.is(Role::BreaksLine),
                 slot => slot == Slot::Event(Class::Text),
             };
             if !queue.entries.iter().any(separates) {
@@ -212,7 +252,7 @@ impl Constraints {
         queue.clear();
         self.queue = queue;
         self.undecided.clear();
-        self.pending = 0;
+        self.pending.clear();
     }
 
     /// Puts whitespace or a comment where the output stands. It is no content, so it waits if anything does.

@@ -12,13 +12,12 @@ mod repair;
 mod text;
 mod urls;
 
-use normalizer_rules::tables::{Kind, Str, Subject, traits};
+use normalizer_rules::tables::{Kind, Role, Str, Subject, traits};
 
 use crate::hold::recording::Recording;
 use crate::input::Input;
-use crate::item::{Attr, Class, Item, Name, flag};
+use crate::item::{Attr, Class, Item, Name, SavedTag, flag};
 use crate::pass::{Pass, Stage};
-use crate::tokenizer::decode::is_space;
 use crate::tokenizer::tag::TagReader;
 use frames::{Copy, Frame, Standing};
 
@@ -64,10 +63,10 @@ pub struct Constraints {
     depth: u32,
     /// The output stack. The first frame is the document or the fragment's context.
     frames: Vec<Frame>,
-    /// The frames below this no longer point into the input.
-    detached: usize,
-    /// How many of the top frames have their start tag in the queue.
-    pending: usize,
+    /// By frame: the start tags that are not in the input at hand.
+    saved: Vec<SavedTag>,
+    /// For each of the top frames whose start tag is in the queue, where.
+    pending: Vec<u32>,
     /// Start tags that may yet be taken back, and the whitespace and comments after them.
     queue: Recording,
     undecided: Vec<Undecided>,
@@ -80,8 +79,9 @@ pub struct Constraints {
     position: usize,
     lingered: std::ops::Range<usize>,
     run: Run,
-    /// The last thing that a reader sees is a word.
-    after_word: bool,
+    /// The last byte that a reader sees; a space after a line break.
+    last_seen: u8,
+    text_subject: Subject,
     /// What stands for a removed line break or space, should a word come next.
     gap: Option<&'static str>,
     /// The document has lost its root element, so a parser would skip whitespace here.
@@ -96,8 +96,11 @@ impl Constraints {
         if !self.is_active {
             return self.frames.clear();
         }
-        (self.is_careful, self.depth, self.detached, self.pending, self.dropping) = (false, 0, 0, 0, 0);
-        (self.run, self.after_word, self.gap, self.is_before_content) = (Run::Unjudged, false, None, false);
+        (self.is_careful, self.depth, self.dropping) = (false, 0, 0);
+        self.text_subject = pass.input.tables.policy.subjects[Kind::TEXT.index()];
+        self.pending.clear();
+        self.saved.clear();
+        (self.run, self.last_seen, self.gap, self.is_before_content) = (Run::Unjudged, b' ', None, false);
         self.queue.clear();
         self.undecided.clear();
         self.duties.clear();
@@ -116,7 +119,7 @@ impl Constraints {
                 pass.out.text(&pass.input, item)
             }
             Class::Start | Class::End | Class::Text => {}
-            _ => self.other(pass, class, item),
+            _ => self.other(pass, class, item.by_value()),
         }
     }
 
@@ -126,9 +129,9 @@ impl Constraints {
     }
 
     #[inline(always)]
-    fn is_suspect(&self, input: &Input<'_>, kind: Kind, subject: &Subject) -> bool {
+    fn is_suspect(&self, subject: &Subject) -> bool {
         let parent = self.top();
-        (parent.inside & subject.forbidden != 0) | input.tables.contains(parent.suspects, kind)
+        parent.inside & subject.forbidden | parent.as_parent & subject.suspect_under != 0
     }
 
     /// Returns whether the start tag passes as it is. If not, it has been dealt with.
@@ -136,20 +139,22 @@ impl Constraints {
     fn passes_start<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
         let subject = &pass.input.tables.policy.subjects[tag.name.kind.index()];
         self.depth += LEVEL;
+        let needs_saving = tag.own.is_some() && !tag.attributes.is_empty();
         if self.is_careful
-            | self.is_suspect(&pass.input, tag.name.kind, subject)
-            | (subject.traits & traits::WATCHED != 0)
+            || self.is_suspect(subject)
+            || subject.traits & traits::WATCHED != 0
+            || needs_saving
         {
-            self.start(pass, tag);
+            self.start(pass, tag.by_value());
             return false;
         }
         let inside = self.top().inside & subject.inherits | subject.opens;
         self.frames.push(Frame::plain(&tag, subject, inside, self.depth));
-        self.after_word &= subject.traits & traits::BREAKS_LINE == 0;
+        self.note_tag(tag.name);
         if subject.traits & traits::EDITED != 0
             && !(tag.attributes.is_empty() && subject.assignments.is_empty())
         {
-            self.send_edited(pass, tag);
+            self.send_edited(pass, tag.by_value());
             return false;
         }
         true
@@ -158,22 +163,20 @@ impl Constraints {
     #[inline(always)]
     fn passes_end<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
         let top = self.top();
-        if self.is_careful | (top.plain_depth != self.depth) {
-            self.end(pass, tag);
+        if self.is_careful || top.is_busy || top.depth != self.depth {
+            self.end(pass, tag.by_value());
             return false;
         }
-        self.after_word &= !top.breaks_line;
         self.frames.pop();
-        self.detached = self.detached.min(self.frames.len());
         self.depth -= LEVEL;
+        self.note_tag(tag.name);
         true
     }
 
     #[inline(always)]
     fn passes_text<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, text: Item<'_>) -> bool {
-        let subject = &pass.input.tables.policy.subjects[Kind::TEXT.index()];
-        if self.is_careful | (self.is_suspect(&pass.input, Kind::TEXT, subject) & !text.has(flag::BLANK)) {
-            self.text(pass, text);
+        if self.is_careful || self.is_suspect(&self.text_subject) && !text.has(flag::BLANK) {
+            self.text(pass, text.by_value());
             return false;
         }
         self.note_text(&pass.input, &text);
@@ -181,11 +184,16 @@ impl Constraints {
     }
 
     #[inline(always)]
+    fn note_tag(&mut self, name: Name) {
+        self.last_seen = std::hint::select_unpredictable(name.is(Role::BreaksLine), b' ', self.last_seen);
+    }
+
+    #[inline(always)]
     fn note_text(&mut self, input: &Input<'_>, text: &Item<'_>) {
         // A reader does not see raw text, which is the text that has an element's name.
         if text.name.kind == Name::NONE.kind {
             let (bytes, _, end) = text.bytes(input);
-            self.after_word = !is_space(bytes[end - 1]);
+            self.last_seen = bytes[end - 1];
         }
     }
 
@@ -208,8 +216,7 @@ impl Constraints {
 
     /// Copies what points into the input at hand, which is about to go.
     pub fn detach(&mut self, input: &Input<'_>) {
-        self.frames.iter_mut().skip(self.detached).for_each(|frame| frame.tag.detach(input));
-        self.detached = self.frames.len();
+        self.detach_frames(input);
         for index in (0..self.queue.entries.len()).rev() {
             if !self.queue.detach(index, input) {
                 break;

@@ -1,6 +1,6 @@
 //! Carries out the repairs of elements.
 
-use normalizer_rules::tables::{Kind, Node, Outcome, Place, Plan, traits};
+use normalizer_rules::tables::{Kind, Node, Outcome, Place, Plan, Role, traits};
 
 use super::frames::{Copy, Frame, Standing};
 use super::{Constraints, Duty, LEVEL, Undecided};
@@ -23,7 +23,7 @@ impl Constraints {
     #[inline(never)]
     pub(super) fn start<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
         if self.dropping != 0 {
-            if breaks_line(pass, tag.name.kind) {
+            if tag.name.is(Role::BreaksLine) {
                 self.keep_apart("\n");
             }
             return;
@@ -38,12 +38,13 @@ impl Constraints {
 
     fn open<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>, occasion: Occasion) {
         let (outcome, plan) = self.make_room(pass, Class::Start, &tag, tag.name.kind, occasion);
-        let (depth, broke_line) = (self.depth, breaks_line(pass, tag.name.kind));
+        let (depth, broke_line) = (self.depth, tag.name.is(Role::BreaksLine));
         if plan.unless_empty && outcome != Outcome::Erase {
             let mark = self.queue.push(Slot::Note, tag, 0) as usize;
             self.undecided.push(Undecided { depth, mark });
         }
-        let loses_break = broke_line && !matches!(outcome, Outcome::Keep(kind) if breaks_line(pass, kind));
+        let loses_break = broke_line
+            && !matches!(outcome, Outcome::Keep(kind) if Name::of(&pass.input, kind).is(Role::BreaksLine));
         if loses_break && outcome != Outcome::Escape {
             self.keep_apart("\n");
         }
@@ -68,7 +69,7 @@ impl Constraints {
             }
         }
         if self.duties.last().is_some_and(|duty| duty.0 == depth) && self.top().depth == depth {
-            self.top_mut().plain_depth = 0;
+            self.top_mut().is_busy = true;
         }
         if matches!(outcome, Outcome::Keep(_)) && !self.inverted.is_empty() {
             let inverted = std::mem::take(&mut self.inverted);
@@ -171,7 +172,7 @@ impl Constraints {
                     pass.budget.generate(2 * pass.input.spelling(name).len() + "<></>".len(), self.position);
                     self.push(pass, Item::implied(name, self.position), name, true);
                     let frame = self.top_mut();
-                    (frame.standing, frame.is_optional, frame.plain_depth) = (Standing::Wrapper, true, 0);
+                    (frame.standing, frame.is_optional, frame.is_busy) = (Standing::Wrapper, true, true);
                 }
             }
             level += 1;
@@ -181,7 +182,13 @@ impl Constraints {
 
     /// Closes the outermost ancestor in a scope, or the parent, and opens copies of the elements in between.
     /// Returns false if that ancestor is the root.
-    fn split<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, scope: u64, inward: bool, keeps_between: bool) -> bool {
+    fn split<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        scope: u64,
+        inward: bool,
+        keeps_between: bool,
+    ) -> bool {
         let (tables, mut ancestor) = (pass.input.tables, self.base());
         while ancestor > 0
             && self.frames[ancestor - 1].inside & scope != 0
@@ -192,18 +199,18 @@ impl Constraints {
         if ancestor == 0 || pass.budget.error.is_some() {
             return false;
         }
-        let first_pending = self.frames.len() - self.pending;
+        let first_pending = self.frames.len() - self.pending.len();
         let mut copies = Vec::new();
         let mut between = Vec::new();
-        for (index, frame) in self.frames.iter_mut().enumerate().skip(ancestor) {
-            frame.is_optional = true;
+        for index in ancestor..self.frames.len() {
+            self.frames[index].is_optional = true;
+            let frame = self.frames[index];
             if frame.standing == Standing::Element {
-                frame.tag.detach(&pass.input);
                 let mut copy = Copy {
                     name: frame.name,
                     depth: frame.depth,
-                    has_id: frame.has_id && index >= first_pending,
-                    tag: frame.tag.clone(),
+                    has_id: !frame.lacks_id && index >= first_pending,
+                    tag: self.tag_of(index, &pass.input),
                 };
                 let is_offended =
                     index == ancestor || tables.policy.subjects[frame.name.kind.index()].opens & scope != 0;
@@ -261,7 +268,7 @@ impl Constraints {
                     true,
                 );
                 let frame = self.top_mut();
-                (frame.is_optional, frame.has_id, frame.plain_depth) = (true, copy.has_id, 0);
+                (frame.is_optional, frame.lacks_id, frame.is_busy) = (true, !copy.has_id, true);
             }
         }
         (self.depth, self.reader) = (depth, reader);
@@ -295,7 +302,7 @@ impl Constraints {
 
     fn may_be_joined<S: Stage + ?Sized>(&self, pass: &Pass<'_, S>, frame: &Frame) -> bool {
         pass.input.tables.policy.subjects[frame.name.kind.index()].traits & traits::JOINED != 0
-            && !(frame.is_optional && self.pending > 0)
+            && !(frame.is_optional && !self.pending.is_empty())
     }
 
     /// The lowest frame of an input element at this depth or deeper; past the top if there is none.
@@ -349,14 +356,7 @@ impl Constraints {
         }
         let mut taken = Recording::default();
         // Copies that a split inside it has reopened stay, with their start tags.
-        let kept = self
-            .frames
-            .iter()
-            .rev()
-            .take(self.pending)
-            .map(|frame| frame.mark as usize + 1)
-            .max()
-            .unwrap_or(0);
+        let kept = self.pending.last().map_or(0, |&last| last as usize + 1);
         for entry in &self.queue.entries[mark..] {
             let item = self.queue.item(entry);
             if matches!(entry.slot, Slot::Note if taken.entries.is_empty())
@@ -446,8 +446,4 @@ impl Constraints {
             self.send(pass, Class::LateAttributes, tag);
         }
     }
-}
-
-fn breaks_line<S: ?Sized>(pass: &Pass<'_, S>, kind: Kind) -> bool {
-    pass.input.tables.policy.subjects[kind.index()].traits & traits::BREAKS_LINE != 0
 }

@@ -1,13 +1,13 @@
 //! Text under the constraints, and the promise that no repair fuses words.
 
-use normalizer_rules::tables::{Kind, Outcome, traits};
+use normalizer_rules::tables::{Kind, Outcome, Role};
 
 use super::frames::Standing;
 use super::repair::Occasion;
 use super::{Constraints, LEVEL, Run};
 use crate::item::{Class, Item, Name, flag};
 use crate::pass::{Pass, Stage};
-use crate::tokenizer::decode::{Context, leading_space, space_at};
+use crate::tokenizer::decode::{Context, is_space, leading_space, space_at};
 
 impl Constraints {
     #[inline(never)]
@@ -22,10 +22,9 @@ impl Constraints {
     fn place_text<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, text: Item<'_>) {
         let (bytes, start, end) = text.bytes(&pass.input);
         let (len, space) = (end - start, leading_space(&bytes[start..end], Context::of_text(&text)));
-        let subject = &pass.input.tables.policy.subjects[Kind::TEXT.index()];
         let is_plain = self.top().standing == Standing::Element
             && !self.is_before_content
-            && !self.is_suspect(&pass.input, Kind::TEXT, subject);
+            && !self.is_suspect(&self.text_subject);
         match self.run {
             Run::Dropped => return self.note_dropped(&bytes[start..end], &text),
             Run::Placed => return self.send(pass, Class::Text, text),
@@ -109,7 +108,7 @@ impl Constraints {
 
     /// A line break or a space has been removed. If words would touch, `gap` is written between them.
     pub(super) fn keep_apart(&mut self, gap: &'static str) {
-        if self.after_word && self.gap != Some("\n") {
+        if !is_space(self.last_seen) && self.gap != Some("\n") {
             self.gap = Some(gap);
         }
     }
@@ -136,9 +135,8 @@ impl Constraints {
                 pass.out.text(&pass.input, item);
             }
             Class::Start | Class::End => {
-                if pass.input.tables.policy.subjects[item.name.kind.index()].traits & traits::BREAKS_LINE != 0
-                {
-                    (self.after_word, self.gap) = (false, None);
+                if item.name.is(Role::BreaksLine) {
+                    (self.last_seen, self.gap) = (b' ', None);
                 }
                 self.is_before_content = false;
                 if class == Class::Start {

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use normalizer_rules::tables::Kind;
-
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
 
@@ -26,20 +24,13 @@ pub struct Entry {
     len: u32,
     /// Free for the owner's use: the tape links entries with it.
     pub next: u32,
-    id: u32,
-    kind: Kind,
+    pub name: Name,
     flags: u16,
     /// For an event, its range of attributes. Other entries may keep any two numbers here.
     pub pair: (u32, u32),
     own: u32,
     pub slot: Slot,
     is_detached: bool,
-}
-
-impl Entry {
-    pub fn kind(&self) -> Kind {
-        self.kind
-    }
 }
 
 #[derive(Default)]
@@ -65,14 +56,13 @@ impl Recording {
             several => self.attributes.extend_from_slice(several),
         }
         let own = item.own.map_or(NONE, |source| self.own(source));
-        let Item { name: Name { id, kind }, flags, start, end, .. } = item;
+        let Item { name, flags, start, end, .. } = item;
         let pair = (first, self.attributes.len() as u32);
         self.entries.push(Entry {
             start,
             len: (end - start) as u32,
             next,
-            id,
-            kind,
+            name,
             flags,
             pair,
             own,
@@ -93,12 +83,7 @@ impl Recording {
         Item {
             own: self.owned.get(entry.own as usize).map(|range| &self.text[range.clone()]),
             attributes: &self.attributes[entry.pair.0 as usize..entry.pair.1 as usize],
-            ..Item::new(
-                Name { id: entry.id, kind: entry.kind },
-                entry.flags,
-                entry.start,
-                entry.start + entry.len as usize,
-            )
+            ..Item::new(entry.name, entry.flags, entry.start, entry.start + entry.len as usize)
         }
     }
 
@@ -139,6 +124,6 @@ impl Recording {
     }
 
     pub fn names(&self) -> impl Iterator<Item = Name> {
-        self.entries.iter().map(|entry| Name { id: entry.id, kind: entry.kind })
+        self.entries.iter().map(|entry| entry.name)
     }
 }

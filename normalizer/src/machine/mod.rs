@@ -114,6 +114,12 @@ impl Machine {
         self.status
     }
 
+    /// The name of the current element.
+    #[inline(always)]
+    pub fn current(&self) -> Name {
+        self.stack.top().name
+    }
+
     #[inline(always)]
     fn state_for_token(&self) -> StateId {
         let within = self.stack.top().within;
@@ -131,13 +137,13 @@ impl Machine {
         (self.stack.top().bits | self.status | token_status) & program.care == program.want
     }
 
+    /// Returns false if the rules have left a [`Switch`] for the tokenizer.
     #[inline(always)]
-    pub fn start_tag<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
-        let (column, token_status) =
-            (Column::start_tag(tag.name.kind), u64::from(tag.flags & flag::SELF_CLOSING));
+    pub fn start_tag<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
+        let column = Column::start_tag(tag.name.kind);
         let program = self.program(pass.input.tables, self.state_for_token(), column);
-        if !self.is_quick(program, token_status) {
-            return self.interpret(pass, Current::new(Class::Start, column, tag, token_status));
+        if !self.is_quick(program, u64::from(tag.flags & flag::SELF_CLOSING)) {
+            return self.interpret_token(pass, Class::Start, tag.by_value());
         }
         self.open(pass, tag);
         match program.quick {
@@ -151,10 +157,12 @@ impl Machine {
                 }
             }
         }
+        true
     }
 
+    /// Returns false if the rules have left a [`Switch`] for the tokenizer.
     #[inline(always)]
-    pub fn end_tag<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+    pub fn end_tag<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
         let column = Column::end_tag(tag.name.kind);
         let (program, top) =
             (self.program(pass.input.tables, self.state_for_token(), column), self.stack.top());
@@ -163,7 +171,7 @@ impl Machine {
             || !self.is_quick(program, 0)
             || forgets && !self.formatting.is_simply_last(top.entry)
         {
-            return self.interpret(pass, Current::new(Class::End, column, tag, 0));
+            return self.interpret_token(pass, Class::End, tag.by_value());
         }
         let tag = Item { name: top.name, ..tag };
         if forgets {
@@ -178,47 +186,77 @@ impl Machine {
                 self.clear_marker();
             }
         }
+        true
     }
 
     #[inline(always)]
     fn close_quickly<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
         let top = self.stack.top();
         if top.marks != 0 || top.is_foreign() {
-            return self.close(pass, tag);
+            return self.close(pass, tag.by_value());
         }
         self.stack.frames.pop();
         self.hold.send(pass, Class::End, tag);
     }
 
+    /// Takes a whole run of text that has no NUL.
     #[inline(always)]
     pub fn text<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mut item: Item<'_>) {
         let program = self.program(pass.input.tables, self.state_for_token(), Column::Text as usize);
         let blank = if program.care & status::BLANK == 0 { 0 } else { text::blank_status(pass, &mut item) };
-        if item.has(flag::HAS_NULL | flag::UNFINISHED | flag::CONTINUED) || !self.is_quick(program, blank) {
-            return self.text_in_pieces(pass, item);
+        if !self.is_quick(program, blank) {
+            return self.text_in_pieces(pass, item.by_value());
         }
         self.hold.send(pass, Class::Text, item);
     }
 
-    /// Any token but a tag or text.
+    /// Takes any token.
     #[inline(never)]
-    pub fn other<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
-        let column = match class {
-            Class::Comment => Column::Comment,
-            Class::Instruction => Column::Instruction,
-            Class::Doctype => Column::Doctype,
-            Class::Cdata => Column::Cdata,
-            Class::Eof => Column::Eof,
-            _ => return self.cutoff(pass, item),
-        } as usize;
-        if class != Class::Eof
-            && self.is_quick(self.program(pass.input.tables, self.state_for_token(), column), 0)
-            && class != Class::Cdata
-        {
-            return self.hold.send(pass, class, item);
+    pub fn token<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
+        match class {
+            Class::Text if item.has(flag::HAS_NULL | flag::UNFINISHED | flag::CONTINUED) => {
+                self.text_in_pieces(pass, item)
+            }
+            Class::Text => self.text(pass, item),
+            Class::Cutoff => self.cutoff(pass, item),
+            Class::Comment
+                if self.is_quick(
+                    self.program(pass.input.tables, self.state_for_token(), Column::Comment as usize),
+                    0,
+                ) =>
+            {
+                self.hold.send(pass, class, item);
+            }
+            _ => _ = self.interpret_token(pass, class, item),
         }
-        let doctype = (class == Class::Doctype).then(|| Doctype::parse(item.source(&pass.input)));
-        self.interpret(pass, Current { doctype: doctype.as_ref(), ..Current::new(class, column, item, 0) });
+    }
+
+    #[inline(never)]
+    fn interpret_token<S: Stage + ?Sized>(
+        &mut self,
+        pass: &mut Pass<'_, S>,
+        class: Class,
+        item: Item<'_>,
+    ) -> bool {
+        let column = match class {
+            Class::Start => Column::start_tag(item.name.kind),
+            Class::End => Column::end_tag(item.name.kind),
+            Class::Comment => Column::Comment as usize,
+            Class::Instruction => Column::Instruction as usize,
+            Class::Doctype => Column::Doctype as usize,
+            Class::Cdata => Column::Cdata as usize,
+            _ => Column::Eof as usize,
+        };
+        let token = Current::new(class, column, item, u64::from(item.flags & flag::SELF_CLOSING));
+        if class == Class::Doctype {
+            self.interpret(
+                pass,
+                Current { doctype: Some(&Doctype::parse(item.source(&pass.input))), ..token },
+            );
+        } else {
+            self.interpret(pass, token);
+        }
+        self.switch.is_none()
     }
 
     fn cutoff<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, item: Item<'_>) {

@@ -6,6 +6,7 @@
 
 pub mod decode;
 pub mod markup;
+pub mod quick;
 mod raw_text;
 pub mod scan;
 pub mod tag;
@@ -15,8 +16,8 @@ use fearless_simd::Level;
 use normalizer_rules::tables::Mode;
 
 use crate::input::Input;
-use crate::item::{Class, Item, Name, flag};
-use scan::{Scanner, Stop};
+use crate::item::{Class, Item, Name};
+use scan::Scanner;
 use tag::TagReader;
 
 /// A start tag's attributes are in [`Tokenizer::tags`].
@@ -132,39 +133,8 @@ impl Tokenizer {
     }
 
     /// The next token, or `None` when the input at hand holds no more.
-    #[inline(always)]
-    pub fn next(&mut self, input: &mut Input<'_>) -> Option<Token> {
-        let (bytes, start) = (input.text.as_bytes(), self.position);
-        if self.pending == Pending::Nothing
-            && let Some(&[first, second, third]) = bytes.get(start..).and_then(<[u8]>::first_chunk)
-        {
-            if first != b'<' {
-                let end = self.scanner.find(Stop::Text, bytes, start);
-                if let Some(&[b'<', next, _]) = bytes[end..].first_chunk()
-                    && (next == b'/' || next.is_ascii_alphabetic())
-                {
-                    self.position = end;
-                    return Some(Token {
-                        class: Class::Text,
-                        name: Name::NONE,
-                        flags: flag::VERBATIM | flag::DECODED,
-                        start,
-                        end,
-                    });
-                }
-            } else if second == b'/' {
-                if third.is_ascii_alphabetic() {
-                    return self.tag(input, Class::End);
-                }
-            } else if second.is_ascii_alphabetic() {
-                return self.tag(input, Class::Start);
-            }
-        }
-        self.next_slowly(input)
-    }
-
     #[inline(never)]
-    fn next_slowly(&mut self, input: &mut Input<'_>) -> Option<Token> {
+    pub fn next(&mut self, input: &mut Input<'_>) -> Option<Token> {
         loop {
             let (bytes, before) = (input.text.as_bytes(), (self.position, self.pending));
             let token = match self.pending {

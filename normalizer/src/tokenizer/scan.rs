@@ -6,7 +6,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16, u8x64};
 
-const WINDOW: usize = 2048;
+pub const WINDOW: usize = 2048;
 const BLOCK: usize = 64;
 /// One block more than the window, so that a word can be read at any of its positions.
 const MASK_BYTES: usize = (WINDOW + BLOCK) / 8;
@@ -24,64 +24,139 @@ pub enum Stop {
     LowerName,
 }
 
+/// Where tokens are read from: the input, or just the classified window of it, which is faster to read.
+/// `None` means that the source ends before the answer.
+pub trait Source {
+    /// The first stop at or after `from`, and the byte there.
+    fn find(&mut self, stop: Stop, from: usize) -> Option<(usize, u8)>;
+
+    fn byte(&self, at: usize) -> Option<u8>;
+
+    /// Some of the bytes from a position on: at least eight, if there are that many.
+    fn rest(&self, at: usize) -> &[u8];
+}
+
+/// A copy of a part of the input, and its masks. NUL follows the end of the input.
+pub struct Window {
+    masks: [[u8; MASK_BYTES]; 4],
+    /// With room to read a word at the furthest stop.
+    bytes: [u8; WINDOW + 2 * BLOCK],
+}
+
+impl Window {
+    /// At least 56 bits of a mask, from an offset under `WINDOW` on.
+    #[inline(always)]
+    fn bits(&self, stop: Stop, offset: usize) -> u64 {
+        let mask = &self.masks[stop as usize][offset % WINDOW / 8..];
+        mask.first_chunk().map_or(0, |word| u64::from_le_bytes(*word)) >> (offset % 8)
+    }
+
+    /// The eight bytes at a stop or just after one; zeros if that is too far.
+    #[inline(always)]
+    pub fn word(&self, at: usize) -> [u8; 8] {
+        self.bytes.get(at..).and_then(<[u8]>::first_chunk).copied().unwrap_or_default()
+    }
+
+    /// The first stop at or after `from`, which may be NUL.
+    #[inline(always)]
+    pub fn stop(&self, stop: Stop, mut from: usize) -> Option<usize> {
+        while from < WINDOW {
+            let bits = self.bits(stop, from);
+            if bits != 0 {
+                return Some(from + bits.trailing_zeros() as usize);
+            }
+            from += 56;
+        }
+        None
+    }
+}
+
+/// A window cannot tell NUL from the end of the input, so it ends at either.
+impl Source for &Window {
+    #[inline(always)]
+    fn find(&mut self, stop: Stop, from: usize) -> Option<(usize, u8)> {
+        let at = self.stop(stop, from)?;
+        Some((at, self.bytes[at])).filter(|&(_, byte)| byte != 0)
+    }
+
+    #[inline(always)]
+    fn byte(&self, at: usize) -> Option<u8> {
+        self.bytes[..WINDOW].get(at).copied().filter(|&byte| byte != 0)
+    }
+
+    #[inline(always)]
+    fn rest(&self, at: usize) -> &[u8] {
+        self.bytes.get(at..).unwrap_or_default()
+    }
+}
+
+/// The whole input at hand, as a [`Source`].
+pub struct Whole<'a> {
+    pub scanner: &'a mut Scanner,
+    pub bytes: &'a [u8],
+}
+
+impl Source for Whole<'_> {
+    #[inline]
+    fn find(&mut self, stop: Stop, from: usize) -> Option<(usize, u8)> {
+        let at = self.scanner.find(stop, self.bytes, from);
+        Some((at, *self.bytes.get(at)?))
+    }
+
+    #[inline]
+    fn byte(&self, at: usize) -> Option<u8> {
+        self.bytes.get(at).copied()
+    }
+
+    #[inline]
+    fn rest(&self, at: usize) -> &[u8] {
+        &self.bytes[at..]
+    }
+}
+
 pub struct Scanner {
     level: Level,
-    origin: usize,
-    /// Searches may start this far from `origin`.
-    reach: usize,
-    masks: [[u8; MASK_BYTES]; 4],
+    /// Where the window starts in the input at hand.
+    pub origin: usize,
+    pub window: Window,
 }
 
 impl Scanner {
+    /// An origin that no position is near.
+    const NOWHERE: usize = usize::MAX / 2;
+
     pub fn new(level: Level) -> Self {
-        Self { level, origin: 0, reach: 0, masks: [[0; MASK_BYTES]; 4] }
+        let window = Window { masks: [[0; MASK_BYTES]; 4], bytes: [0; WINDOW + 2 * BLOCK] };
+        Self { level, origin: Self::NOWHERE, window }
     }
 
     /// The input has changed.
     #[inline]
     pub fn forget(&mut self) {
-        self.reach = 0;
+        self.origin = Self::NOWHERE;
     }
 
-    /// The first stop at or after `from`, which is at most the length; the length if there is none.
-    #[inline(always)]
-    pub fn find(&mut self, stop: Stop, bytes: &[u8], from: usize) -> usize {
-        let offset = from.wrapping_sub(self.origin);
-        if offset < self.reach {
-            let word = self.word(stop, offset);
-            if word != 0 {
-                return from + word.trailing_zeros() as usize;
-            }
+    /// Moves the window, if need be, so that it has a position, which is at most the length. Returns its offset there.
+    #[inline]
+    pub fn cover(&mut self, bytes: &[u8], position: usize) -> usize {
+        if position.wrapping_sub(self.origin) >= WINDOW {
+            self.origin = position;
+            dispatch!(self.level, simd => classify(simd, &bytes[position..], &mut self.window));
         }
-        self.find_far(stop, bytes, from)
+        position - self.origin
     }
 
-    /// At least 56 bits of a mask, from an offset in the window on.
-    #[inline(always)]
-    fn word(&self, stop: Stop, offset: usize) -> u64 {
-        let mask = &self.masks[stop as usize][offset % WINDOW / 8..];
-        mask.first_chunk().map_or(0, |word| u64::from_le_bytes(*word)) >> (offset % 8)
-    }
-
+    /// The first stop at or after `from`; the length if there is none.
     #[inline(never)]
-    fn find_far(&mut self, stop: Stop, bytes: &[u8], mut from: usize) -> usize {
-        loop {
-            if from >= bytes.len() {
-                return bytes.len();
-            }
-            if from.wrapping_sub(self.origin) >= self.reach {
-                self.origin = from;
-                self.reach = WINDOW.min(bytes.len() + 1 - from);
-                dispatch!(self.level, simd => classify(simd, &bytes[from..], &mut self.masks));
-            }
-            while from - self.origin < self.reach {
-                let word = self.word(stop, from - self.origin);
-                if word != 0 {
-                    return from + word.trailing_zeros() as usize;
-                }
-                from += 56;
+    pub fn find(&mut self, stop: Stop, bytes: &[u8], mut from: usize) -> usize {
+        while from < bytes.len() {
+            let offset = self.cover(bytes, from);
+            match self.window.stop(stop, offset) {
+                Some(found) => return self.origin + found,
+                None => from = self.origin + WINDOW,
             }
         }
+        bytes.len()
     }
 
     /// The next `</` or `<!`, or a `<` that is the last byte. Scripts are long and have few of them, so they
@@ -99,28 +174,29 @@ fn text_stops<S: Simd, V: SimdInt<S, Element = u8>>(v: V) -> V::Mask {
 }
 
 #[inline(always)]
-fn classify<S: Simd>(simd: S, bytes: &[u8], masks: &mut [[u8; MASK_BYTES]; 4]) {
+fn classify<S: Simd>(simd: S, bytes: &[u8], window: &mut Window) {
     let (blocks, rest) = bytes[..bytes.len().min(WINDOW + BLOCK)].as_chunks::<BLOCK>();
     for (index, block) in blocks.iter().enumerate() {
-        classify_block(simd, block, masks, index);
+        classify_block(simd, block, window, index);
     }
     if blocks.len() < MASK_BYTES / 8 {
         // The padding is NUL, which stops every search at the end of the input.
         let mut padded = [0; BLOCK];
         padded[..rest.len()].copy_from_slice(rest);
-        classify_block(simd, &padded, masks, blocks.len());
+        classify_block(simd, &padded, window, blocks.len());
     }
 }
 
 #[inline(always)]
-fn classify_block<S: Simd>(simd: S, block: &[u8; BLOCK], masks: &mut [[u8; MASK_BYTES]; 4], index: usize) {
+fn classify_block<S: Simd>(simd: S, block: &[u8; BLOCK], window: &mut Window, index: usize) {
     let v = u8x64::from_slice(simd, block);
+    window.bytes.as_chunks_mut().0[index] = *block;
     let text = text_stops(v);
     let value = text | v.simd_eq(b'"') | v.simd_eq(b'\'');
     let name = v.simd_le(b' ') | v.simd_eq(b'/') | (v - b'=').simd_le(1);
     let lower_name = name | (v - b'A').simd_le(b'Z' - b'A');
     let bits = [text.to_bitmask(), value.to_bitmask(), name.to_bitmask(), lower_name.to_bitmask()];
-    for (mask, bits) in masks.iter_mut().zip(bits) {
+    for (mask, bits) in window.masks.iter_mut().zip(bits) {
         mask.as_chunks_mut().0[index] = bits.to_le_bytes();
     }
 }

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use normalizer_rules::tables::{attribute_bit, pack};
 
 use super::decode::{Context, is_space, lower_name, written_reference};
-use super::scan::{Scanner, Stop};
+use super::scan::{Scanner, Source, Stop, Whole, Window};
 use super::{Pending, Token, Tokenizer};
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
@@ -25,7 +25,7 @@ enum Phase {
 
 /// How far a tag has been read. Offsets count from its `<`.
 #[derive(Clone, Copy, Default)]
-struct Progress {
+pub struct Progress {
     phase: Phase,
     at: usize,
     name_end: usize,
@@ -45,62 +45,31 @@ pub struct TagReader {
     pub attributes: Vec<Attr>,
     /// What [`flag::HAD_DUPLICATES`] is about.
     pub duplicates: Vec<Attr>,
+    /// For [`Self::reread`].
+    scanner: Option<Box<Scanner>>,
 }
 
-const NORMAL: u8 = Attr::PLAIN_NAME | Attr::PLAIN_VALUE | Attr::DECODED | Attr::VERBATIM;
+pub const NORMAL: u8 = Attr::PLAIN_NAME | Attr::PLAIN_VALUE | Attr::DECODED | Attr::VERBATIM;
 
-#[inline(always)]
-fn byte_at(bytes: &[u8], at: usize) -> u8 {
-    bytes.get(at).copied().unwrap_or(0)
+impl Progress {
+    /// A tag of which `len` bytes have been found to be in normal form.
+    #[inline(always)]
+    pub fn after_normal(name_end: usize, len: usize, seen: u64, may_repeat: bool) -> Self {
+        let phase = if len == name_end { Phase::TagName } else { Phase::BeforeName };
+        Self { phase, at: len, name_end, normal_until: len, attr: Attr::default(), seen, may_repeat }
+    }
+
+    #[inline(always)]
+    fn fresh(class: Class) -> Self {
+        let opener = if class == Class::End { "</".len() } else { "<".len() };
+        Self::after_normal(opener, opener, 0, false)
+    }
 }
 
 impl Tokenizer {
-    /// Reads a tag. This takes the part that is in normal form, which is usually all of it.
-    #[inline(always)]
     pub(super) fn tag(&mut self, input: &mut Input<'_>, class: Class) -> Option<Token> {
-        let (bytes, start) = (input.text.as_bytes(), self.position);
-        let name_start = start + if class == Class::End { 2 } else { 1 };
-        let name_end = self.scanner.find(Stop::LowerName, bytes, name_start);
-        let (mut at, mut next) = (name_end, byte_at(bytes, name_end));
-        let (mut seen, mut repeated) = (0_u64, 0);
         self.tags.attributes.clear();
-        while class == Class::Start && next == b' ' {
-            let equals = self.scanner.find(Stop::LowerName, bytes, at + 1);
-            let Some([last, b'=', b'"']) = bytes[equals - 1..].first_chunk().filter(|_| equals > at + 1)
-            else {
-                break;
-            };
-            let quote = self.scanner.find(Stop::Value, bytes, equals + 2);
-            let Some([b'"', after]) = bytes[quote..].first_chunk() else { break };
-            let bit = attribute_bit(bytes[at + 1], *last, equals - at - 1);
-            repeated |= seen & 1 << bit;
-            seen |= 1 << bit;
-            let offset = |at: usize| (at - start) as u32;
-            self.tags.attributes.push(Attr {
-                name_start: offset(at + 1),
-                name_end: offset(equals),
-                value_start: offset(equals + 2),
-                value_end: offset(quote),
-                flags: NORMAL,
-                bit,
-                spelling: 0,
-            });
-            (at, next) = (quote + 1, *after);
-        }
-        if next == b'>' && repeated == 0 {
-            let name = name_at(input, name_start, name_end, false);
-            self.position = at + 1;
-            return Some(Token { class, name, flags: flag::VERBATIM, start, end: at + 1 });
-        }
-        self.tags.progress = Progress {
-            phase: if at == name_end { Phase::TagName } else { Phase::BeforeName },
-            at: at - start,
-            name_end: name_end - start,
-            normal_until: at - start,
-            attr: Attr::default(),
-            seen,
-            may_repeat: repeated != 0,
-        };
+        self.tags.progress = Progress::fresh(class);
         self.resume_tag(input)
     }
 
@@ -116,7 +85,8 @@ impl Tokenizer {
         self.pending = Pending::Nothing;
         let progress = &self.tags.progress;
         let name_end = start + if progress.phase == Phase::TagName { progress.at } else { progress.name_end };
-        let name = name_at(input, start + 1 + usize::from(is_end), name_end, true);
+        let name_start = start + 1 + usize::from(is_end);
+        let name = name_of(input, &text.as_bytes()[name_start..], name_end - name_start, true);
         Some(match read {
             None => self.token(Class::Cutoff, name, 0, text.len()),
             Some((end, flags)) if is_end => self.token(
@@ -130,22 +100,32 @@ impl Tokenizer {
     }
 }
 
+/// The element whose name is the first `len` bytes of `source`.
 #[inline(always)]
-fn name_at(input: &mut Input<'_>, start: usize, end: usize, may_have_capitals: bool) -> Name {
-    const ONES: u64 = u64::MAX / 0xFF;
-    let bytes = &input.text.as_bytes()[start..];
-    let name = &bytes[..end - start];
-    let mut word = match bytes.first_chunk() {
-        Some(word) => u64::from_le_bytes(*word) & u64::MAX >> (64 - 8 * name.len().clamp(1, 8)),
+pub fn name_of(input: &mut Input<'_>, source: &[u8], len: usize, may_have_capitals: bool) -> Name {
+    let name = &source[..len];
+    let word = match source.first_chunk() {
+        Some(word) => {
+            u64::from_le_bytes(*word) & u64::MAX.wrapping_shr(64_usize.saturating_sub(8 * len) as u32)
+        }
         None => pack(name),
     };
-    if may_have_capitals {
-        // The top bit of each byte tells whether it is in `A..=Z`; shifted, it is the bit of lower case.
-        let low = word & (ONES * 0x7F);
-        word |= ((low + ONES * 0x3F) & !(low + ONES * 0x25) & !word & (ONES * 0x80)) >> 2;
-    }
-    let text = input.text;
-    input.known(word, name).unwrap_or_else(|| input.name(&text[start..end]))
+    let word = if may_have_capitals { lower_word(word) } else { word };
+    input.known(word, name).unwrap_or_else(|| other_name(input, name))
+}
+
+#[inline(never)]
+fn other_name(input: &mut Input<'_>, name: &[u8]) -> Name {
+    input.name(&String::from_utf8_lossy(name))
+}
+
+/// Eight bytes with their ASCII letters in lower case.
+#[inline(always)]
+pub fn lower_word(word: u64) -> u64 {
+    const ONES: u64 = u64::MAX / 0xFF;
+    // The top bit of each byte tells whether it is in `A..=Z`; shifted, it is the bit of lower case.
+    let low = word & (ONES * 0x7F);
+    word | ((low + ONES * 0x3F) & !(low + ONES * 0x25) & !word & (ONES * 0x80)) >> 2
 }
 
 impl TagReader {
@@ -153,8 +133,11 @@ impl TagReader {
     pub fn reread<'a>(&'a mut self, input: &Input<'_>, name: Name, source: &'a str, at: usize) -> Item<'a> {
         self.attributes.clear();
         if !source.is_empty() {
-            self.progress = Progress { at: 1, ..Progress::default() };
-            self.read(&mut Scanner::new(Level::baseline()), source, 0);
+            let mut scanner = self.scanner.take().unwrap_or_else(|| Box::new(Scanner::new(Level::new())));
+            scanner.forget();
+            self.progress = Progress::fresh(Class::Start);
+            self.read(&mut scanner, source, 0);
+            self.scanner = Some(scanner);
         }
         let tag = Item { own: Some(source), attributes: &self.attributes, ..Item::implied(name, at) };
         if usize::from(input.tables.names.html_kinds) <= name.kind.index()
@@ -167,47 +150,94 @@ impl TagReader {
 
     /// Goes on with the tag at `start`. Returns its end and its flags, if the text has all of it.
     fn read(&mut self, scanner: &mut Scanner, text: &str, start: usize) -> Option<(usize, u16)> {
-        let mut reader = Cursor { scanner, bytes: text.as_bytes(), start, at: start + self.progress.at };
-        let mut progress = self.progress;
-        let closed = reader.until_close(&mut progress, &mut self.attributes);
-        progress.at = reader.at - start;
-        self.progress = progress;
+        let mut cursor =
+            Cursor { source: Whole { scanner, bytes: text.as_bytes() }, start, at: start + self.progress.at };
+        let closed = cursor.until_close(&mut self.progress, &mut self.attributes);
+        // A search that found nothing has been to the end.
+        self.progress.at = if closed.is_some() { cursor.at } else { text.len() } - start;
         let mut flags = closed?;
-        if progress.may_repeat && self.drop_duplicates(&text[start..]) {
+        if self.progress.may_repeat
+            && self.may_have_duplicates(&text.as_bytes()[start..])
+            && self.drop_duplicates(&text[start..])
+        {
             flags = flags & !flag::VERBATIM | flag::HAD_DUPLICATES;
         }
-        Some((reader.at + 1, flags))
+        Some((cursor.at + 1, flags))
+    }
+
+    /// Reads the rest of a start tag that lies in the window and has no duplicates: where its name ends,
+    /// where it ends, and its flags.
+    #[inline(always)]
+    pub(super) fn start_tag_in(
+        &mut self,
+        window: &Window,
+        start: usize,
+        progress: Progress,
+    ) -> Option<(usize, usize, u16)> {
+        #[inline(never)]
+        fn read(
+            tags: &mut TagReader,
+            window: &Window,
+            start: usize,
+            (name_end, len): (usize, usize),
+            (seen, may_repeat): (u64, bool),
+        ) -> Option<(usize, usize, u16)> {
+            let mut progress = Progress::after_normal(name_end, len, seen, may_repeat);
+            let mut cursor = Cursor { source: window, start, at: start + len };
+            let flags = cursor.until_close(&mut progress, &mut tags.attributes)?;
+            (!(progress.may_repeat && tags.may_have_duplicates(window.rest(start)))).then_some((
+                start + progress.name_end,
+                cursor.at + 1,
+                flags,
+            ))
+        }
+        read(self, window, start, (progress.name_end, progress.at), (progress.seen, progress.may_repeat))
+    }
+
+    /// Reads an end tag that lies in the window and has only a name: that name, its end and its flags.
+    #[inline(never)]
+    pub(super) fn end_tag_in(
+        &mut self,
+        window: &Window,
+        input: &mut Input<'_>,
+        start: usize,
+    ) -> Option<(Name, usize, u16)> {
+        let (mut cursor, mut flags) = (Cursor { source: window, start, at: start + 2 }, flag::VERBATIM);
+        (cursor.name(false, |_| flags = 0)? == b'>').then(|| {
+            (name_of(input, window.rest(start + 2), cursor.at - start - 2, true), cursor.at + 1, flags)
+        })
+    }
+
+    /// Among a few attributes, comparing pairs rules duplicates out sooner than a set would be built.
+    fn may_have_duplicates(&self, tag: &[u8]) -> bool {
+        let (all, name) = (&self.attributes, |attr: &Attr| &tag[attr.name_range()]);
+        let repeats = |(index, attr): (usize, &Attr)| {
+            all[..index]
+                .iter()
+                .any(|other| other.bit == attr.bit && name(other).eq_ignore_ascii_case(name(attr)))
+        };
+        all.len() > 24
+            || all.iter().enumerate().any(repeats)
+            || all.iter().any(|attr| attr.has(Attr::NULL_IN_NAME))
     }
 
     /// Keeps the first attribute of each name. Returns whether there were others.
     fn drop_duplicates(&mut self, tag: &str) -> bool {
         let name = |attr: &Attr| lower_name(&tag[attr.name_range()]);
-        let all = &self.attributes;
-        // Among a few attributes, comparing pairs settles it sooner than a set would be built.
-        let repeats = |(index, attr): (usize, &Attr)| {
-            let both_plain = |other: &Attr| attr.flags & other.flags & Attr::PLAIN_NAME != 0;
-            all[..index]
-                .iter()
-                .any(|other| (other.bit == attr.bit || !both_plain(other)) && name(other) == name(attr))
-        };
-        if all.len() <= 16 && !all.iter().enumerate().any(repeats) {
-            return false;
-        }
-        let mut names = HashSet::with_capacity_and_hasher(all.len(), Default::default());
+        let mut names = HashSet::with_capacity_and_hasher(self.attributes.len(), Default::default());
         self.duplicates.clear();
         self.duplicates.extend(self.attributes.extract_if(.., |attr| !names.insert(name(attr))));
         !self.duplicates.is_empty()
     }
 }
 
-struct Cursor<'a> {
-    scanner: &'a mut Scanner,
-    bytes: &'a [u8],
+struct Cursor<S> {
+    source: S,
     start: usize,
     at: usize,
 }
 
-impl Cursor<'_> {
+impl<S: Source> Cursor<S> {
     #[inline(always)]
     fn offset(&self) -> u32 {
         (self.at - self.start) as u32
@@ -215,14 +245,15 @@ impl Cursor<'_> {
 
     #[inline(always)]
     fn advance(&mut self, stop: Stop) -> Option<u8> {
-        self.at = self.scanner.find(stop, self.bytes, self.at);
-        self.bytes.get(self.at).copied()
+        let byte;
+        (self.at, byte) = self.source.find(stop, self.at)?;
+        Some(byte)
     }
 
     #[inline(always)]
     fn skip(&mut self, skips: impl Fn(u8) -> bool) -> Option<u8> {
         loop {
-            let byte = *self.bytes.get(self.at)?;
+            let byte = self.source.byte(self.at)?;
             if !skips(byte) {
                 return Some(byte);
             }
@@ -230,21 +261,20 @@ impl Cursor<'_> {
         }
     }
 
-    /// Moves to the end of a name. `odd` is called with each capital that starts a run of them, and each NUL.
+    /// Moves to the byte that ends a name. `odd` is called with each capital that starts a run of them, and each NUL.
     #[inline(always)]
-    fn name(&mut self, ends_at_equals: bool, mut odd: impl FnMut(u8)) -> Option<()> {
+    fn name(&mut self, ends_at_equals: bool, mut odd: impl FnMut(u8)) -> Option<u8> {
         loop {
             let mut byte = self.advance(Stop::LowerName)?;
             if byte.is_ascii_uppercase() {
                 odd(byte);
                 byte = self.advance(Stop::Name)?;
             }
-            match byte {
-                b'/' | b'>' => return Some(()),
-                b'=' if ends_at_equals => return Some(()),
-                0 => odd(0),
-                _ if is_space(byte) => return Some(()),
-                _ => {}
+            if byte == b'=' && ends_at_equals || byte == b'>' || byte == b'/' || is_space(byte) {
+                return Some(byte);
+            }
+            if byte == 0 {
+                odd(0);
             }
             self.at += 1;
         }
@@ -268,7 +298,7 @@ impl Cursor<'_> {
                 let first = self.skip(|byte| is_space(byte) || byte == b'/')?;
                 if first == b'>' {
                     let ends_value = attributes.last().is_some_and(|last| last.value_end == self.offset());
-                    let self_closing = self.bytes[self.at - 1] == b'/' && !ends_value;
+                    let self_closing = self.source.rest(self.at - 1)[0] == b'/' && !ends_value;
                     let verbatim = progress.normal_until == self.at - self.start;
                     return Some(
                         u16::from(self_closing) * flag::SELF_CLOSING + u16::from(verbatim) * flag::VERBATIM,
@@ -283,6 +313,7 @@ impl Cursor<'_> {
                     attr.flags &= !(Attr::PLAIN_NAME | Attr::VERBATIM);
                     // Its name changes length, and with that its bit.
                     *may_repeat |= odd == 0;
+                    attr.flags |= if odd == 0 { Attr::NULL_IN_NAME } else { 0 };
                 })?;
                 (attr.name_end, attr.value_start, attr.value_end) =
                     (self.offset(), self.offset(), self.offset());
@@ -312,7 +343,7 @@ impl Cursor<'_> {
     #[inline(always)]
     fn quoted(&mut self, quote: u8, attr: &mut Attr) -> Option<()> {
         while self.advance(Stop::Value)? != quote {
-            attr.flags &= !lost_in_value(&self.bytes[self.at..]);
+            attr.flags &= !lost_in_value(self.source.rest(self.at));
             self.at += 1;
         }
         attr.value_end = self.offset();
@@ -327,8 +358,8 @@ impl Cursor<'_> {
         }
         attr.value_end = self.offset();
         // The search is bounded by the value, or many attributes in one tag would each scan the rest of it.
-        let value_start = self.start + attr.value_start as usize;
-        if super::scan::find_escapable(self.bytes, value_start, self.at) < self.at {
+        let (value_start, len) = (self.start + attr.value_start as usize, attr.value_range().len());
+        if super::scan::find_escapable(self.source.rest(value_start), 0, len) < len {
             attr.flags &= !(Attr::PLAIN_VALUE | Attr::DECODED);
         }
         Some(())
@@ -336,7 +367,7 @@ impl Cursor<'_> {
 
     #[inline(always)]
     fn finish_attribute(&self, progress: &mut Progress) {
-        let (attr, tag) = (&mut progress.attr, &self.bytes[self.start..]);
+        let (attr, tag) = (&mut progress.attr, self.source.rest(self.start));
         let name = attr.name_range();
         attr.bit = attribute_bit(tag[name.start], tag[name.end - 1], name.len());
         progress.may_repeat |= progress.seen >> attr.bit & 1 != 0;

@@ -111,19 +111,27 @@ impl Tokenizer {
                         Some(false) => flag::VERBATIM,
                     }
                 }
-                [b'&', ..] if written_reference(rest, Context::Text).is_some() => flag::DECODED,
                 [b'&', ..] if !input.is_last && reference_may_go_on(rest, known) => {
                     self.run.reference = rest.len();
                     return Scan::Paused(at);
                 }
-                [b'>', ..] | [0xC2, 0xA0, ..] => flag::VERBATIM,
-                [0xC2, ..] => 0,
                 _ => {
                     self.run.has_null |= rest.first() == Some(&0);
-                    flag::VERBATIM | flag::DECODED
+                    lost_in_text(rest)
                 }
             };
             at += 1;
         }
+    }
+}
+
+/// The flags that text loses by the stop at the start of `rest`, which is not `<`.
+#[inline(always)]
+pub fn lost_in_text(rest: &[u8]) -> u16 {
+    match rest {
+        [b'&', ..] if written_reference(rest, Context::Text).is_some() => flag::DECODED,
+        [b'>', ..] | [0xC2, 0xA0, ..] => flag::VERBATIM,
+        [0xC2, ..] => 0,
+        _ => flag::VERBATIM | flag::DECODED,
     }
 }

@@ -45,6 +45,19 @@ impl Buffer {
         }
     }
 
+    /// The same, with ASCII letters in lower case.
+    #[inline(always)]
+    pub(super) fn push_lowered(&mut self, source: &[u8], start: usize, end: usize) {
+        match source[start..].first_chunk::<16>() {
+            Some(block) if end - start <= 16 => {
+                let len = self.bytes.len() + (end - start);
+                self.bytes.extend_from_slice(&block.map(|byte| byte.to_ascii_lowercase()));
+                self.bytes.truncate(len);
+            }
+            _ => self.bytes.extend(source[start..end].iter().map(u8::to_ascii_lowercase)),
+        }
+    }
+
     /// Adds a range of source, decoded, and escaped as the standard serializes text or, if `quoted`, a value.
     #[inline]
     pub(super) fn push_escaped(

@@ -115,10 +115,10 @@ impl HtmlWriter {
                 continue;
             }
             self.out.push(" ");
-            if attr.has(Attr::PLAIN_NAME) {
-                self.out.push_range(source, start + name.start, start + name.end);
-            } else {
+            if attr.has(Attr::RESPELLED | Attr::ASSIGNED | Attr::NULL_IN_NAME) {
                 self.out.push(&input.attribute_name(tag, attr));
+            } else {
+                self.out.push_lowered(source, start + name.start, start + name.end);
             }
             self.out.push("=\"");
             if attr.has(Attr::PLAIN_VALUE) {
@@ -159,7 +159,7 @@ impl HtmlWriter {
             }
             self.out.push(">");
         }
-        let roles = input.entry(tag.name.kind).roles;
+        let roles = tag.name.roles;
         if roles & self.notable != 0 || self.accepts == 0 {
             match &mut self.raw {
                 Some(raw) => (raw.depth, raw.has_markup) = (raw.depth + 1, true),
@@ -170,7 +170,7 @@ impl HtmlWriter {
     }
 
     fn enter(&mut self, input: &Input<'_>, name: Name) {
-        if input.entry(name.kind).roles & input.raw_text_roles() != 0 {
+        if name.roles & input.raw_text_roles() != 0 {
             self.raw = Some(RawText { kind: name.kind, depth: 0, has_markup: false, after_opener: false });
         }
     }
@@ -266,10 +266,10 @@ impl Stage for HtmlWriter {
 
     #[inline(always)]
     fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if tag.has(self.accepts) && input.entry(tag.name.kind).roles & self.notable == 0 {
+        if tag.has(self.accepts) && tag.name.roles & self.notable == 0 {
             self.copy(input, &tag);
         } else {
-            self.write_start(input, tag);
+            self.write_start(input, tag.by_value());
         }
     }
 
@@ -279,13 +279,13 @@ impl Stage for HtmlWriter {
         } else if tag.has(self.accepts) {
             self.copy(input, &tag);
         } else {
-            self.write_end(input, tag);
+            self.write_end(input, tag.by_value());
         }
     }
 
     #[inline(always)]
     fn text(&mut self, input: &Input<'_>, text: Item<'_>) {
-        if text.has(self.accepts) { self.copy(input, &text) } else { self.write_text(input, text) }
+        if text.has(self.accepts) { self.copy(input, &text) } else { self.write_text(input, text.by_value()) }
     }
 
     fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {

@@ -154,16 +154,11 @@ impl Compiler<'_> {
         }
 
         let roles = Role::CATEGORIES.map(|(role, category)| (role, self.role(category)));
-        let mut slots = vec![0; SLOTS];
         let entries = self.vocabulary.all().map(|kind| {
             let vocabulary = &self.vocabulary;
             let (lower, namespace) = (vocabulary.name(kind), vocabulary.namespace(kind));
             let spelling = spellings.get(&kind).copied().unwrap_or(lower);
             let word = pack(lower.as_bytes());
-            if namespace == Namespace::Html && !lower.is_empty() {
-                let free = (slot(word)..).map(|at| at % SLOTS).find(|&at| slots[at] == 0);
-                slots[free.unwrap_or_default()] = kind.0;
-            }
             NameEntry {
                 word,
                 spelling: self.pool.string(spelling),
@@ -194,7 +189,9 @@ impl Compiler<'_> {
             }
         });
         let attributes: Vec<ForeignAttribute> = attributes.collect();
+        let (multiplier, slots) = slots(&entries[..self.vocabulary.html_kinds]);
         Names {
+            multiplier,
             entries: entries.into(),
             html_kinds: self.vocabulary.html_kinds as u16,
             slots: slots.into(),
@@ -202,4 +199,25 @@ impl Compiler<'_> {
             respelled_attributes,
         }
     }
+}
+
+/// The hash table of names, with the best of some multipliers: a second probe is a mispredicted branch.
+fn slots(entries: &[NameEntry]) -> (u64, Vec<u16>) {
+    const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+    let named = || entries.iter().zip(0..).skip(Kind::FIRST_NAMED.index());
+    let collisions = |&multiplier: &u64| {
+        let mut taken = [0_u64; SLOTS / 64];
+        for at in named().map(|(entry, _)| slot(entry.word, multiplier)) {
+            taken[at / 64] |= 1 << (at % 64);
+        }
+        entries.len() - taken.iter().map(|word| word.count_ones() as usize).sum::<usize>()
+    };
+    let candidates = std::iter::successors(Some(GOLDEN), |last| Some(last.wrapping_mul(GOLDEN)));
+    let multiplier = candidates.take(200).min_by_key(collisions).unwrap_or(GOLDEN);
+    let mut slots = vec![0; SLOTS];
+    for (entry, kind) in named() {
+        let free = (slot(entry.word, multiplier)..).map(|at| at % SLOTS).find(|&at| slots[at] == 0);
+        slots[free.unwrap_or_default()] = kind;
+    }
+    (multiplier, slots)
 }

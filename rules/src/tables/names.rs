@@ -90,6 +90,8 @@ pub struct Names {
     pub html_kinds: u16,
     /// An open-addressed table of HTML kinds, `SLOTS` long; 0 is free.
     pub slots: List<u16>,
+    /// For [`slot`], chosen so that few names share one.
+    pub multiplier: u64,
     /// Sorted by namespace, then by `lower`.
     pub attributes: List<ForeignAttribute>,
     /// The union of `attribute_bit` over the attributes that change their spelling.
@@ -130,8 +132,8 @@ pub fn pack(name: &[u8]) -> u64 {
 
 /// Where the search for a packed name starts.
 #[inline]
-pub fn slot(word: u64) -> usize {
-    (word.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 52) as usize
+pub fn slot(word: u64, multiplier: u64) -> usize {
+    (word.wrapping_mul(multiplier) >> 52) as usize
 }
 
 /// One of 64 bits for an attribute name, whatever its case: a cheap filter before comparing names.

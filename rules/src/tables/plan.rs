@@ -118,7 +118,8 @@ impl Tables {
     #[inline]
     pub fn scopes_after(&self, inside: u64, child: Kind) -> u64 {
         let precedes = self.policy.subjects[child.index()].precedes;
-        let scopes = self.policy.scopes.iter().enumerate().take((u64::BITS - precedes.leading_zeros()) as usize);
+        let scopes =
+            self.policy.scopes.iter().enumerate().take((u64::BITS - precedes.leading_zeros()) as usize);
         let ready = scopes.filter(|(_, scope)| inside & scope.needs == scope.needs);
         ready.fold(inside, |inside, (index, _)| inside | precedes & 1 << index)
     }

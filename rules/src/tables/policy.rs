@@ -42,8 +42,9 @@ pub struct Subject {
     pub precedes: u64,
     /// It needs judging inside these scopes.
     pub forbidden: u64,
-    /// The children that need judging under it.
-    pub suspects: Set,
+    /// The parent-by-child table, folded: it needs judging under a parent whose `as_parent` bit is in `suspect_under`.
+    pub suspect_under: u64,
+    pub as_parent: u64,
     /// The lines that may be about it.
     pub lines: Part,
     pub traits: u8,
@@ -56,17 +57,16 @@ pub struct Subject {
 
 /// Bits of [`Subject::traits`].
 pub mod traits {
-    pub const BREAKS_LINE: u8 = 1;
     /// Later siblings may `join` it.
-    pub const JOINED: u8 = 1 << 1;
+    pub const JOINED: u8 = 1;
     /// `split` may leave it empty.
-    pub const SPLIT: u8 = 1 << 2;
+    pub const SPLIT: u8 = 1 << 1;
     /// It loses the attributes that no `keeps` names, whichever it has.
-    pub const FILTERED: u8 = 1 << 3;
+    pub const FILTERED: u8 = 1 << 2;
     /// Some line is about its attributes.
-    pub const EDITED: u8 = 1 << 4;
+    pub const EDITED: u8 = 1 << 3;
     /// Its scopes depend on its attributes.
-    pub const TESTED: u8 = 1 << 5;
+    pub const TESTED: u8 = 1 << 4;
     /// It needs care wherever it stands.
     pub const WATCHED: u8 = JOINED | SPLIT | TESTED;
 }

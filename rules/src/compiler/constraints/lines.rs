@@ -98,8 +98,14 @@ impl Builder<'_, '_> {
             message: Default::default(),
             origin: self.compiler.origin(span),
         };
-        let source =
-            LineSource { span, subject, parents: self.parents, siblings: Kinds::NONE, names_parents: false, unconditional: true };
+        let source = LineSource {
+            span,
+            subject,
+            parents: self.parents,
+            siblings: Kinds::NONE,
+            names_parents: false,
+            unconditional: true,
+        };
         Draft { source, line, offended: self.parents, fault: "is not allowed".to_owned() }
     }
 
@@ -159,8 +165,12 @@ impl Builder<'_, '_> {
                 Proviso::Inside(inside) if *holds => line.inside |= self.inside(inside, span).0,
                 Proviso::Inside(inside) => line.outside |= self.inside(inside, span).0,
                 Proviso::After(list) => {
-                    let (siblings, until) = (self.compiler.kinds(list), self.compiler.vocabulary.all().collect::<Kinds>().into());
-                    let scope = self.bit(ScopeSource { opens: Selection::default(), until, siblings, needs: earlier }, span);
+                    let (siblings, until) =
+                        (self.compiler.kinds(list), self.compiler.vocabulary.all().collect::<Kinds>().into());
+                    let scope = self.bit(
+                        ScopeSource { opens: Selection::default(), until, siblings, needs: earlier },
+                        span,
+                    );
                     *(if *holds { &mut line.inside } else { &mut line.outside }) |= scope;
                     earlier |= if *holds { scope } else { 0 };
                     draft.source.siblings = draft.source.siblings | siblings;

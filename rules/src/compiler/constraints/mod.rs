@@ -10,7 +10,7 @@ pub(super) use checks::check_repairs;
 use super::Compiler;
 use super::diagnostics::Span;
 use super::kinds::{Kinds, Selection};
-use super::pool::append;
+use super::pool::{append, intern};
 use super::states::Flags;
 use crate::tables::{Condition, Kind, Line, Policy, Repair, Scope, Selector, Subject, Term, traits};
 
@@ -55,14 +55,9 @@ struct Builder<'c, 'a> {
 }
 
 pub(super) fn compile(compiler: &mut Compiler<'_>, flags: &Flags) -> (Policy, Vec<LineSource>) {
-    let breaks_line = compiler.role("breaks_line");
-    let subject = |kind| Subject {
-        traits: if breaks_line.contains(kind) { traits::BREAKS_LINE } else { 0 },
-        ..Subject::default()
-    };
     let mut builder = Builder {
         parents: compiler.vocabulary.elements() | Kind::DOCUMENT.into(),
-        subjects: compiler.vocabulary.all().map(subject).collect(),
+        subjects: vec![Subject::default(); compiler.vocabulary.len()],
         compiler,
         flags,
         lines: Vec::new(),
@@ -154,10 +149,16 @@ impl Builder<'_, '_> {
             }
         }
         let (mut order, text_forbidden) = (Vec::new(), self.subjects[Kind::TEXT.index()].forbidden);
-        for ((subject, lines), suspects) in self.subjects.iter_mut().zip(by_kind).zip(suspects) {
+        // Parents with the same suspects share a bit. Past 64 such groups some share with others, which costs only time.
+        let mut groups = Vec::new();
+        for (parent, children) in suspects.into_iter().enumerate() {
+            let bit = 1 << (intern(&mut groups, children) % 64);
+            self.subjects[parent].as_parent = bit;
+            children.iter().for_each(|child| self.subjects[child.index()].suspect_under |= bit);
+        }
+        for (subject, lines) in self.subjects.iter_mut().zip(by_kind) {
             subject.forbidden |= self.split_scopes;
             subject.lines = append(&mut order, lines);
-            subject.suspects = self.compiler.pool.set(suspects);
         }
         // Text is never left empty, so it need not wait.
         self.subjects[Kind::TEXT.index()].forbidden = text_forbidden;
