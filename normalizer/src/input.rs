@@ -148,7 +148,7 @@ impl<'a> Input<'a> {
 
     /// Answers a test of the rules, given a way to look up attributes.
     pub fn passes<'v>(&self, test: TestId, value_of: impl FnOnce(&str) -> Option<Cow<'v, str>>) -> bool {
-        let AttributeTest { name, comparison, value, ignore_case } =
+        let AttributeTest { name, comparison, value, ignore_case, .. } =
             self.tables.attribute_tests[test.0 as usize];
         let (Some(found), wanted) = (value_of(self.tables.str(name)), self.tables.str(value)) else {
             return false;
@@ -180,7 +180,6 @@ impl<'a> Input<'a> {
         let (on, mut changed) = (self.entry(tag.name.kind).namespace, false);
         for (index, attr) in tag.attributes.iter().enumerate() {
             if self.tables.names.respelled_attributes >> attr.bit & 1 != 0
-                && attr.name_range().len() > 2
                 && let Some((spelling, known)) =
                     self.foreign_attribute(on, &tag.source(self)[attr.name_range()])
                 && known.lower != known.spelling

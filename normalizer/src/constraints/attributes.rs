@@ -1,6 +1,6 @@
 //! `keeps`, `schemes` and `set`.
 
-use normalizer_rules::tables::{Assignment, OriginId, Probe, Subject, traits};
+use normalizer_rules::tables::{Assignment, OriginId, Probe, Subject, TestId, traits};
 
 use super::Constraints;
 use super::urls::allows;
@@ -19,41 +19,83 @@ impl Constraints {
     }
 }
 
+/// Answers an attribute test about a start tag.
+pub fn probe(input: &Input<'_>, tag: &Item<'_>, test: Option<TestId>) -> bool {
+    let Some(test) = test else { return false };
+    let (mut tag, mut written) = (*tag, Vec::new());
+    if input.tables.attribute_tests[test.0 as usize].written
+        && filter(input, &tag, true, &mut written, |_, _| {})
+    {
+        tag.attributes = &written;
+    }
+    input.passes(test, |name| input.attribute(&tag, name))
+}
+
 /// Puts in `out` the attributes that a tag is written with. Returns whether they differ from its own.
 /// Late attributes are not `whole`: what is assigned has been written already.
-#[inline]
+#[inline(always)]
 pub fn edit<S: Stage + ?Sized>(
     pass: &mut Pass<'_, S>,
     tag: &Item<'_>,
     whole: bool,
     out: &mut Vec<Attr>,
 ) -> bool {
-    let (input, policy) = (&pass.input, &pass.input.tables.policy);
-    let subject = &policy.subjects[tag.name.kind.index()];
+    if pass.is_linting() {
+        report_losses(pass, tag, out);
+    }
+    filter(&pass.input, tag, whole, out, |_, _| {})
+}
+
+#[cold]
+fn report_losses<S: Stage + ?Sized>(pass: &mut Pass<'_, S>, tag: &Item<'_>, scratch: &mut Vec<Attr>) {
+    let mut lost = Vec::new();
+    filter(&pass.input, tag, true, scratch, |attr, reason| lost.push((*attr, reason)));
+    for (attr, (template, origin)) in lost {
+        let (name, element) = (pass.input.attribute_name(tag, &attr), pass.describe(Class::Start, tag.name));
+        pass.report_at(template, origin, tag.span_of(&attr), &[("tag", &element), ("attribute", &name)]);
+    }
+}
+
+type Reason = (&'static str, OriginId);
+
+#[inline(always)]
+fn filter(
+    input: &Input<'_>,
+    tag: &Item<'_>,
+    whole: bool,
+    out: &mut Vec<Attr>,
+    mut on_loss: impl FnMut(&Attr, Reason),
+) -> bool {
+    let (tables, policy, kind) = (input.tables, &input.tables.policy, tag.name.kind);
+    let subject = &policy.subjects[kind.index()];
     let probe =
         |test: Option<_>| test.is_some_and(|test| input.passes(test, |name| input.attribute(tag, name)));
-    let mut kept = policy.kept.part(subject.kept).iter();
     let is_filtered = subject.traits & traits::FILTERED != 0
-        || kept.any(|kept| input.tables.selects(kept.on, tag.name.kind, &probe));
-    let mut lost = Vec::new();
+        || policy.kept.part(subject.kept).iter().any(|kept| tables.selects(kept.on, kind, &probe));
+    let assignments = || {
+        policy
+            .assignments
+            .part(subject.assignments)
+            .iter()
+            .filter(|line| tables.selects(line.on, kind, &probe))
+    };
     out.clear();
     for attr in tag.attributes {
         match verdict(input, tag, attr, subject, is_filtered, &probe) {
-            None => out.push(*attr),
-            Some(reason) if pass.is_linting() => lost.push((attr, reason)),
-            Some(_) => {}
+            // What is overwritten keeps its place, or a second pass would move it.
+            Some(reason)
+                if subject.assignments.is_empty()
+                    || !assignments().any(|line| input.attribute_is(tag, attr, tables.bytes(line.name))) =>
+            {
+                on_loss(attr, reason)
+            }
+            _ => out.push(*attr),
         }
     }
     let mut changed = out.len() < tag.attributes.len();
-    // The first line for an attribute wins, so it is applied last.
-    for assignment in policy.assignments.part(subject.assignments).iter().rev() {
-        if input.tables.selects(assignment.on, tag.name.kind, &probe) {
-            changed |= assign(input, tag, assignment, whole, out);
-        }
-    }
-    for (attr, (template, origin)) in lost {
-        let (name, element) = (pass.input.attribute_name(tag, attr), pass.describe(Class::Start, tag.name));
-        pass.report_at(template, origin, tag.span_of(attr), &[("tag", &element), ("attribute", &name)]);
+    if !subject.assignments.is_empty() {
+        // The first line for an attribute wins, so it is applied last.
+        assignments().rev().for_each(|line| changed |= assign(input, tag, line, whole, out));
     }
     changed
 }
@@ -67,7 +109,7 @@ fn verdict(
     subject: &Subject,
     is_filtered: bool,
     probe: Probe<'_>,
-) -> Option<(&'static str, OriginId)> {
+) -> Option<Reason> {
     let (tables, policy, kind) = (input.tables, &input.tables.policy, tag.name.kind);
     let kept = policy.kept.part(subject.kept);
     let is_kept = || {

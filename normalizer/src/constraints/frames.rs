@@ -103,15 +103,13 @@ impl Constraints {
     ) {
         let (input, parent) = (&pass.input, self.top());
         let subject = &input.tables.policy.subjects[name.kind.index()];
-        let probe = |test: Option<_>| {
-            test.is_some_and(|test| input.passes(test, |name| input.attribute(&source, name)))
-        };
+        let probe = |test| super::attributes::probe(input, &source, test);
         let inside = input.tables.scopes_in(parent.inside, name.kind, subject.tested, &probe);
         let may_be_split =
             subject.traits & traits::SPLIT != 0 || parent.inside & input.tables.policy.split_scopes != 0;
         let is_plain = name == source.name
             && parent.standing == Standing::Element
-            && subject.traits & traits::JOINED == 0;
+            && subject.traits & (traits::JOINED | traits::HIDDEN) == 0;
         let mut frame = Frame { name, ..Frame::plain(&source, subject, inside, self.depth) };
         frame.is_busy = !is_plain;
 
@@ -126,7 +124,7 @@ impl Constraints {
         }
         // While a gap waits for a word, so do inline tags: it reads better before them than inside.
         if waits || may_be_split || self.gap.is_some() && !name.is(Role::BreaksLine) {
-            self.pending.push(self.queue.push(Slot::Event(Class::Start), tag, 0));
+            self.pending.push((self.queue.push(Slot::Event(Class::Start), tag, 0), self.top().inside));
         } else {
             self.commit(pass, false);
             self.send(pass, Class::Start, tag);
@@ -193,7 +191,9 @@ impl Constraints {
     fn close_top<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, end_tag: Option<Item<'_>>) {
         let Frame { name, standing, is_optional, is_saved, .. } = *self.top();
         let end_tag = end_tag.filter(|tag| tag.name == name).unwrap_or(Item::implied(name, self.position));
-        if let Some(mark) = self.pending.pop_if(|_| is_optional) {
+        if let Some((mark, inside)) = self.pending.pop_if(|_| is_optional) {
+            let parent = self.frames.len() - 2;
+            self.frames[parent].inside = inside;
             self.queue.entries[mark as usize].slot = Slot::Vacant;
             if name.is(Role::BreaksLine) && standing == Standing::Element {
                 self.keep_apart("\n");

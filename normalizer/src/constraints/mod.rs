@@ -65,8 +65,8 @@ pub struct Constraints {
     frames: Vec<Frame>,
     /// By frame: the start tags that are not in the input at hand.
     saved: Vec<SavedTag>,
-    /// For each of the top frames whose start tag is in the queue, where.
-    pending: Vec<u32>,
+    /// For each of the top frames whose start tag is in the queue: where, and its parent's scopes before it came.
+    pending: Vec<(u32, u64)>,
     /// Start tags that may yet be taken back, and the whitespace and comments after them.
     queue: Recording,
     undecided: Vec<Undecided>,
@@ -81,6 +81,8 @@ pub struct Constraints {
     run: Run,
     /// The last byte that a reader sees; a space after a line break.
     last_seen: u8,
+    /// That and the gap, as they were before each open element that is not rendered.
+    hidden: Vec<(u8, Option<&'static str>)>,
     text_subject: Subject,
     /// What stands for a removed line break or space, should a word come next.
     gap: Option<&'static str>,
@@ -100,6 +102,7 @@ impl Constraints {
         self.text_subject = pass.input.tables.policy.subjects[Kind::TEXT.index()];
         self.pending.clear();
         self.saved.clear();
+        self.hidden.clear();
         (self.run, self.last_seen, self.gap, self.is_before_content) = (Run::Unjudged, b' ', None, false);
         self.queue.clear();
         self.undecided.clear();
@@ -190,11 +193,8 @@ impl Constraints {
 
     #[inline(always)]
     fn note_text(&mut self, input: &Input<'_>, text: &Item<'_>) {
-        // A reader does not see raw text, which is the text that has an element's name.
-        if text.name.kind == Name::NONE.kind {
-            let (bytes, _, end) = text.bytes(input);
-            self.last_seen = bytes[end - 1];
-        }
+        let (bytes, _, end) = text.bytes(input);
+        self.last_seen = bytes[end - 1];
     }
 
     fn update_care(&mut self) {

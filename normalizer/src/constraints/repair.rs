@@ -1,6 +1,6 @@
 //! Carries out the repairs of elements.
 
-use normalizer_rules::tables::{Kind, Node, Outcome, Place, Plan, Role, traits};
+use normalizer_rules::tables::{BARE, Kind, Node, Outcome, Place, Plan, Role, traits};
 
 use super::frames::{Copy, Frame, Standing};
 use super::{Constraints, Duty, LEVEL, Undecided};
@@ -45,7 +45,7 @@ impl Constraints {
         }
         let loses_break = broke_line
             && !matches!(outcome, Outcome::Keep(kind) if Name::of(&pass.input, kind).is(Role::BreaksLine));
-        if loses_break && outcome != Outcome::Escape {
+        if loses_break && (outcome != Outcome::Escape || tag.is_implied()) {
             self.keep_apart("\n");
         }
         match outcome {
@@ -57,7 +57,7 @@ impl Constraints {
             Outcome::Erase => self.dropping = depth,
             Outcome::Escape => {
                 self.escape(pass, tag);
-                self.duties.push((depth, Duty::Escape { breaks_line: broke_line && !tag.is_implied() }));
+                self.duties.push((depth, Duty::Escape { breaks_line: broke_line }));
             }
             Outcome::Replace { before, after } => {
                 self.say(pass, Item::literal(pass.input.tables.str(before), tag.start));
@@ -94,8 +94,7 @@ impl Constraints {
         empty: bool,
     ) -> (Outcome, Plan) {
         let (input, parent) = (&pass.input, &self.frames[self.base()]);
-        let probe =
-            |test: Option<_>| test.is_some_and(|test| input.passes(test, |name| input.attribute(item, name)));
+        let probe = |test| super::attributes::probe(input, item, test);
         let mut plan = Plan::default();
         let place = Place { parent: parent.name.kind, inside: parent.inside, flags: input.flags };
         (input.tables.judge(Node { kind, probe: &probe, empty }, place, &mut plan), plan)
@@ -121,7 +120,7 @@ impl Constraints {
                 self.report(pass, class, item, &plan, occasion);
             }
             match outcome {
-                Outcome::Keep(_) => self.enter_wrappers(pass, plan.wrappers()),
+                Outcome::Keep(kind) => self.enter_wrappers(pass, plan.wrappers(), kind),
                 Outcome::Split { scope, inward } if occasion != Occasion::Copy => {
                     // The elements in between may bring the offence back, by being wrapped. Then they stay behind.
                     splits += 1;
@@ -159,12 +158,18 @@ impl Constraints {
         &mut self,
         pass: &mut Pass<'_, S>,
         wrappers: &[(Kind, bool)],
+        child: Kind,
     ) {
         let mut level = self.base() + 1;
-        for &(kind, joins) in wrappers {
-            match self.frames.get_mut(level) {
-                Some(frame) if frame.name.kind == kind && (joins || frame.standing == Standing::Wrapper) => {
-                    frame.standing = Standing::Wrapper;
+        for (index, &(kind, joins)) in wrappers.iter().enumerate() {
+            let child = wrappers.get(index + 1).map_or(child, |next| next.0);
+            match self.frames.get(level) {
+                Some(frame)
+                    if frame.name.kind == kind
+                        && (joins || frame.standing == Standing::Wrapper)
+                        && self.takes(pass, level, child) =>
+                {
+                    self.frames[level].standing = Standing::Wrapper;
                 }
                 _ => {
                     self.close_from(pass, level, None);
@@ -180,8 +185,24 @@ impl Constraints {
         self.close_from(pass, level, None);
     }
 
+    /// Whether a frame takes a child that a fresh wrapper of its kind would. Its attributes or its earlier
+    /// children can make the difference.
+    fn takes<S: Stage + ?Sized>(&self, pass: &Pass<'_, S>, level: usize, child: Kind) -> bool {
+        let (tables, frame) = (pass.input.tables, &self.frames[level]);
+        let place = Place { parent: frame.name.kind, inside: frame.inside, flags: pass.input.flags };
+        frame.inside == tables.scopes_in(self.frames[level - 1].inside, frame.name.kind, 0, BARE)
+            || tables
+                .first_violation(
+                    Node { kind: child, probe: BARE, empty: false },
+                    place,
+                    0,
+                    &mut Plan::default(),
+                )
+                .is_none()
+    }
+
     /// Closes the outermost ancestor in a scope, or the parent, and opens copies of the elements in between.
-    /// Returns false if that ancestor is the root.
+    /// Returns false if that ancestor is the root, or is never split.
     fn split<S: Stage + ?Sized>(
         &mut self,
         pass: &mut Pass<'_, S>,
@@ -196,7 +217,9 @@ impl Constraints {
         {
             ancestor -= 1;
         }
-        if ancestor == 0 || pass.budget.error.is_some() {
+        let is_whole =
+            tables.policy.subjects[self.frames[ancestor].name.kind.index()].traits & traits::WHOLE != 0;
+        if ancestor == 0 || is_whole || pass.budget.error.is_some() {
             return false;
         }
         let first_pending = self.frames.len() - self.pending.len();
@@ -356,7 +379,7 @@ impl Constraints {
         }
         let mut taken = Recording::default();
         // Copies that a split inside it has reopened stay, with their start tags.
-        let kept = self.pending.last().map_or(0, |&last| last as usize + 1);
+        let kept = self.pending.last().map_or(0, |&(last, _)| last as usize + 1);
         for entry in &self.queue.entries[mark..] {
             let item = self.queue.item(entry);
             if matches!(entry.slot, Slot::Note if taken.entries.is_empty())

@@ -45,7 +45,7 @@ impl Constraints {
         self.depth += LEVEL;
         let (outcome, plan) = self.make_room(pass, Class::Text, &words, Kind::TEXT, Occasion::First);
         if matches!(outcome, Outcome::Split { .. }) {
-            self.enter_wrappers(pass, &[]);
+            self.enter_wrappers(pass, &[], Kind::TEXT);
         }
         let was_split = self.duties.last().is_some_and(|duty| duty.0 == self.depth);
         self.depth -= LEVEL;
@@ -94,7 +94,7 @@ impl Constraints {
         if self.undecided.last().is_some_and(|undecided| undecided.depth == self.depth) {
             // It stands for a tag, so it does not make its own element non-empty.
             let source = text.source(&pass.input);
-            self.enter_wrappers(pass, self.judge(pass, &text, Kind::TEXT, false).1.wrappers());
+            self.enter_wrappers(pass, self.judge(pass, &text, Kind::TEXT, false).1.wrappers(), Kind::TEXT);
             self.queue.push(
                 crate::hold::recording::Slot::Event(Class::Text),
                 Item::literal(source, text.start),
@@ -123,7 +123,7 @@ impl Constraints {
     pub(super) fn send<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
         match class {
             Class::Text => {
-                if self.gap.is_some() && item.name.kind == Name::NONE.kind {
+                if self.gap.is_some() {
                     let (bytes, start, end) = item.bytes(&pass.input);
                     if space_at(&bytes[start..end], Context::of_text(&item)).is_none() {
                         self.fill_gap(pass);
@@ -137,6 +137,14 @@ impl Constraints {
             Class::Start | Class::End => {
                 if item.name.is(Role::BreaksLine) {
                     (self.last_seen, self.gap) = (b' ', None);
+                }
+                // What a reader does not see neither separates words nor needs separating from them.
+                if item.name.is(Role::Unrendered) && class == Class::Start {
+                    self.hidden.push((self.last_seen, self.gap.take()));
+                } else if let Some((last_seen, gap)) = self.hidden.pop_if(|_| item.name.is(Role::Unrendered))
+                    && !is_space(last_seen)
+                {
+                    (self.last_seen, self.gap) = (last_seen, gap.or(self.gap));
                 }
                 self.is_before_content = false;
                 if class == Class::Start {

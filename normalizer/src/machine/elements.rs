@@ -30,18 +30,36 @@ pub struct Tentative {
 }
 
 impl Machine {
+    /// Makes a frame for a start tag, which must be the next event.
     #[inline(always)]
-    pub(super) fn open<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+    pub(super) fn push<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
         let (rule, parent) = (&pass.input.tables.machine.frames[tag.name.kind.index()], self.stack.top());
-        let mut frame = parent.child(tag.name, rule, tag.start, !tag.is_implied());
-        if parent.bits & rule.held_under != 0 {
-            (frame.pin, frame.marks) = (self.hold.pin(tag.start), mark::PINNED);
+        let is_held = parent.bits & rule.held_under != 0;
+        self.stack.frames.push(parent.child(tag.name, rule, tag.start, !tag.is_implied()));
+        if is_held || self.stack.height() > pass.budget.limits.depth {
+            self.pin_or_refuse(pass, is_held);
         }
+    }
+
+    #[inline(never)]
+    fn pin_or_refuse<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, is_held: bool) {
+        if self.stack.height() > pass.budget.limits.depth {
+            pass.budget.exceed(Limit::Depth, self.stack.top().at);
+        }
+        if is_held {
+            let top = self.stack.top_mut();
+            (top.pin, top.marks) = (self.hold.pin(top.at), mark::PINNED);
+        }
+    }
+
+    /// An element without content needs no frame: nothing can happen while it is open.
+    #[inline(never)]
+    pub(super) fn leaf<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
         if self.stack.height() >= pass.budget.limits.depth {
             pass.budget.exceed(Limit::Depth, tag.start);
         }
-        self.stack.frames.push(frame);
         self.hold.send(pass, Class::Start, tag);
+        self.hold.send(pass, Class::End, Item::implied(tag.name, tag.end));
     }
 
     /// Opens an element at the appropriate place.
@@ -52,7 +70,8 @@ impl Machine {
         tag: Item<'_>,
     ) {
         let detoured = self.detour(pass, token.place, token.item.end);
-        self.open(pass, tag);
+        self.push(pass, tag);
+        self.hold.send(pass, Class::Start, tag);
         self.stack.top_mut().marks |= if detoured { mark::DETOUR | mark::BUSY } else { 0 };
     }
 
@@ -142,10 +161,16 @@ impl Machine {
         if pass.input.entry(end_tag.name.kind).respelled {
             end_tag = end_tag.without(flag::VERBATIM);
         }
+        if self.stack.top().marks == 0 {
+            self.stack.frames.pop();
+            return self.hold.send(pass, Class::End, end_tag);
+        }
         loop {
-            self.stack.set_indexed(pass.input.tables, self.stack.height(), false);
-            let (frame, below) = (*self.stack.top(), self.stack.below(self.stack.height()));
-            self.stack.frames.truncate(below + 1);
+            let frame = *self.stack.top();
+            if frame.has(mark::INDEXED) {
+                self.stack.set_indexed(pass.input.tables, self.stack.height(), false);
+            }
+            self.stack.frames.truncate(self.stack.below(self.stack.height()) + 1);
             if frame.has(mark::REMEMBERED) {
                 self.formatting.entries[frame.entry as usize].frame = NONE;
                 self.refresh();
@@ -162,7 +187,7 @@ impl Machine {
     }
 
     /// Sends the end of an element, with what waited for that.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn end_frame<S: Stage + ?Sized>(
         &mut self,
         pass: &mut Pass<'_, S>,
@@ -211,7 +236,9 @@ impl Machine {
             at = self.stack.above(at);
             let Some(frame) = self.stack.frames.get_mut(at) else { return };
             let rule = &pass.input.tables.machine.frames[frame.name.kind.index()];
-            let own = rule.sets | if frame.has(mark::REMEMBERED) { status::IN_FORMATTING } else { 0 };
+            let own = rule.sets
+                | frame.bits & status::WITHIN
+                | if frame.has(mark::REMEMBERED) { status::IN_FORMATTING } else { 0 };
             let bits = if frame.is_open() { parent & rule.inherits | own } else { parent };
             let unchanged = std::mem::replace(&mut frame.bits, bits) == bits;
             if parent & rule.held_under == 0 {

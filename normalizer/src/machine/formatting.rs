@@ -119,7 +119,7 @@ impl Formatting {
 
     #[inline(always)]
     pub fn pop(&mut self) {
-        self.entries.pop();
+        self.entries.truncate(self.entries.len().saturating_sub(1));
         self.detached = self.detached.min(self.entries.len());
     }
 

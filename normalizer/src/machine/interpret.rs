@@ -21,7 +21,13 @@ impl Machine {
         let mut rules = Vec::new();
         let mut next = Some(first_state);
         while let Some(state) = next {
-            let start = self.program(pass.input.tables, state, token.column).start as usize;
+            let start = self
+                .program(
+                    pass.input.tables,
+                    &pass.input.tables.machine.states[usize::from(state.0)],
+                    token.column,
+                )
+                .start as usize;
             let last;
             (next, last) = self.run(pass, &mut token, start, is_tracing.then_some(&mut rules));
             turns -= 1;
@@ -103,22 +109,26 @@ impl Machine {
                 Op::Merge(kind) => self.merge(pass, kind, &token.item),
                 Op::Root(kind) => {
                     if self.stack.height() == 0 {
-                        self.stack.top_mut().bits = tables.machine.frames[kind.index()].sets;
+                        let root = self.stack.top_mut();
+                        root.bits = root.bits & status::WITHIN | tables.machine.frames[kind.index()].sets;
                     }
                 }
                 Op::Become(kind) => token.rename(Name::of(&pass.input, kind)),
 
-                Op::Goto(state) => self.state = state,
-                Op::Enter(state) => self.enter(state),
-                Op::Within(state) => self.stack.top_mut().within = state,
-                Op::Reset => self.state = self.stack.top().mode,
+                Op::Goto(state) => self.go(tables, state),
+                Op::Enter(state) => self.enter(tables, state),
+                Op::Within(state) => {
+                    let top = self.stack.top_mut();
+                    (top.within, top.bits) = (state, top.bits | status::WITHIN);
+                }
+                Op::Reset => self.go(tables, self.stack.top().mode),
                 Op::Call(state) => self.call(pass, token, state),
                 Op::Return => {
                     let Some((state, height)) = self.calls.pop() else { continue };
                     while self.stack.height() > height {
                         self.pop(pass, token);
                     }
-                    self.state = state;
+                    self.go(tables, state);
                 }
                 Op::Raise(bit) => self.set_flags(pass, self.status | 1 << bit),
                 Op::Lower(bit) => {
@@ -289,7 +299,8 @@ impl Machine {
         if self.calls.len() > pass.budget.limits.depth {
             pass.budget.exceed(crate::Limit::Depth, token.item.start);
         }
-        self.calls.push((std::mem::replace(&mut self.state, state), self.stack.height()));
+        self.calls.push((self.state, self.stack.height()));
+        self.go(pass.input.tables, state);
     }
 
     fn set_flags<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, status: u64) {
@@ -299,6 +310,9 @@ impl Machine {
     /// The end of input ends everything.
     fn close_all<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &mut Current<'_>) {
         self.confirm(pass);
+        if let Some(tag) = self.cut_off.take() {
+            self.hold.send(pass, Class::Cutoff, tag);
+        }
         while self.stack.height() > 0 {
             self.pop(pass, token);
         }

@@ -11,7 +11,7 @@ mod interpret;
 mod stack;
 mod text;
 
-use normalizer_rules::tables::{Column, Kind, Mode, Program, Quick, StateId, Tables, status};
+use normalizer_rules::tables::{Column, Kind, Mode, Program, Quick, State, StateId, Tables, status};
 
 use crate::hold::Hold;
 use crate::input::Input;
@@ -36,6 +36,8 @@ pub struct Machine {
     /// Set for the end of input.
     pub is_swallowing: bool,
     state: StateId,
+    /// That state's entry in the tables.
+    rules: State,
     /// The status word, without the bits of the current frame and the token.
     status: u64,
     stack: Stack,
@@ -46,6 +48,8 @@ pub struct Machine {
     pointed: usize,
     tentative: Option<Tentative>,
     gatherings: Vec<gather::Gathering>,
+    /// The tag that the input ended in. It waits until the end of input has implied its parents.
+    cut_off: Option<Item<'static>>,
     last_text: text::LastText,
     reader: TagReader,
     respelled: Vec<Attr>,
@@ -96,9 +100,9 @@ impl Machine {
         self.gatherings.clear();
         self.hold.reset();
         (self.switch, self.is_swallowing, self.pointed, self.tentative) = (None, false, usize::MAX, None);
-        self.status = pass.input.flags;
+        (self.status, self.cut_off) = (pass.input.flags, None);
         self.stack.reset(root);
-        self.enter(rules.initial);
+        self.enter(pass.input.tables, rules.initial);
         self.hold.constraints.begin(pass, context);
         pass.out.begin(&pass.input, context);
         if let Some(name) = context.filter(|_| rules.fragment != StateId::NONE) {
@@ -127,9 +131,18 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn program<'t>(&self, tables: &'t Tables, state: StateId, column: usize) -> &'t Program {
+    fn program<'t>(&self, tables: &'t Tables, state: &State, column: usize) -> &'t Program {
         let rules = &tables.machine;
-        &rules.programs[usize::from(rules.cells[usize::from(state.0) * rules.row_len as usize + column])]
+        &rules.programs[usize::from(rules.cells[state.row as usize + column])]
+    }
+
+    /// The program for a token, whichever state takes it.
+    #[inline(always)]
+    fn program_for<'t>(&self, tables: &'t Tables, column: usize) -> &'t Program {
+        if self.stack.top().bits & status::WITHIN == 0 {
+            return self.program(tables, &self.rules, column);
+        }
+        self.program(tables, &tables.machine.states[usize::from(self.state_for_token().0)], column)
     }
 
     #[inline(always)]
@@ -140,32 +153,32 @@ impl Machine {
     /// Returns false if the rules have left a [`Switch`] for the tokenizer.
     #[inline(always)]
     pub fn start_tag<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
-        let column = Column::start_tag(tag.name.kind);
-        let program = self.program(pass.input.tables, self.state_for_token(), column);
+        let program = self.program_for(pass.input.tables, Column::start_tag(tag.name.kind));
         if !self.is_quick(program, u64::from(tag.flags & flag::SELF_CLOSING)) {
             return self.interpret_token(pass, Class::Start, tag.by_value());
         }
-        self.open(pass, tag);
-        match program.quick {
-            Quick::JustOpen => {}
-            Quick::OpenAndRemember => self.remember(pass, &tag),
-            Quick::JustLeaf => self.close_quickly(pass, Item::implied(tag.name, tag.end)),
-            quick => {
-                self.enter(program.next);
-                if quick == Quick::OpenEnterAndMark {
-                    self.push_marker();
-                }
+        if program.quick == Quick::JustLeaf {
+            self.leaf(pass, tag.by_value());
+            return true;
+        }
+        self.push(pass, tag);
+        if program.quick == Quick::OpenAndRemember {
+            self.remember(pass, &tag);
+        } else if program.next != StateId::NONE {
+            self.enter(pass.input.tables, program.next);
+            if program.quick == Quick::OpenEnterAndMark {
+                self.push_marker();
             }
         }
+        self.hold.send(pass, Class::Start, tag);
         true
     }
 
     /// Returns false if the rules have left a [`Switch`] for the tokenizer.
     #[inline(always)]
     pub fn end_tag<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
-        let column = Column::end_tag(tag.name.kind);
         let (program, top) =
-            (self.program(pass.input.tables, self.state_for_token(), column), self.stack.top());
+            (self.program_for(pass.input.tables, Column::end_tag(tag.name.kind)), self.stack.top());
         let forgets = program.quick == Quick::CloseAndForget;
         if top.name.id != tag.name.id
             || !self.is_quick(program, 0)
@@ -173,15 +186,22 @@ impl Machine {
         {
             return self.interpret_token(pass, Class::End, tag.by_value());
         }
-        let tag = Item { name: top.name, ..tag };
+        let (tag, is_plain) = (
+            Item { name: top.name, ..tag },
+            top.marks == u8::from(forgets) * mark::REMEMBERED && !top.is_foreign(),
+        );
+        if is_plain {
+            self.stack.frames.pop();
+            self.hold.send(pass, Class::End, tag);
+        } else {
+            self.stack.top_mut().marks &= !(u8::from(forgets) * mark::REMEMBERED);
+            self.close(pass, tag.by_value());
+        }
         if forgets {
-            self.stack.top_mut().marks &= !mark::REMEMBERED;
             self.formatting.pop();
             self.refresh();
-        }
-        self.close_quickly(pass, tag);
-        if program.next != StateId::NONE {
-            self.state = program.next;
+        } else if program.next != StateId::NONE {
+            self.go(pass.input.tables, program.next);
             if program.quick == Quick::CloseUnmarkAndGo {
                 self.clear_marker();
             }
@@ -189,22 +209,12 @@ impl Machine {
         true
     }
 
-    #[inline(always)]
-    fn close_quickly<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
-        let top = self.stack.top();
-        if top.marks != 0 || top.is_foreign() {
-            return self.close(pass, tag.by_value());
-        }
-        self.stack.frames.pop();
-        self.hold.send(pass, Class::End, tag);
-    }
-
     /// Takes a whole run of text that has no NUL.
     #[inline(always)]
     pub fn text<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mut item: Item<'_>) {
-        let program = self.program(pass.input.tables, self.state_for_token(), Column::Text as usize);
-        let blank = if program.care & status::BLANK == 0 { 0 } else { text::blank_status(pass, &mut item) };
-        if !self.is_quick(program, blank) {
+        let State { text_care, text_want, .. } = self.rules;
+        let blank = if text_care & status::BLANK == 0 { 0 } else { text::blank_status(pass, &mut item) };
+        if (self.stack.top().bits | self.status | blank) & text_care != text_want {
             return self.text_in_pieces(pass, item.by_value());
         }
         self.hold.send(pass, Class::Text, item);
@@ -220,10 +230,7 @@ impl Machine {
             Class::Text => self.text(pass, item),
             Class::Cutoff => self.cutoff(pass, item),
             Class::Comment
-                if self.is_quick(
-                    self.program(pass.input.tables, self.state_for_token(), Column::Comment as usize),
-                    0,
-                ) =>
+                if self.is_quick(self.program_for(pass.input.tables, Column::Comment as usize), 0) =>
             {
                 self.hold.send(pass, class, item);
             }
@@ -263,14 +270,17 @@ impl Machine {
         let message = pass.input.tables.machine.cutoff;
         let class = if item.name == Name::NONE { Class::Instruction } else { Class::Cutoff };
         pass.report(message.text, message.origin, class, &item, &[]);
-        if class == Class::Cutoff {
-            self.hold.send(pass, class, item);
-        }
+        self.cut_off = (class == Class::Cutoff).then(|| Item::new(item.name, 0, item.start, item.end));
     }
 
     #[inline(always)]
-    fn enter(&mut self, state: StateId) {
-        self.state = state;
+    fn go(&mut self, tables: &Tables, state: StateId) {
+        (self.state, self.rules) = (state, tables.machine.states[usize::from(state.0)]);
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, tables: &Tables, state: StateId) {
+        self.go(tables, state);
         self.stack.top_mut().mode = state;
     }
 

@@ -89,7 +89,14 @@ impl Machine {
             };
             let end = done + piece.len(rest, &item);
             self.last_text = LastText { piece, ..LastText::default() };
-            self.interpret(pass, Current::new(Class::Text, column as usize, item.slice(done, end), blank));
+            if self.is_quick(self.program_for(pass.input.tables, column as usize), blank) {
+                self.put_text(pass, item.slice(done, end), Place::Here, false);
+            } else {
+                self.interpret(
+                    pass,
+                    Current::new(Class::Text, column as usize, item.slice(done, end), blank),
+                );
+            }
             done = end;
         }
     }

@@ -170,10 +170,21 @@ pub fn space_at(source: &[u8], context: Context) -> Option<usize> {
 #[inline]
 pub fn leading_space(source: &[u8], context: Context) -> usize {
     let mut at = 0;
-    while let Some(len) = space_at(&source[at..], context) {
-        at += len;
+    loop {
+        // Indentation comes in long runs of spaces.
+        while let Some(word) = source[at..].first_chunk() {
+            let spaces =
+                (u64::from_le_bytes(*word) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8;
+            at += spaces;
+            if spaces < 8 {
+                break;
+            }
+        }
+        match space_at(&source[at..], context) {
+            Some(len) => at += len,
+            None => return at,
+        }
     }
-    at
 }
 
 /// The same with NUL taken as whitespace, since a parser drops it.

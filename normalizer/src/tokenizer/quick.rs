@@ -101,13 +101,14 @@ fn text(window: &Window, mut at: usize) -> Option<(usize, u16)> {
     loop {
         at = window.stop(Stop::Text, at)?;
         let ahead = window.word(at);
-        match ahead {
-            [b'<', b'/', 0, ..] | [0, ..] => return None,
-            [b'<', next, ..] => {
-                return (next.is_ascii_alphabetic() | (next == b'/') | (next == b'!')).then_some((at, flags));
-            }
-            _ => flags &= !lost_in_text(&ahead),
+        if let [b'<', next, after, ..] = ahead {
+            let is_markup = next.is_ascii_alphabetic() | (next == b'/') & (after != 0) | (next == b'!');
+            return is_markup.then_some((at, flags));
         }
+        if ahead[0] == 0 {
+            return None;
+        }
+        flags &= !lost_in_text(&ahead);
         at += 1;
     }
 }
@@ -124,7 +125,7 @@ fn likely_end_tag(window: &Window, input: &Input<'_>, at: usize, id: u32) -> Opt
 
 /// Reads a start tag: where its name ends, where it ends, and its flags. This takes the part that is in
 /// normal form, which is usually all of it, and leaves the rest to the standard's states.
-#[inline(always)]
+#[inline(never)]
 fn start_tag(window: &Window, tags: &mut super::tag::TagReader, start: usize) -> Option<(usize, usize, u16)> {
     let name_end = window.stop(Stop::LowerName, start + 1)?;
     let (mut at, [mut next, mut first, ..]) = (name_end, window.word(name_end));

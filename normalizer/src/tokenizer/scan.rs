@@ -59,15 +59,22 @@ impl Window {
 
     /// The first stop at or after `from`, which may be NUL.
     #[inline(always)]
-    pub fn stop(&self, stop: Stop, mut from: usize) -> Option<usize> {
-        while from < WINDOW {
+    pub fn stop(&self, stop: Stop, from: usize) -> Option<usize> {
+        if from < WINDOW {
             let bits = self.bits(stop, from);
             if bits != 0 {
                 return Some(from + bits.trailing_zeros() as usize);
             }
-            from += 56;
         }
-        None
+        Some(self.far_stop(stop, from)).filter(|&at| at < WINDOW + BLOCK)
+    }
+
+    #[inline(never)]
+    fn far_stop(&self, stop: Stop, from: usize) -> usize {
+        let mut words = (from + 56..WINDOW).step_by(56).map(|at| (at, self.bits(stop, at)));
+        words
+            .find(|&(_, bits)| bits != 0)
+            .map_or(usize::MAX, |(at, bits)| at + bits.trailing_zeros() as usize)
     }
 }
 

@@ -62,13 +62,14 @@ impl Pool {
 
     /// One test for each of the attribute's values; any of them may hold.
     pub fn tests(&mut self, attribute: &Attribute) -> Vec<TestId> {
-        let Attribute { comparison, ignore_case, .. } = *attribute;
+        let Attribute { comparison, ignore_case, written, .. } = *attribute;
         let name = self.string(&attribute.name.text.to_ascii_lowercase());
         let values = attribute.values.iter().map(|value| value.text.as_str());
         let tests = values.chain(attribute.values.is_empty().then_some("")).map(|value| {
             let value =
                 if ignore_case { self.string(&value.to_ascii_lowercase()) } else { self.string(value) };
-            TestId(intern(&mut self.tests, AttributeTest { name, comparison, value, ignore_case }) as u32)
+            TestId(intern(&mut self.tests, AttributeTest { name, comparison, value, ignore_case, written })
+                as u32)
         });
         tests.collect()
     }

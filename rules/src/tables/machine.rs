@@ -9,7 +9,6 @@ pub struct Machine {
     pub fragment: StateId,
     /// One row a state: the [`Column`]s, then a start and an end tag for each HTML kind.
     pub cells: List<u16>,
-    pub row_len: u32,
     pub programs: List<Program>,
     pub ops: List<Op>,
     /// The rule that each op came from.
@@ -35,11 +34,16 @@ impl StateId {
     pub const NONE: Self = Self(u8::MAX);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct State {
     pub name: Str,
     /// It treats whitespace apart, so text reaches it as spaces and words.
     pub splits_text: bool,
+    /// Where its row of cells starts.
+    pub row: u32,
+    /// As in a [`Program`]: when a whole run of text is simply put.
+    pub text_care: u64,
+    pub text_want: u64,
 }
 
 /// The tokens that have no name.
@@ -89,7 +93,9 @@ pub mod status {
     pub const IN_FORMATTING: u64 = 1 << 9;
     /// The token is a run of text that is all whitespace.
     pub const BLANK: u64 = 1 << 10;
-    pub const FIRST_FREE: u32 = 11;
+    /// The current element has a state of its own.
+    pub const WITHIN: u64 = 1 << 11;
+    pub const FIRST_FREE: u32 = 12;
 }
 
 /// What opening an element does to the stack tests: `bits = parent & inherits | sets`.

@@ -154,6 +154,8 @@ pub struct AttributeTest {
     /// In lower case if `ignore_case`.
     pub value: Str,
     pub ignore_case: bool,
+    /// It sees the attributes that `keeps` and `set` leave, not those of the input.
+    pub written: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -139,5 +139,6 @@ pub fn slot(word: u64, multiplier: u64) -> usize {
 /// One of 64 bits for an attribute name, whatever its case: a cheap filter before comparing names.
 #[inline]
 pub fn attribute_bit(first: u8, last: u8, len: usize) -> u8 {
-    ((usize::from(first & 31) * 5 + usize::from(last & 31) * 3 + len * 11) % 64) as u8
+    // Doubling drops the bit that tells the cases apart.
+    ((2 * (usize::from(first) + 5 * usize::from(last)) + 9 * len) % 64) as u8
 }

@@ -67,8 +67,12 @@ pub mod traits {
     pub const EDITED: u8 = 1 << 3;
     /// Its scopes depend on its attributes.
     pub const TESTED: u8 = 1 << 4;
+    /// It is not rendered.
+    pub const HIDDEN: u8 = 1 << 5;
+    /// It is never split.
+    pub const WHOLE: u8 = 1 << 6;
     /// It needs care wherever it stands.
-    pub const WATCHED: u8 = JOINED | SPLIT | TESTED;
+    pub const WATCHED: u8 = JOINED | SPLIT | TESTED | HIDDEN;
 }
 
 /// A list of names with attribute tests: any of these [`Term`]s.

@@ -3,7 +3,7 @@
 use super::{Builder, LineSource};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::Problem;
-use crate::tables::{BARE, Kind, Node, Obstacle, Place, Plan, Probe, Repair, Tables};
+use crate::tables::{BARE, Kind, Node, Obstacle, Outcome, Place, Plan, Probe, Repair, Tables};
 
 pub(super) fn check_lines(builder: &mut Builder<'_, '_>) {
     for index in 0..builder.sources.len() {
@@ -116,7 +116,7 @@ fn failing_repair(
                 continue;
             }
             match tables.repair(index, node, &mut { place }, &mut Plan::default()) {
-                Ok(_) => works = true,
+                Ok(outcome) => works |= !matches!(outcome, Outcome::Split { .. }),
                 Err(obstacle) => failures.push((kind, obstacle)),
             }
         }
@@ -124,7 +124,7 @@ fn failing_repair(
     // A wrapper may fail in odd places, such as inside SVG, and the runtime copes with that. It is a mistake
     // if it fails everywhere, or under a parent that the line names because of the user's own lines.
     let (kind, obstacle) = failures.into_iter().find(|&(_, obstacle)| match obstacle {
-        Obstacle::Cycle(other) => !works || is_editable(other),
+        Obstacle::Cycle(other) => !works || source.names_parents || is_editable(other),
         Obstacle::NoWrapper(other) => !works || source.names_parents && is_editable(other),
         Obstacle::Inapplicable => false,
     })?;

@@ -168,7 +168,12 @@ impl Builder<'_, '_> {
                     let (siblings, until) =
                         (self.compiler.kinds(list), self.compiler.vocabulary.all().collect::<Kinds>().into());
                     let scope = self.bit(
-                        ScopeSource { opens: Selection::default(), until, siblings, needs: earlier },
+                        ScopeSource {
+                            opens: Selection::default(),
+                            until,
+                            siblings,
+                            needs: if *holds { earlier } else { 0 },
+                        },
                         span,
                     );
                     *(if *holds { &mut line.inside } else { &mut line.outside }) |= scope;

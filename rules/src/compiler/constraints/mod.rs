@@ -70,6 +70,10 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, flags: &Flags) -> (Policy, Ve
         terms: Vec::new(),
         conditions: Vec::new(),
     };
+    for (category, traits) in [("unrendered", traits::HIDDEN), ("never_split", traits::WHOLE)] {
+        let kinds = builder.compiler.role(category);
+        builder.mark(kinds, traits);
+    }
     builder.add_constraints();
     let has_allow = builder.add_allow_list();
     checks::check_lines(&mut builder);

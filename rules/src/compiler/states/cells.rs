@@ -7,7 +7,7 @@ use super::{Guard, Rule, State, Step, quick, tag_kind};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::Problem;
 use crate::compiler::pool::intern;
-use crate::tables::{self, Column, Kind, Op, OriginId, Program, Set, StateId};
+use crate::tables::{self, Column, Kind, Op, OriginId, Program, Set, StateId, status};
 
 /// Inlining `using` can multiply the steps, so their sum has a limit of its own.
 const MAX_STEPS: usize = 2_000_000;
@@ -60,13 +60,16 @@ pub(super) fn build(compiler: &mut Compiler<'_>, states: &[State], current_bits:
         }
         let splits_text =
             built.cells[row + Column::Text as usize] != built.cells[row + Column::Space as usize];
-        if splits_text {
-            // The quick path takes a run of text whole.
-            let text = &mut built.cells[row + Column::Text as usize];
-            let piecewise = quick::never(built.programs[usize::from(*text)].start);
-            *text = intern(&mut built.programs, piecewise) as u16;
-        }
-        built.states.push(tables::State { name: specializer.compiler.pool.string(&state.name), splits_text });
+        let text = built.programs[usize::from(built.cells[row + Column::Text as usize])];
+        let text = if splits_text { quick::never(text.start) } else { text };
+        let name = specializer.compiler.pool.string(&state.name);
+        built.states.push(tables::State {
+            name,
+            splits_text,
+            row: row as u32,
+            text_care: text.care | status::WITHIN,
+            text_want: text.want,
+        });
     }
     built
 }

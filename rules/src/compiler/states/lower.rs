@@ -146,7 +146,8 @@ impl<'c, 'a> Lowering<'c, 'a> {
     /// A state in which the machine starts. Fragments start in `initial` too if there is no `fragment`.
     pub fn entry(&mut self, name: &str) -> StateId {
         self.find_state(name).unwrap_or_else(|| {
-            if name == "initial" {
+            // After another mistake, it may only have failed to parse.
+            if name == "initial" && self.compiler.problems.is_empty() {
                 let problem = Problem::new(self.states[0].span, "there is no state `initial`");
                 self.report(problem.help("a document starts in the state of that name"));
             }

@@ -123,7 +123,6 @@ pub(super) fn compile(compiler: &mut Compiler<'_>) -> (Machine, Flags, Graph) {
         initial,
         fragment,
         cells: cells.cells.into(),
-        row_len: cells.row_len as u32,
         programs: cells.programs.into(),
         ops: cells.ops.into(),
         op_origins: cells.origins.into(),
@@ -204,6 +203,7 @@ fn frame_rule(
             .find(|(kinds, _)| kinds.contains(kind))
             .map_or(StateId::NONE, |(_, state)| *state),
     };
+    rule.sets |= bit_if(rule.within != StateId::NONE, status::WITHIN);
     for (bit, test) in stack_tests {
         rule.sets |= bit_if(test.open.contains(kind), 1 << bit);
         rule.inherits |= bit_if(!test.until.contains(kind), 1 << bit);

@@ -130,6 +130,7 @@ pub struct Attribute {
     /// Any of these.
     pub values: Vec<Word>,
     pub ignore_case: bool,
+    pub written: bool,
 }
 
 pub struct StateRule {

@@ -261,7 +261,13 @@ impl Builder<'_> {
         };
         let mut values = self.strings(parts);
         values.extend(self.word(parts));
-        Some(Attribute { name, comparison, values, ignore_case: parts.has(Rule::kw_i) })
+        Some(Attribute {
+            name,
+            comparison,
+            values,
+            ignore_case: parts.has(Rule::kw_i),
+            written: parts.has(Rule::kw_written),
+        })
     }
 
     fn word(&self, parts: &mut Parts<'_>) -> Option<Word> {

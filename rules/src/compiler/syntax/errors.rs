@@ -11,6 +11,11 @@ const STATEMENTS: [&str; 15] = [
 ];
 const RELATIONS: [&str; 9] =
     ["contains", "always", "never", "keeps", "schemes", "else", "until", "to", "with"];
+const SHORT_FORMS: [(&str, &str); 3] = [
+    ("rename", "`rename LIST to NAME`"),
+    ("replace", "`replace LIST with \"before\" \"after\"`"),
+    ("set", "`set LIST[attribute] = \"value\"`"),
+];
 const FORMS: &str = "a constraint reads like `b never inside h1 else unwrap`";
 
 pub fn explain(error: &Error<Rule>, text: &str, file: usize, offset: usize) -> Problem {
@@ -27,7 +32,7 @@ pub fn explain(error: &Error<Rule>, text: &str, file: usize, offset: usize) -> P
     if found == "\"" && !rest[1..].lines().next().unwrap_or("").contains('"') {
         return Problem::new(span, "this string has no closing quote");
     }
-    if rules.contains(&Rule::kw_extends) && rules.contains(&Rule::kw_drop) {
+    if rules.contains(&Rule::kw_extends) && rules.contains(&Rule::kw_allow) {
         return Problem::new(span, format!("expected a statement, found {}", quote(found))).help(FORMS);
     }
     let mut expected: Vec<String> = Vec::new();
@@ -83,6 +88,10 @@ fn misspelled_keyword(text: &str, parsed: Span, expected: &[Rule]) -> Option<Pro
         }
     }
     let span = Span { start: line_start, end: line_start + line.trim_end().len(), ..parsed };
+    let verb = line.split_whitespace().next();
+    if let Some((_, form)) = SHORT_FORMS.iter().find(|(name, _)| Some(*name) == verb) {
+        return Some(Problem::new(span, format!("this line is written {form}")));
+    }
     if wants_relation {
         return Some(Problem::new(span, "this line is no statement or constraint").help(FORMS));
     }
@@ -102,7 +111,7 @@ fn quote(found: &str) -> String {
 
 fn describe(rule: Rule) -> Option<String> {
     if let Some(keyword) = format!("{rule:?}").strip_prefix("kw_") {
-        return (rule != Rule::kw_i).then(|| format!("`{keyword}`"));
+        return (rule != Rule::kw_i && rule != Rule::kw_written).then(|| format!("`{keyword}`"));
     }
     let phrase = match rule {
         Rule::selector | Rule::list | Rule::long_list | Rule::name | Rule::category_name => {
