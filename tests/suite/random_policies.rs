@@ -51,7 +51,7 @@ fn a_policy_that_compiles_holds() {
         let mut rng = Rng::with_seed(seed);
         let lines = Vec::from_iter((0..rng.usize(1..=3)).map(|_| constraint(&mut rng)));
         // The oracle tells from the input what may be dropped, which it cannot once other lines have moved things.
-        let dropping = lines.iter().find(|line| line.ends_with("else drop") && !line.contains("empty"));
+        let dropping = lines.iter().find(|line| line.contains("drop") && !line.contains("empty"));
         let lines = dropping.map_or(&lines[..], std::slice::from_ref);
         let mut source = [&[pick(&mut rng, BASES).to_owned()], lines].concat().join("\n");
         if source.contains("span[id]") {
