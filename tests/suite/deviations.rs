@@ -1,4 +1,5 @@
-//! Where the parsers that we compare with depart from the standard, and why.
+//! Where the parsers that we compare with build another tree, and why. "It" is the other parser,
+//! departing from the standard; two entries are departures of our own.
 
 use normalizer_tests::Case;
 use normalizer_tests::check::{self, same};
@@ -29,6 +30,12 @@ const INPUT_IN_SELECT: Deviation = Deviation {
     example: "select|<input>",
 };
 
+const EMPTY_END_TAG: Deviation = Deviation {
+    reason: "we let `</>` end a run of text in a table",
+    pattern: "</>",
+    example: "|<table>x</> ",
+};
+
 pub const HTML5EVER: Deviations = Deviations(&[
     Deviation {
         reason: "it leaves the SVG and MathML integration points out of the special category",
@@ -57,6 +64,12 @@ pub const HTML5EVER: Deviations = Deviations(&[
         pattern: r"template.*<form",
         example: "|<template><tr><form>",
     },
+    Deviation {
+        reason: "like Chromium, we handle an end tag as HTML in an SVG or MathML fragment where nothing is open",
+        pattern: r"^(svg|math) .*</",
+        example: "svg path|<p><i></p></i><b>",
+    },
+    EMPTY_END_TAG,
     Deviation { reason: "it has no processing instructions", pattern: r"<\?", example: "|<?" },
 ]);
 
@@ -92,17 +105,13 @@ pub const CHROMIUM: Deviations = Deviations(&[
         example: "|<p><b></p></body> ",
     },
     Deviation {
-        reason: "in an SVG or MathML fragment it handles an end tag as HTML although nothing is open",
-        pattern: r"^(svg|math) .*</",
-        example: "svg path|<p><i></p></i><b>",
-    },
-    Deviation {
         reason: "some head elements at the start of a template decide its mode as body content does",
         pattern: r"template.*<(base|basefont|bgsound|noframes|title)\b",
         example: "|<template><base><td>",
     },
     SEARCH,
     INPUT_IN_SELECT,
+    EMPTY_END_TAG,
 ]);
 
 impl Deviations {

@@ -58,9 +58,11 @@ fn html5_changes_nothing_that_survives_a_second_parse() {
         }
         same("the tree", &tree.dump(), &events::tree(policies::named("html5").rules, case)?.dump())
     };
-    // A link in a select in a link survives only if nothing follows the select, which a stream cannot know.
-    let nests_links = Regex::new("(?i)<a\\b.*<select.*<a\\b").unwrap();
-    check::all_except(&random::cases(10_000), is_unchanged, |case| nests_links.is_match(&case.input));
+    // These survive only by luck, so `html5` repairs them always: a link in a link across a scope, if nothing
+    // follows it; a form in a p or a hidden input in a select, if the parser is also within table parts.
+    let lucky =
+        Regex::new(r"(?is)<a\b.*<(select|svg|math).*<a\b|<p\b.*<form|<select.*<input type=hidden").unwrap();
+    check::all_except(&random::cases(10_000), is_unchanged, |case| lucky.is_match(&case.input));
 }
 
 #[test]

@@ -69,7 +69,8 @@ impl Oracle {
 
     fn judge_node(&self, node: &Node, ancestors: &[&Element]) -> Verdict {
         if let Some(demand) = self.demands.iter().find(|demand| self.breaks(demand, node, ancestors)) {
-            return Err(format!("the output breaks `{}`", demand.line).into());
+            let offender = if matches!(node, Node::Text(_)) { "text" } else { "a node" };
+            return Err(format!("{offender} breaks `{}`", demand.line).into());
         }
         match node {
             Node::Element(element) => self.judge_element(element),
