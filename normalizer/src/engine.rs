@@ -105,6 +105,9 @@ impl Engine {
             begin(tokenizer, machine, pass, options)?;
         }
         tokenizer.refill(base - std::mem::replace(&mut self.base, base));
+        if base == 0 {
+            tokenizer.skip_byte_order_mark(text);
+        }
         feed(tokenizer, machine, pass);
 
         let (end, read) = (base + text.len(), base + tokenizer.position());
@@ -118,7 +121,9 @@ impl Engine {
             }
         }
         pass.out.pause(&pass.input);
-        if is_last && pass.out.is_over(pass.budget.limits.output_for(end)) {
+        if let Some(at) = pass.out.gave_up_at() {
+            pass.budget.exceed(Limit::Output, at);
+        } else if is_last && pass.out.is_over(pass.budget.limits.output_for(end)) {
             pass.budget.exceed(Limit::Output, end);
         }
         if names.wants_sweep(machine.size()) {

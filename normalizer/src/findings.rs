@@ -105,6 +105,10 @@ impl<F: FnMut(Step<'_>)> Stage for Tracer<'_, F> {
         self.writer.finish(input);
     }
 
+    fn gave_up_at(&self) -> Option<usize> {
+        self.writer.gave_up_at()
+    }
+
     fn watches(&self) -> u64 {
         status::TRACING | status::LINTING
     }

@@ -22,6 +22,8 @@ mod machine;
 mod tokenizer;
 mod write;
 
+#[cfg(feature = "encoding")]
+mod encoding;
 mod engine;
 mod error;
 mod events;
@@ -35,6 +37,8 @@ pub mod presets;
 mod rules;
 mod stream;
 
+#[cfg(feature = "encoding")]
+pub use encoding::{Decoding, Encoding, Reason, UnknownEncoding, decode};
 pub use error::{Error, Limit};
 pub use events::{Attribute, Element, Event, Instruction, Sink, Text};
 pub use findings::{Finding, Origin, Step};
@@ -56,7 +60,7 @@ pub use normalizer_rules::compiler::RulesError;
 #[doc(hidden)]
 pub use normalizer_rules::tables as __tables;
 pub use normalizer_rules::tables::{Namespace, Role};
-pub use options::{Format, Normalizer};
+pub use options::{Format, Layout, Normalizer};
 pub use rules::Rules;
 pub use stream::{EventStream, Stream};
 pub use tokenizer::markup::Doctype;

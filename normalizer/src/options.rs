@@ -9,7 +9,7 @@ use crate::findings::{Finding, Step, Tracer};
 use crate::limits::Limits;
 use crate::rules::Rules;
 use crate::stream::{EventStream, Stream};
-use crate::write::{AnyWriter, Purpose, Writer};
+use crate::write::{AnyWriter, NewDeclarer, Purpose, Writer};
 
 /// What the output is written as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,8 +18,42 @@ pub enum Format {
     /// HTML in the standard's serialization.
     #[default]
     Html,
+    /// Well-formed XML with the namespaces of XHTML, SVG and MathML, whatever the input.
+    ///
+    /// ```
+    /// let xhtml = normalizer::presets::SAFE.options().format(normalizer::Format::Xhtml);
+    /// assert_eq!(xhtml.normalize("<p>a<br>b")?, r#"<p xmlns="http://www.w3.org/1999/xhtml">a<br/>b</p>"#);
+    /// # Ok::<(), normalizer::Error>(())
+    /// ```
+    Xhtml,
     /// The tree format of the html5lib tests, without a final newline.
     Tree,
+}
+
+/// What becomes of the whitespace that a reader does not see. [`Format::Tree`] ignores it.
+///
+/// No layout changes the rendered text, unless a style sheet changes `display` or `white-space`.
+///
+/// ```
+/// use normalizer::{Layout, presets::SAFE};
+///
+/// let list = "<ul> <li>a   <b>b</b> <li>c</ul>";
+/// let pretty = SAFE.options().layout(Layout::Pretty).normalize(list)?;
+/// assert_eq!(pretty, "<ul>\n  <li>a <b>b</b></li>\n  <li>c</li>\n</ul>");
+/// let compact = SAFE.options().layout(Layout::Compact).normalize(list)?;
+/// assert_eq!(compact, "<ul><li>a <b>b</b></li><li>c</li></ul>");
+/// # Ok::<(), normalizer::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Layout {
+    /// It stays as the input has it.
+    #[default]
+    Keep,
+    /// Each block starts a line, indented by its depth.
+    Pretty,
+    /// It goes from around blocks, and shrinks to one character elsewhere.
+    Compact,
 }
 
 /// [`Rules`] with options, from [`Rules::options`].
@@ -35,7 +69,10 @@ pub struct Normalizer<'r> {
     context: Context,
     pub(crate) scripting: bool,
     pub(crate) format: Format,
+    pub(crate) layout: Layout,
     pub(crate) limits: Limits,
+    #[cfg(feature = "encoding")]
+    pub(crate) label: Option<crate::encoding::Label>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,7 +89,10 @@ impl<'r> Normalizer<'r> {
             context: Context::AsTheRulesSay,
             scripting: true,
             format: Format::Html,
+            layout: Layout::Keep,
             limits: Limits::DEFAULT,
+            #[cfg(feature = "encoding")]
+            label: None,
         }
     }
 
@@ -80,6 +120,12 @@ impl<'r> Normalizer<'r> {
         Self { format, ..self }
     }
 
+    /// What becomes of whitespace.
+    #[must_use]
+    pub fn layout(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
+
     /// How much a document may ask for.
     #[must_use]
     pub fn limits(self, limits: Limits) -> Self {
@@ -97,13 +143,18 @@ impl<'r> Normalizer<'r> {
         }
     }
 
-    /// Normalizes a string.
+    /// Normalizes a string. A byte order mark at its start is ignored.
     ///
     /// # Errors
     /// If the input passes one of the [`Limits`], the rules loop, or the context is no element's name.
     pub fn normalize(&self, html: &str) -> Result<String, Error> {
-        let purpose =
-            Purpose { merges_within: Some(self.limits.hold), capacity: html.len() + html.len() / 8 + 128 };
+        self.write(html, None)
+    }
+
+    #[inline]
+    pub(crate) fn write(&self, html: &str, declarer: Option<NewDeclarer>) -> Result<String, Error> {
+        let capacity = html.len() + html.len() / 8 + 128;
+        let purpose = Purpose { merges_within: Some(self.limits.hold), capacity, declarer };
         match &mut AnyWriter::new(self, purpose) {
             AnyWriter::Html(writer) => {
                 Engine::run_whole(self, html, writer).map(|()| writer.buffer().take_string())
@@ -180,7 +231,7 @@ impl<'r> Normalizer<'r> {
     /// # Errors
     /// As for [`Self::normalize`].
     pub fn trace(&self, html: &str, on_step: impl FnMut(Step<'_>)) -> Result<(), Error> {
-        let mut writer = AnyWriter::new(self, Purpose { merges_within: None, capacity: 0 });
+        let mut writer = AnyWriter::new(self, Purpose::STREAM);
         self.run(html, &mut Tracer { writer: writer.as_dyn(), on_step, repairs: Vec::new() })
     }
 

@@ -34,6 +34,11 @@ pub trait Stage {
         false
     }
 
+    /// The offset in the input at which it stopped writing, having reached the output limit.
+    fn gave_up_at(&self) -> Option<usize> {
+        None
+    }
+
     /// [`status::LINTING`] if it wants findings, and [`status::TRACING`] if it wants steps.
     fn watches(&self) -> u64 {
         0

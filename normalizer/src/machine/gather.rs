@@ -8,6 +8,7 @@ use super::stack::{Frame, mark};
 use crate::input::Input;
 use crate::item::{Class, Item, Name, SavedTag};
 use crate::pass::{Pass, Stage};
+use crate::tokenizer::tag::push_attribute;
 
 pub struct Gathering {
     kind: Kind,
@@ -53,12 +54,7 @@ impl Machine {
         for attr in tag.attributes {
             let name = input.attribute_name(tag, attr);
             if late.names.insert(name.to_string()) {
-                let value = input
-                    .attribute_value(tag, attr)
-                    .replace('&', "&amp;")
-                    .replace('"', "&quot;")
-                    .replace('\r', "&#13;");
-                late.tag.extend([" ", &name, "=\"", &value, "\""]);
+                push_attribute(&mut late.tag, &name, &input.attribute_value(tag, attr));
                 late.at = tag.end;
             }
         }

@@ -99,6 +99,14 @@ impl Tokenizer {
         self.scanner.forget();
     }
 
+    /// Reading a file into a string leaves its byte order mark there. `text` is the start of the input.
+    #[inline]
+    pub fn skip_byte_order_mark(&mut self, text: &str) {
+        if self.position == 0 && text.starts_with('\u{FEFF}') {
+            self.position = '\u{FEFF}'.len_utf8();
+        }
+    }
+
     pub fn position(&self) -> usize {
         self.position
     }

@@ -128,6 +128,12 @@ pub fn lower_word(word: u64) -> u64 {
     word | ((low + ONES * 0x3F) & !(low + ONES * 0x25) & !word & (ONES * 0x80)) >> 2
 }
 
+/// Adds an attribute to the source of a tag that is made for [`TagReader::reread`].
+pub fn push_attribute(tag: &mut String, name: &str, value: &str) {
+    let value = value.replace('&', "&amp;").replace('"', "&quot;").replace('\r', "&#13;");
+    tag.extend([" ", name, "=\"", &value, "\""]);
+}
+
 impl TagReader {
     /// Reads a whole start tag again, for its attributes. An empty source stands for a tag that has none.
     pub fn reread<'a>(&'a mut self, input: &Input<'_>, name: Name, source: &'a str, at: usize) -> Item<'a> {

@@ -1,5 +1,7 @@
 //! Output that is being built. It is UTF-8 whenever an event has been written whole.
 
+use std::ops::Range;
+
 use crate::tokenizer::decode::{Context, Unit, written_reference};
 use crate::tokenizer::scan::find_escapable;
 
@@ -13,6 +15,10 @@ pub struct Buffer {
     consumed: usize,
     /// What stands from this position on may still change.
     pub held_from: Option<usize>,
+    /// The same, for a layout.
+    pub(super) space_held_from: Option<usize>,
+    /// The output is a fragment in which references mean nothing.
+    pub(super) is_raw_text: bool,
 }
 
 impl Buffer {
@@ -30,6 +36,13 @@ impl Buffer {
     #[inline(always)]
     pub fn push(&mut self, text: &str) {
         self.bytes.extend_from_slice(text.as_bytes());
+    }
+
+    /// Adds text, and returns its positions.
+    #[inline]
+    pub(super) fn append(&mut self, text: &str) -> Range<usize> {
+        self.push(text);
+        self.position() - text.len()..self.position()
     }
 
     /// Adds a range of UTF-8 text, which must start and end between characters.
@@ -122,9 +135,30 @@ impl Buffer {
         self.bytes[to - self.consumed..].rotate_right(len);
     }
 
+    /// What has been written from a position on that is not yet consumed.
+    pub fn since(&self, position: usize) -> &[u8] {
+        &self.bytes[position - self.consumed..]
+    }
+
+    /// Replaces what is between two positions, which are between characters and not yet consumed.
+    pub fn replace(&mut self, range: Range<usize>, text: &str) {
+        self.bytes.splice(range.start - self.consumed..range.end - self.consumed, text.bytes());
+    }
+
     /// The output that no later input can change.
     pub fn ready(&self) -> &[u8] {
-        &self.bytes[..self.held_from.map_or(self.bytes.len(), |held| held - self.consumed)]
+        let held = self.held_from.into_iter().chain(self.space_held_from).min();
+        &self.bytes[..held.map_or(self.bytes.len(), |held| held - self.consumed)]
+    }
+
+    /// A reader would take a U+FEFF at the very start for a byte order mark. This gives the reference to
+    /// write in its place, and the rest of [`Self::ready`].
+    #[inline]
+    pub fn ready_without_mark(&self) -> (&'static str, &[u8]) {
+        match self.ready().strip_prefix("\u{FEFF}".as_bytes()) {
+            Some(rest) if self.consumed == 0 && !self.is_raw_text => ("&#xFEFF;", rest),
+            _ => ("", self.ready()),
+        }
     }
 
     /// Forgets what [`Self::ready`] gave.
@@ -140,11 +174,14 @@ impl Buffer {
         reason = "validating the output again takes a tenth of the time, more on non-Latin pages"
     )]
     pub fn take_string(&mut self) -> String {
+        if let (reference @ "&#xFEFF;", _) = self.ready_without_mark() {
+            self.replace(0..'\u{FEFF}'.len_utf8(), reference);
+        }
         let bytes = std::mem::take(&mut self.bytes);
         debug_assert!(std::str::from_utf8(&bytes).is_ok());
         // SAFETY: bytes are only added as whole strings, as whole decoded characters, or as ranges of a string
-        // that the tokenizer has cut at ASCII bytes or at the first byte of a character. `move_back` moves
-        // whole events. Tests and fuzzing run with the assertion above.
+        // that the tokenizer has cut at ASCII bytes or at the first byte of a character. `move_back` and
+        // `replace` cut between characters. Tests and fuzzing run with the assertion above.
         unsafe { String::from_utf8_unchecked(bytes) }
     }
 }

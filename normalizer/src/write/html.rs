@@ -4,9 +4,11 @@
 //! Most tokens are written as they were read. For those the writer only lengthens a *run* of the input,
 //! which it copies at once when something else has to be written.
 
+use std::ops::Range;
+
 use normalizer_rules::tables::{Kind, Role};
 
-use super::{Buffer, Purpose, Writer, markup};
+use super::{Buffer, Declarer, MarkupWriter, Purpose, Writer, markup};
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
 use crate::pass::Stage;
@@ -45,6 +47,10 @@ pub struct HtmlWriter {
     eats_newline: bool,
     merges_within: Option<usize>,
     gatherers: [Option<Gatherer>; 2],
+    /// For a document that came as bytes. The slow paths hand it their events, and it hands them back.
+    declarer: Option<Box<dyn Declarer>>,
+    /// The declarer needs every event, so none may take a fast path.
+    is_watched: bool,
 }
 
 impl HtmlWriter {
@@ -60,6 +66,18 @@ impl HtmlWriter {
             eats_newline: false,
             merges_within: purpose.merges_within,
             gatherers: [None, None],
+            declarer: purpose.declarer.map(|new| new()),
+            is_watched: false,
+        }
+    }
+
+    #[cold]
+    fn through_declarer(&mut self, event: impl FnOnce(&mut dyn Declarer, &mut Self)) {
+        if let Some(mut declarer) = self.declarer.take() {
+            event(&mut *declarer, self);
+            self.is_watched = declarer.is_watching();
+            self.attend(self.eats_newline);
+            self.declarer = Some(declarer);
         }
     }
 
@@ -87,7 +105,7 @@ impl HtmlWriter {
     #[inline(always)]
     fn attend(&mut self, eats_newline: bool) {
         self.eats_newline = eats_newline;
-        self.accepts = if eats_newline || self.raw.is_some() { 0 } else { flag::VERBATIM };
+        self.accepts = if eats_newline || self.raw.is_some() || self.is_watched { 0 } else { flag::VERBATIM };
     }
 
     #[inline(always)]
@@ -146,6 +164,9 @@ impl HtmlWriter {
 
     #[inline(never)]
     fn write_start(&mut self, input: &Input<'_>, tag: Item<'_>) {
+        if self.declarer.is_some() && (self.is_watched || input.has_role(tag.name, Role::DeclaresEncoding)) {
+            return self.through_declarer(|declarer, this| declarer.start(this, input, tag));
+        }
         if tag.has(flag::VERBATIM) {
             self.copy(input, &tag);
         } else {
@@ -177,6 +198,9 @@ impl HtmlWriter {
 
     #[inline(never)]
     fn write_end(&mut self, input: &Input<'_>, tag: Item<'_>) {
+        if self.is_watched && self.declarer.is_some() {
+            return self.through_declarer(|declarer, this| declarer.end(this, input, tag));
+        }
         if input.has_role(tag.name, Role::Void) {
         } else if tag.has(flag::VERBATIM) {
             self.copy(input, &tag);
@@ -195,6 +219,9 @@ impl HtmlWriter {
 
     #[inline(never)]
     fn write_text(&mut self, input: &Input<'_>, text: Item<'_>) {
+        if self.is_watched && self.declarer.is_some() {
+            return self.through_declarer(|declarer, this| declarer.text(this, input, text));
+        }
         let ((source, start, end), context) = (text.bytes(input), Context::of_text(&text));
         if self.eats_newline {
             self.attend(false);
@@ -261,6 +288,11 @@ impl Stage for HtmlWriter {
         if let Some(name) = context {
             self.enter(input, name);
             self.attend(false);
+            self.out.is_raw_text = self.raw.is_some();
+        }
+        if self.declarer.is_some() {
+            self.notable |= Role::DeclaresEncoding.bit();
+            self.through_declarer(|_, _| {});
         }
     }
 
@@ -289,6 +321,9 @@ impl Stage for HtmlWriter {
     }
 
     fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
+        if self.is_watched && self.declarer.is_some() {
+            return self.through_declarer(|declarer, this| declarer.other(this, input, class, item));
+        }
         if let Some(raw) = &mut self.raw {
             raw.has_markup = true;
         }
@@ -306,6 +341,16 @@ impl Stage for HtmlWriter {
     #[inline]
     fn pause(&mut self, input: &Input<'_>) {
         self.flush(input);
+        if self.is_watched {
+            self.through_declarer(|declarer, this| declarer.pause(this));
+        }
+    }
+
+    #[inline]
+    fn finish(&mut self, input: &Input<'_>) {
+        if self.is_watched {
+            self.through_declarer(|declarer, this| declarer.finish(this, input));
+        }
     }
 
     fn is_over(&self, bytes: usize) -> bool {
@@ -317,5 +362,16 @@ impl Writer for HtmlWriter {
     #[inline]
     fn buffer(&mut self) -> &mut Buffer {
         &mut self.out
+    }
+}
+
+impl MarkupWriter for HtmlWriter {
+    fn insert(&mut self, input: &Input<'_>, markup: &str) -> Range<usize> {
+        self.flush(input);
+        self.out.append(markup)
+    }
+
+    fn declare(&mut self, input: &Input<'_>) -> Range<usize> {
+        self.insert(input, r#"<meta charset="utf-8">"#)
     }
 }

@@ -5,6 +5,7 @@ use normalizer_rules::tables::Namespace;
 use super::{Buffer, Purpose, Writer};
 use crate::input::Input;
 use crate::item::{Class, Item, flag};
+use crate::limits::Limits;
 use crate::pass::Stage;
 use crate::tokenizer::markup::{self, Doctype};
 
@@ -22,11 +23,24 @@ pub struct TreeWriter {
     in_text: bool,
     /// Attributes are sorted, so theirs are written last, and the output waits for that.
     gatherers: Vec<Gatherer>,
+    /// Indentation makes the output quadratic in the depth, so the limit cannot wait for the end.
+    limits: Limits,
+    /// The furthest offset in the input at which a node has begun.
+    reached: usize,
+    gave_up_at: Option<usize>,
 }
 
 impl TreeWriter {
-    pub fn new(purpose: Purpose) -> Self {
-        Self { out: Buffer::with_capacity(purpose.capacity), depth: 0, in_text: false, gatherers: Vec::new() }
+    pub fn new(purpose: Purpose, limits: Limits) -> Self {
+        Self {
+            out: Buffer::with_capacity(purpose.capacity),
+            depth: 0,
+            in_text: false,
+            gatherers: Vec::new(),
+            limits,
+            reached: 0,
+            gave_up_at: None,
+        }
     }
 
     fn end_text(&mut self) {
@@ -37,6 +51,10 @@ impl TreeWriter {
 
     fn line(&mut self, parts: &[&str]) {
         self.end_text();
+        if self.gave_up_at.is_some() || self.is_over(self.limits.output_for(self.reached)) {
+            self.gave_up_at.get_or_insert(self.reached);
+            return;
+        }
         self.out.push(if self.out.position() == 0 { "| " } else { "\n| " });
         (0..self.depth).for_each(|_| self.out.push("  "));
         parts.iter().for_each(|part| self.out.push(part));
@@ -69,6 +87,7 @@ fn has_content_line(input: &Input<'_>, tag: &Item<'_>) -> bool {
 
 impl Stage for TreeWriter {
     fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
+        self.reached = self.reached.max(tag.end);
         let prefix = match input.entry(tag.name.kind).namespace {
             Namespace::Html => "",
             Namespace::Svg => "svg ",
@@ -106,6 +125,7 @@ impl Stage for TreeWriter {
 
     fn text(&mut self, input: &Input<'_>, text: Item<'_>) {
         if !self.in_text {
+            self.reached = self.reached.max(text.start);
             self.line(&["\""]);
             self.in_text = true;
         }
@@ -114,6 +134,7 @@ impl Stage for TreeWriter {
 
     fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
         let source = item.source(input);
+        self.reached = self.reached.max(item.end);
         match class {
             Class::Comment => self.line(&["<!-- ", &markup::comment(source), " -->"]),
             Class::Instruction => {
@@ -140,6 +161,10 @@ impl Stage for TreeWriter {
 
     fn finish(&mut self, _: &Input<'_>) {
         self.end_text();
+    }
+
+    fn gave_up_at(&self) -> Option<usize> {
+        self.gave_up_at
     }
 
     fn is_over(&self, bytes: usize) -> bool {

@@ -63,11 +63,27 @@ pub enum Role {
     Preformatted,
     /// `@unrendered`: a reader does not see its content.
     Unrendered,
+    /// `@escapable_raw_text`: a parser reads references in it, but no tags.
+    EscapableRawText,
+    /// `@root_element`: it holds a whole document.
+    Root,
+    /// `@head_element`: it holds a document's metadata.
+    Head,
+    /// `@head_content`: it does not end the head.
+    HeadContent,
+    /// `@declares_encoding`: its attributes may name the document's encoding.
+    DeclaresEncoding,
+    /// `@own_line`: whitespace next to its tags does not show, so a layout may change it.
+    OwnLine,
+    /// `@keeps_layout`: a layout leaves its content as it is.
+    KeepsLayout,
+    /// `@floats`: a block that its `align` attribute can put beside the text.
+    Floats,
 }
 
 impl Role {
     #[doc(hidden)]
-    pub const CATEGORIES: [(Self, &'static str); 7] = [
+    pub const CATEGORIES: [(Self, &'static str); 15] = [
         (Self::Void, "no_end_tag"),
         (Self::RawText, "raw_text"),
         (Self::RawTextIfScripting, "raw_text_if_scripting"),
@@ -75,6 +91,14 @@ impl Role {
         (Self::BreaksLine, "breaks_line"),
         (Self::Preformatted, "preformatted"),
         (Self::Unrendered, "unrendered"),
+        (Self::EscapableRawText, "escapable_raw_text"),
+        (Self::Root, "root_element"),
+        (Self::Head, "head_element"),
+        (Self::HeadContent, "head_content"),
+        (Self::DeclaresEncoding, "declares_encoding"),
+        (Self::OwnLine, "own_line"),
+        (Self::KeepsLayout, "keeps_layout"),
+        (Self::Floats, "floats"),
     ];
 
     #[doc(hidden)]

@@ -1,7 +1,12 @@
 //! Input in chunks.
 
+#[cfg(feature = "encoding")]
+mod bytes;
+
 use std::io;
 
+#[cfg(feature = "encoding")]
+use crate::encoding::StreamDecoder;
 use crate::engine::{Engine, STEP, Window};
 use crate::error::Error;
 use crate::events::{Events, Sink};
@@ -18,11 +23,21 @@ struct Feeder<'r> {
     engine: Box<Engine>,
     text: String,
     base: usize,
+    /// Present once the document has had bytes.
+    #[cfg(feature = "encoding")]
+    decoder: Option<Box<StreamDecoder>>,
 }
 
 impl<'r> Feeder<'r> {
     fn new(options: Normalizer<'r>) -> Self {
-        Self { options, engine: Box::default(), text: String::new(), base: 0 }
+        Self {
+            options,
+            engine: Box::default(),
+            text: String::new(),
+            base: 0,
+            #[cfg(feature = "encoding")]
+            decoder: None,
+        }
     }
 
     /// Takes at most a step of input.
@@ -48,6 +63,8 @@ impl<'r> Feeder<'r> {
         self.engine.restart();
         self.text.clear();
         self.base = 0;
+        #[cfg(feature = "encoding")]
+        self.decoder.take();
     }
 }
 
@@ -82,11 +99,9 @@ pub struct Stream<'r, W> {
     out: W,
 }
 
-const STREAMING: Purpose = Purpose { merges_within: None, capacity: 0 };
-
 impl<'r, W: io::Write> Stream<'r, W> {
     pub(crate) fn new(options: Normalizer<'r>, out: W) -> Self {
-        Self { writer: AnyWriter::new(&options, STREAMING), feeder: Feeder::new(options), out }
+        Self { writer: AnyWriter::new(&options, Purpose::STREAM), feeder: Feeder::new(options), out }
     }
 
     /// Takes the next chunk of text.
@@ -94,6 +109,8 @@ impl<'r, W: io::Write> Stream<'r, W> {
     /// # Errors
     /// As for [`Normalizer::normalize`], and if the writer fails.
     pub fn feed(&mut self, chunk: &str) -> Result<(), Error> {
+        #[cfg(feature = "encoding")]
+        bytes::end(self)?;
         steps(chunk).try_for_each(|step| self.take(step, false))
     }
 
@@ -102,6 +119,8 @@ impl<'r, W: io::Write> Stream<'r, W> {
     /// # Errors
     /// As for [`Self::feed`].
     pub fn finish(&mut self) -> Result<(), Error> {
+        #[cfg(feature = "encoding")]
+        bytes::end(self)?;
         self.take("", true)?;
         Ok(self.out.flush()?)
     }
@@ -112,11 +131,15 @@ impl<'r, W: io::Write> Stream<'r, W> {
             AnyWriter::Other(writer) => self.feeder.take(step, is_last, &mut **writer as &mut dyn Stage),
         };
         let buffer = self.writer.as_dyn().buffer();
-        let result = taken.and_then(|()| Ok(self.out.write_all(buffer.ready())?));
+        let (first, rest) = buffer.ready_without_mark();
+        let result = taken.and_then(|()| {
+            self.out.write_all(first.as_bytes())?;
+            Ok(self.out.write_all(rest)?)
+        });
         buffer.consume();
         if is_last || result.is_err() {
             self.feeder.restart();
-            self.writer = AnyWriter::new(&self.feeder.options, STREAMING);
+            self.writer = AnyWriter::new(&self.feeder.options, Purpose::STREAM);
         }
         result
     }
@@ -170,6 +193,8 @@ impl<'r, S: Sink> EventStream<'r, S> {
     /// # Errors
     /// As for [`Normalizer::normalize`].
     pub fn feed(&mut self, chunk: &str) -> Result<(), Error> {
+        #[cfg(feature = "encoding")]
+        bytes::end(self)?;
         steps(chunk).try_for_each(|step| self.take(step, false))
     }
 
@@ -178,6 +203,8 @@ impl<'r, S: Sink> EventStream<'r, S> {
     /// # Errors
     /// As for [`Self::feed`].
     pub fn finish(&mut self) -> Result<(), Error> {
+        #[cfg(feature = "encoding")]
+        bytes::end(self)?;
         self.take("", true)
     }
 

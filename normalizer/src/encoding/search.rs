@@ -1,0 +1,89 @@
+//! Finding the declaration in bytes, with the tokenizer.
+
+use normalizer_rules::tables::{Mode, Role};
+
+use super::{Encoding, meta};
+use crate::input::{Input, OtherNames};
+use crate::item::{Class, Item};
+use crate::presets::HTML5;
+use crate::tokenizer::Tokenizer;
+
+/// A declaration that starts within this many bytes counts even outside the head.
+const PRESCAN: usize = 1024;
+/// No declaration counts that ends later than this.
+pub const REACH: usize = 4 << 20;
+
+/// The elements whose content a browser reads as text.
+const TEXT_ONLY: u16 = Role::RawText.bit() | Role::RawTextIfScripting.bit() | Role::EscapableRawText.bit();
+const BEFORE_BODY: u16 = Role::Root.bit() | Role::Head.bit() | Role::HeadContent.bit();
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    /// An element declares this.
+    Declared(Encoding),
+    /// None does. The standard's prescan may still take a hint from an XML declaration, or from what looks
+    /// like a tag in a script.
+    Undeclared(Option<Encoding>),
+}
+
+/// It reads by the standard's vocabulary and not by the caller's rules, as a browser does.
+#[derive(Default)]
+pub struct Search {
+    /// The input so far, with a stand-in for each byte that is not ASCII.
+    text: String,
+    tokenizer: Tokenizer,
+    names: OtherNames,
+    is_past_head: bool,
+}
+
+impl Search {
+    /// `None` if more input must tell.
+    pub fn feed(&mut self, mut bytes: &[u8], is_last: bool) -> Option<Outcome> {
+        while !bytes.is_empty() && !self.is_over() {
+            // Most declarations come early, so the first steps are short.
+            let len = self.text.len().clamp(256, 1 << 14).min(REACH - self.text.len()).min(bytes.len());
+            let step: Vec<u8> = bytes[..len].iter().map(|&byte| byte.min(0x7F)).collect();
+            self.text.push_str(str::from_utf8(&step).unwrap_or_default());
+            bytes = &bytes[len..];
+            if let Some(encoding) = self.read(TEXT_ONLY) {
+                return Some(Outcome::Declared(encoding));
+            }
+        }
+        (is_last || self.is_over()).then(|| Outcome::Undeclared(self.hint()))
+    }
+
+    fn is_over(&self) -> bool {
+        self.text.len() == REACH || self.is_past_head && self.tokenizer.position() >= PRESCAN
+    }
+
+    fn read(&mut self, text_only: u16) -> Option<Encoding> {
+        let Self { text, tokenizer, names, is_past_head } = self;
+        let mut input = Input { tables: &HTML5.tables, text, base: 0, is_last: false, names, flags: 0 };
+        tokenizer.refill(0);
+        while let Some(token) = tokenizer.next(&mut input) {
+            if *is_past_head && token.start >= PRESCAN {
+                break;
+            }
+            if token.class != Class::Start {
+                continue;
+            }
+            let roles = input.entry(token.name.kind).roles;
+            *is_past_head |= roles & BEFORE_BODY == 0;
+            if roles & text_only != 0 {
+                tokenizer.switch(Mode::Rawtext, token.name, Some(input.spelling(token.name)));
+            } else if roles & Role::DeclaresEncoding.bit() != 0 {
+                let tag = Item { attributes: &tokenizer.tags.attributes, ..token.item(&input) };
+                if let Some(encoding) = meta::declared_by_tag(&input, &tag) {
+                    return Some(encoding);
+                }
+            }
+        }
+        None
+    }
+
+    fn hint(&mut self) -> Option<Encoding> {
+        self.text.truncate(PRESCAN);
+        self.tokenizer.reset(usize::MAX);
+        self.read(0).or_else(|| meta::declared_by_xml(&self.text))
+    }
+}

@@ -1,0 +1,263 @@
+//! The pretty and compact layouts: a stage that changes whitespace on its way to a writer.
+//!
+//! Whitespace that touches a block's tag does not show, so it is dropped or replaced by a new line. Any other
+//! run of it may show, so it is only shortened. Neither choice looks at the whitespace that an earlier pass
+//! chose, which makes both layouts fixed points.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use normalizer_rules::tables::Role;
+
+use super::display::{self, Display};
+use super::words::{self, Space};
+use super::{Buffer, MarkupWriter, Writer};
+use crate::input::Input;
+use crate::item::{Class, Item, Name};
+use crate::options::Layout;
+use crate::pass::Stage;
+use crate::tokenizer::decode::Context;
+
+/// A new line at the deepest indentation. Without a deepest, output would be quadratic in the depth.
+const LINE: &str = "\n                                                                                ";
+const INDENT: usize = 2;
+/// How much output may wait to learn whether a newline can be a space.
+const REACH: usize = 4096;
+
+/// What was written last.
+#[derive(Clone, Copy, PartialEq)]
+enum Edge {
+    Nothing,
+    BlockStart,
+    /// A block's end tag, or something unseen after a block's tag.
+    BlockEnd,
+    Inline,
+}
+
+#[derive(Clone, Copy)]
+struct Frame {
+    display: Display,
+    /// The root and the head show no whitespace, whatever their children are.
+    is_root: bool,
+    is_head: bool,
+}
+
+pub struct Laid<W> {
+    out: W,
+    is_pretty: bool,
+    open: Vec<Frame>,
+    /// How many elements are open in and with the one whose content is kept.
+    kept: usize,
+    /// How many of the open elements have a block in them, and so their end tag on a new line.
+    broken: usize,
+    edge: Edge,
+    /// The whitespace that has come since.
+    space: Space,
+    /// The last character of text makes a newline after it differ from a space.
+    is_delicate: bool,
+    /// The positions of newlines that become spaces unless the next character of text is delicate.
+    undecided: VecDeque<usize>,
+    /// Whitespace at the ends of the output does not show.
+    is_in_block: bool,
+}
+
+impl<W: MarkupWriter> Laid<W> {
+    pub fn new(out: W, layout: Layout) -> Self {
+        Self {
+            out,
+            is_pretty: layout == Layout::Pretty,
+            open: Vec::new(),
+            kept: 0,
+            broken: 0,
+            edge: Edge::Nothing,
+            space: Space::None,
+            is_delicate: false,
+            undecided: VecDeque::new(),
+            is_in_block: true,
+        }
+    }
+
+    #[inline]
+    fn new_line(&mut self, input: &Input<'_>) {
+        self.out.insert(input, &LINE[..LINE.len().min(1 + self.open.len() * INDENT)]);
+    }
+
+    /// What comes next touches a block's tag, or is one.
+    #[inline]
+    fn separate(&mut self, input: &Input<'_>, breaks: bool) {
+        self.decide(input, false);
+        (self.space, self.is_delicate) = (Space::None, false);
+        if self.is_pretty && breaks && self.edge != Edge::Nothing {
+            self.new_line(input);
+            self.broken = self.open.len();
+        }
+    }
+
+    /// What comes next flows with text.
+    #[inline]
+    fn flow(&mut self, input: &Input<'_>) {
+        match (self.edge, std::mem::take(&mut self.space)) {
+            (Edge::Inline, Space::None) => {}
+            (Edge::Inline, Space::Blank) => drop(self.out.insert(input, " ")),
+            (Edge::Inline, Space::Newline) if self.is_pretty => self.new_line(input),
+            (Edge::Inline, Space::Newline) => {
+                let newline = self.out.insert(input, "\n").start;
+                self.undecided.extend((!self.is_delicate).then_some(newline));
+            }
+            (edge, _) => self.separate(input, edge == Edge::BlockEnd),
+        }
+        self.edge = Edge::Inline;
+    }
+
+    #[inline]
+    fn decide(&mut self, input: &Input<'_>, is_delicate: bool) {
+        if !self.undecided.is_empty() {
+            self.forget_distant(input);
+            let buffer = self.out.buffer();
+            self.undecided.drain(..).filter(|_| !is_delicate).for_each(|at| buffer.replace(at..at + 1, " "));
+        }
+    }
+
+    fn forget_distant(&mut self, input: &Input<'_>) {
+        self.out.pause(input);
+        let position = self.out.buffer().position();
+        while self.undecided.pop_front_if(|at| position - *at > REACH).is_some() {}
+    }
+
+    /// Makes room for the first tag of a node.
+    #[inline]
+    fn place(&mut self, input: &Input<'_>, display: Display) {
+        if display == Display::Block || display == Display::None && self.edge != Edge::Inline {
+            self.separate(input, true);
+            self.edge = if display == Display::Block { Edge::BlockStart } else { Edge::BlockEnd };
+        } else {
+            self.flow(input);
+        }
+    }
+}
+
+impl<W: MarkupWriter> Stage for Laid<W> {
+    fn begin(&mut self, input: &Input<'_>, context: Option<Name>) {
+        if let Some(name) = context {
+            let (display, is_kept) = display::of(input, &Item::implied(name, 0));
+            (self.is_in_block, self.kept) = (display == Display::Block, usize::from(is_kept));
+            self.edge = if self.is_in_block { Edge::Nothing } else { Edge::Inline };
+        }
+        self.out.begin(input, context);
+    }
+
+    fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
+        if self.kept > 0 {
+            self.kept += 1;
+            return self.out.start(input, tag);
+        }
+        let is = |role| input.has_role(tag.name, role);
+        let (mut display, is_kept) = display::of(input, &tag);
+        let (is_root, parent) = (is(Role::Root), self.open.last().copied());
+        let is_body = parent.is_some_and(|parent| parent.is_root) && is(Role::OwnLine) && !is(Role::Head);
+        if is_root || is_body || parent.is_some_and(|parent| parent.is_head) && is(Role::HeadContent) {
+            display = Display::Block;
+        }
+        self.place(input, display);
+        if is(Role::Void) || is_kept && display != Display::None {
+            self.decide(input, false);
+        }
+        self.open.push(Frame { display, is_root, is_head: is(Role::Head) });
+        // A parser moves whitespace from after the body into it, so the rest of the document is kept with it.
+        let stays_kept = is_kept && (is_root || is_body) && !is(Role::KeepsLayout);
+        self.kept = if stays_kept { self.open.len() + 1 } else { usize::from(is_kept) };
+        self.out.start(input, tag);
+    }
+
+    fn end(&mut self, input: &Input<'_>, tag: Item<'_>) {
+        let was_kept = self.kept > 0;
+        self.kept -= usize::from(was_kept);
+        if self.kept == 0
+            && let Some(Frame { display, .. }) = self.open.pop()
+        {
+            if display == Display::Block {
+                self.separate(input, self.broken > self.open.len());
+                self.edge = Edge::BlockEnd;
+            } else if !was_kept && !input.has_role(tag.name, Role::Void) {
+                self.flow(input);
+            }
+            self.broken = self.broken.min(self.open.len());
+        }
+        self.out.end(input, tag);
+    }
+
+    fn text(&mut self, input: &Input<'_>, text: Item<'_>) {
+        if self.kept > 0 {
+            return self.out.text(input, text);
+        }
+        let ((source, start, end), context) = (text.bytes(input), Context::of_text(&text));
+        let (source, mut at) = (&source[start..end], 0);
+        loop {
+            at += words::read_space(&source[at..], context, &mut self.space);
+            if at == source.len() {
+                return;
+            }
+            let words = &source[at..at + words::len(&source[at..], context)];
+            self.flow(input);
+            if !self.is_pretty {
+                self.decide(input, words::starts_delicate(words, context));
+                self.is_delicate = words::ends_delicate(words, context);
+            }
+            self.out.text(input, text.slice(at, at + words.len()));
+            at += words.len();
+        }
+    }
+
+    fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
+        if class == Class::LateAttributes {
+            // They move what has been written.
+            self.decide(input, false);
+        } else if self.kept == 0 {
+            self.place(input, Display::None);
+        }
+        self.out.other(input, class, item);
+    }
+
+    fn pause(&mut self, input: &Input<'_>) {
+        self.forget_distant(input);
+        self.out.buffer().space_held_from = self.undecided.front().copied();
+    }
+
+    fn finish(&mut self, input: &Input<'_>) {
+        if !self.is_in_block && self.edge == Edge::Inline {
+            self.flow(input);
+        }
+        self.decide(input, false);
+        self.out.finish(input);
+    }
+
+    fn is_over(&self, bytes: usize) -> bool {
+        self.out.is_over(bytes)
+    }
+}
+
+impl<W: MarkupWriter> Writer for Laid<W> {
+    fn buffer(&mut self) -> &mut Buffer {
+        self.out.buffer()
+    }
+}
+
+impl<W: MarkupWriter> MarkupWriter for Laid<W> {
+    fn insert(&mut self, input: &Input<'_>, markup: &str) -> Range<usize> {
+        self.out.insert(input, markup)
+    }
+
+    /// The declaration has a line of its own, which goes with it.
+    fn declare(&mut self, input: &Input<'_>) -> Range<usize> {
+        if !self.is_pretty || self.kept > 0 {
+            return self.out.declare(input);
+        }
+        if self.edge == Edge::Nothing {
+            return self.out.declare(input).start..self.out.insert(input, "\n").end;
+        }
+        let start = self.out.insert(input, "").start;
+        self.place(input, Display::None);
+        let (indented, declaration) = (self.out.buffer().position(), self.out.declare(input));
+        (if declaration.start == indented { start } else { declaration.start })..declaration.end
+    }
+}

@@ -1,0 +1,94 @@
+//! Words and whitespace in the source of text, as CSS tells them apart.
+
+use crate::tokenizer::decode::{Context, Unit};
+
+/// A run of whitespace.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub enum Space {
+    #[default]
+    None,
+    Blank,
+    /// It has a line break.
+    Newline,
+}
+
+/// The whitespace character that starts `source`, and the length of its source. A form feed is none: it is
+/// whitespace to the parser, but a browser does not collapse it.
+#[inline(always)]
+fn space_at(source: &[u8], context: Context) -> Option<(Space, usize)> {
+    match source.first()? {
+        b' ' | b'\t' => Some((Space::Blank, 1)),
+        b'\n' | b'\r' => Some((Space::Newline, 1)),
+        b'&' if matches!(source.get(1), Some(b'#' | b'T' | b'N')) => {
+            let unit = Unit::read(source, context);
+            match unit.bytes() {
+                b" " | b"\t" | b"\r" => Some((Space::Blank, unit.source_len)),
+                b"\n" => Some((Space::Newline, unit.source_len)),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+/// Adds the whitespace that starts `source` to a run, and returns its length.
+#[inline(always)]
+pub fn read_space(source: &[u8], context: Context, run: &mut Space) -> usize {
+    let mut at = 0;
+    while let Some((space, len)) = space_at(&source[at..], context) {
+        if space > *run {
+            *run = space;
+        }
+        at += len;
+    }
+    at
+}
+
+/// The length of the words that start `source` and have single spaces between them.
+#[inline(always)]
+pub fn len(source: &[u8], context: Context) -> usize {
+    let is_plain = |byte: u8| (byte > b' ') & (byte != b'&');
+    let mut at = 0;
+    loop {
+        // Without branches in it, this is compiled to vector instructions.
+        while let Some(block) = source[at..].first_chunk::<17>()
+            && (0..16)
+                .fold(true, |all, i| all & (is_plain(block[i]) | (block[i] == b' ') & is_plain(block[i + 1])))
+        {
+            at += 16;
+        }
+        for _ in 0..16 {
+            match source[at..] {
+                [] => return at,
+                [byte, ..] | [b' ', byte, ..] if is_plain(byte) => at += 1,
+                _ if space_at(&source[at..], context).is_some() => return at,
+                _ => at += 1,
+            }
+        }
+    }
+}
+
+/// Whether a newline next to the character that starts this UTF-8 may differ from a space. A browser drops
+/// one next to a zero-width space, and may do so in Chinese and Japanese, which begin at U+3000.
+#[inline(always)]
+fn is_delicate(utf8: &[u8]) -> bool {
+    matches!(utf8, [0xE2, 0x80, 0x8B, ..] | [0xE3..=0xFF, ..])
+}
+
+#[inline(always)]
+pub fn starts_delicate(words: &[u8], context: Context) -> bool {
+    if words.starts_with(b"&") { is_delicate(Unit::read(words, context).bytes()) } else { is_delicate(words) }
+}
+
+#[inline]
+pub fn ends_delicate(words: &[u8], context: Context) -> bool {
+    let last_character = |utf8: &[u8]| {
+        is_delicate(&utf8[utf8.iter().rposition(|byte| byte & 0xC0 != 0x80).unwrap_or_default()..])
+    };
+    let name = words.strip_suffix(b";").unwrap_or(words);
+    let reference = name.iter().rposition(|&byte| !byte.is_ascii_alphanumeric() && byte != b'#');
+    match reference.filter(|&at| words[at] == b'&').map(|at| (at, Unit::read(&words[at..], context))) {
+        Some((at, unit)) if at + unit.source_len == words.len() => last_character(unit.bytes()),
+        _ => last_character(words),
+    }
+}

@@ -1,0 +1,345 @@
+//! XHTML: the tree as well-formed XML with namespaces.
+
+use std::ops::Range;
+
+use normalizer_rules::tables::{Namespace, Role};
+
+use super::prefixes::{self, Prefixes, XLINK};
+use super::xml::{self, Place};
+use super::{Buffer, MarkupWriter, Purpose, Writer};
+use crate::input::Input;
+use crate::item::{Attr, Class, Item, Name, flag};
+use crate::pass::Stage;
+use crate::tokenizer::decode::{Context, leading_space};
+use crate::tokenizer::markup;
+use crate::tokenizer::tag::push_attribute;
+
+/// An XML document is one element, whatever the rules make of it.
+enum Root {
+    /// A fragment needs none.
+    Unneeded,
+    /// It has not begun. `true` once there is a doctype.
+    Awaited(bool),
+    Open,
+    /// Its end tag is at these positions, and goes if more content comes.
+    Closed(Range<usize>),
+    /// No event will end it; this is its end tag.
+    Ours(String),
+}
+
+/// A start tag that late attributes may join.
+struct Gatherer {
+    depth: usize,
+    /// Where its `>` is in the output, and where it was in the input.
+    close: usize,
+    at: usize,
+}
+
+pub struct XhtmlWriter {
+    out: Buffer,
+    /// The namespace of each open element.
+    open: Vec<Namespace>,
+    /// The last start tag lacks its `>`, because its element may turn out to be empty.
+    is_in_tag: bool,
+    root: Root,
+    prefixes: Prefixes,
+    merges_within: Option<usize>,
+    gatherers: Vec<Gatherer>,
+}
+
+/// Whether XML takes an attribute's name as it is, with no special meaning.
+#[inline(always)]
+fn has_simple_name(tag: &[u8], attr: &Attr) -> bool {
+    attr.flags & (Attr::PLAIN_NAME | Attr::ASSIGNED) == Attr::PLAIN_NAME && {
+        let name = &tag[attr.name_range()];
+        xml::is_simple_name(name) && name != b"xmlns"
+    }
+}
+
+impl XhtmlWriter {
+    pub fn new(purpose: Purpose) -> Self {
+        Self {
+            out: Buffer::with_capacity(purpose.capacity),
+            open: Vec::new(),
+            is_in_tag: false,
+            root: Root::Awaited(false),
+            prefixes: Prefixes::default(),
+            merges_within: purpose.merges_within,
+            gatherers: Vec::new(),
+        }
+    }
+
+    #[inline(always)]
+    fn close_tag(&mut self) {
+        if std::mem::take(&mut self.is_in_tag) {
+            self.out.push(">");
+        }
+    }
+
+    /// Content comes while no element is open.
+    #[cold]
+    fn enter_root(&mut self, is_root: bool) {
+        let end_tag = match &self.root {
+            Root::Awaited(_) if is_root => return self.root = Root::Open,
+            Root::Awaited(_) => {
+                self.out.push("<html");
+                self.push_namespace(Namespace::Html);
+                self.out.push(">");
+                "</html>".to_owned()
+            }
+            Root::Closed(end_tag) => {
+                let text =
+                    String::from_utf8_lossy(&self.out.since(end_tag.start)[..end_tag.len()]).into_owned();
+                self.out.replace(end_tag.clone(), "");
+                self.out.held_from = None;
+                text
+            }
+            _ => return,
+        };
+        self.root = Root::Ours(end_tag);
+        self.open.push(Namespace::Html);
+    }
+
+    fn push_namespace(&mut self, namespace: Namespace) {
+        [" xmlns=\"", prefixes::uri(namespace), "\""].iter().for_each(|part| self.out.push(part));
+    }
+
+    #[inline(always)]
+    fn push_element_name(&mut self, input: &Input<'_>, name: Name) {
+        let spelling = input.spelling(name);
+        if xml::is_simple_name(spelling.as_bytes()) {
+            return self.out.push(spelling);
+        }
+        let prefix = spelling.split_once(':').map(|(prefix, _)| prefix);
+        self.push_qualified(spelling, prefix.is_some_and(|prefix| self.prefixes.is_for_elements(prefix)));
+    }
+
+    fn push_qualified(&mut self, name: &str, keeps_prefix: bool) {
+        match name.split_once(':') {
+            Some((prefix, local)) if keeps_prefix && !local.is_empty() => {
+                self.out.push(&name[..=prefix.len()]);
+                xml::push_name(&mut self.out, local);
+            }
+            _ => xml::push_name(&mut self.out, name),
+        }
+    }
+
+    /// Attributes whose names are all simple.
+    #[inline(always)]
+    fn push_simple_attributes(&mut self, (source, start, _): (&[u8], usize, usize), attributes: &[Attr]) {
+        for attr in attributes {
+            let (name, value) = (attr.name_range(), attr.value_range());
+            let (from, to) = (start + value.start, start + value.end);
+            if attr.has(Attr::VERBATIM) && xml::find_special(source, from, to, Place::Value) == to {
+                self.out.push_range(source, start + name.start - 1, to + 1);
+                continue;
+            }
+            self.out.push(" ");
+            self.out.push_range(source, start + name.start, start + name.end);
+            self.out.push("=\"");
+            xml::push_source(&mut self.out, (source, from, to), Context::Attribute, Place::Value);
+            self.out.push("\"");
+        }
+    }
+
+    /// Takes the prefixes that a tag declares or needs. Returns the declarations to write for that.
+    fn declare_prefixes(&mut self, input: &Input<'_>, tag: &Item<'_>) -> String {
+        let mut declarations = String::new();
+        for attr in tag.attributes {
+            let name = input.attribute_name(tag, attr);
+            let (prefix, uri) = match name.split_once(':') {
+                Some(("xmlns", "xlink") | ("xlink", _)) => ("xlink", XLINK.into()),
+                Some(("xmlns", prefix)) => (prefix, input.attribute_value(tag, attr)),
+                _ => continue,
+            };
+            if self.prefixes.declare(prefix, &uri, self.open.len()) {
+                declarations.extend([" xmlns:", prefix, "=\"", &uri, "\""]);
+            }
+        }
+        declarations
+    }
+
+    /// Any attributes, after [`Self::declare_prefixes`].
+    fn push_attributes(&mut self, input: &Input<'_>, tag: &Item<'_>) {
+        for attr in tag.attributes {
+            let (name, value) = (input.attribute_name(tag, attr), input.attribute_value(tag, attr));
+            let keeps_prefix = match name.split_once(':') {
+                None if name == "xmlns" => continue,
+                None => false,
+                Some(("xmlns", prefix)) if prefix == "xlink" || self.prefixes.uri(prefix) == Some(&value) => {
+                    continue;
+                }
+                // XML gives these a meaning, and rejects a value that does not fit it.
+                Some(("xml", "space")) => matches!(&*value, "default" | "preserve"),
+                Some(("xml", local)) => matches!(local, "lang" | "base"),
+                Some((prefix, _)) => self.prefixes.uri(prefix).is_some(),
+            };
+            self.out.push(" ");
+            self.push_qualified(&name, keeps_prefix);
+            self.out.push("=\"");
+            xml::push_text(&mut self.out, &value, Place::Value);
+            self.out.push("\"");
+        }
+    }
+
+    /// Late attributes join their start tag while that can be edited. XML has no second start tag, so
+    /// otherwise they are kept in a comment.
+    fn write_late_attributes(&mut self, input: &Input<'_>, tag: &Item<'_>) {
+        let gatherer = self.gatherers.last().filter(|gatherer| {
+            gatherer.depth == self.open.len()
+                && self.merges_within.is_some_and(|reach| tag.start - gatherer.at <= reach)
+        });
+        let Some(&Gatherer { close, .. }) = gatherer else {
+            let mut text = format!("<{}", input.spelling(tag.name));
+            for attr in tag.attributes {
+                push_attribute(
+                    &mut text,
+                    &input.attribute_name(tag, attr),
+                    &input.attribute_value(tag, attr),
+                );
+            }
+            return xml::push_comment(&mut self.out, &(text + ">"));
+        };
+        let (from, declarations) = (self.out.position(), self.declare_prefixes(input, tag));
+        self.out.push(&declarations);
+        self.push_attributes(input, tag);
+        self.out.move_back(from, close);
+    }
+
+    /// Outside the root only literal whitespace may stand. Returns the rest of the text, if there is any.
+    #[cold]
+    fn write_outer_space<'a>(&mut self, input: &Input<'_>, text: Item<'a>) -> Option<Item<'a>> {
+        let len = text.source(input).len();
+        let blank = leading_space(text.source(input).as_bytes(), Context::of_text(&text));
+        self.out.push(&input.decoded_text(&text.slice(0, blank)).replace(['\r', '\x0C'], " "));
+        (blank < len).then(|| text.slice(blank, len))
+    }
+}
+
+impl Stage for XhtmlWriter {
+    fn begin(&mut self, _: &Input<'_>, context: Option<Name>) {
+        if context.is_some() {
+            self.root = Root::Unneeded;
+        }
+    }
+
+    fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
+        self.close_tag();
+        let namespace = input.entry(tag.name.kind).namespace;
+        if self.open.is_empty() {
+            self.enter_root(input.has_role(tag.name, Role::Root) && !input.has_role(tag.name, Role::Void));
+        }
+        let is_inherited = self.open.last() == Some(&namespace);
+        self.open.push(namespace);
+
+        let bytes @ (source, start, _) =
+            if tag.attributes.is_empty() { (&[][..], 0, 0) } else { tag.bytes(input) };
+        let is_simple = tag.attributes.iter().all(|attr| has_simple_name(&source[start..], attr));
+        let declarations = if is_simple { String::new() } else { self.declare_prefixes(input, &tag) };
+        self.out.push("<");
+        self.push_element_name(input, tag.name);
+        if !is_inherited {
+            self.push_namespace(namespace);
+        }
+        if is_simple {
+            self.push_simple_attributes(bytes, tag.attributes);
+        } else {
+            self.out.push(&declarations);
+            self.push_attributes(input, &tag);
+        }
+        if tag.has(flag::GATHERS) {
+            self.gatherers.push(Gatherer {
+                depth: self.open.len(),
+                close: self.out.position(),
+                at: tag.start,
+            });
+        }
+        // An empty `<script/>` or `<p/>` would stay open for a reader that takes the file for HTML.
+        self.is_in_tag = namespace != Namespace::Html || input.has_role(tag.name, Role::Void);
+        if !self.is_in_tag {
+            self.out.push(">");
+        }
+    }
+
+    fn end(&mut self, input: &Input<'_>, tag: Item<'_>) {
+        let (depth, from) = (self.open.len(), self.out.position());
+        if std::mem::take(&mut self.is_in_tag) {
+            self.out.push("/>");
+        } else {
+            self.out.push("</");
+            self.push_element_name(input, tag.name);
+            self.out.push(">");
+        }
+        self.prefixes.leave(depth);
+        self.gatherers.pop_if(|gatherer| gatherer.depth == depth);
+        self.open.pop();
+        if depth == 1 && matches!(self.root, Root::Open) {
+            (self.root, self.out.held_from) = (Root::Closed(from..self.out.position()), Some(from));
+        }
+    }
+
+    fn text(&mut self, input: &Input<'_>, mut text: Item<'_>) {
+        self.close_tag();
+        if self.open.is_empty() && !matches!(self.root, Root::Unneeded) {
+            let Some(rest) = self.write_outer_space(input, text) else { return };
+            self.enter_root(false);
+            text = rest;
+        }
+        xml::push_source(&mut self.out, text.bytes(input), Context::of_text(&text), Place::Text);
+    }
+
+    fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
+        self.close_tag();
+        match class {
+            Class::Comment => xml::push_comment(&mut self.out, &markup::comment(item.source(input))),
+            Class::Instruction => {
+                let (target, data) = markup::instruction(item.source(input));
+                ["<?", target, " "].iter().for_each(|part| self.out.push(part));
+                xml::push_text(&mut self.out, &data, Place::Markup);
+                self.out.push("?>");
+            }
+            // Identifiers would make XML tools fetch a DTD that the document does not follow.
+            Class::Doctype if matches!(self.root, Root::Awaited(false)) => {
+                self.out.push("<!DOCTYPE html>");
+                self.root = Root::Awaited(true);
+            }
+            Class::LateAttributes => self.write_late_attributes(input, &item),
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, _: &Input<'_>) {
+        if let Root::Awaited(_) = self.root {
+            self.enter_root(false);
+        }
+        if let Root::Ours(end_tag) = &self.root {
+            self.out.push(end_tag);
+        }
+        self.out.held_from = None;
+    }
+
+    fn is_over(&self, bytes: usize) -> bool {
+        self.out.position() > bytes
+    }
+}
+
+impl Writer for XhtmlWriter {
+    fn buffer(&mut self) -> &mut Buffer {
+        &mut self.out
+    }
+}
+
+impl MarkupWriter for XhtmlWriter {
+    #[inline]
+    fn insert(&mut self, _: &Input<'_>, markup: &str) -> Range<usize> {
+        self.close_tag();
+        self.out.append(markup)
+    }
+
+    fn declare(&mut self, input: &Input<'_>) -> Range<usize> {
+        if self.open.is_empty() {
+            self.enter_root(false);
+        }
+        self.insert(input, r#"<meta charset="utf-8"/>"#)
+    }
+}

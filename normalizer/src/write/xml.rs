@@ -1,0 +1,175 @@
+//! What XML allows in text and names, and what stands in for the rest.
+//! <https://html.spec.whatwg.org/multipage/parsing.html#coercing-an-html-dom-into-an-infoset>
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16};
+
+use super::Buffer;
+use crate::tokenizer::decode::{Context, REPLACEMENT, Unit};
+
+/// Where characters are written, which decides their escapes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Text,
+    Value,
+    /// A comment or a processing instruction, which has no references.
+    Markup,
+}
+
+/// The first byte in `from..to` that may need an escape in this place, or `to`.
+#[inline(always)]
+pub fn find_special(bytes: &[u8], mut from: usize, to: usize, place: Place) -> usize {
+    let first_in = |block: &[u8; 16]| {
+        dispatch!(Level::baseline(), simd => {
+            let v = u8x16::from_slice(simd, block);
+            // 0xEF starts U+FFFE and U+FFFF.
+            let always = (v | 2).simd_eq(b'>') | v.simd_eq(b'&') | v.simd_eq(0xEF);
+            let control = v.simd_le(0x1F);
+            match place {
+                Place::Value => always | control | v.simd_eq(b'"'),
+                _ => always | control & !(v - b'\t').simd_le(1),
+            }
+            .to_bitmask()
+        })
+    };
+    while from < to {
+        let found = match bytes[from..].first_chunk() {
+            Some(block) => first_in(block),
+            None => first_in(&std::array::from_fn(|at| bytes.get(from + at).copied().unwrap_or(0))),
+        };
+        if found != 0 {
+            return to.min(from + found.trailing_zeros() as usize);
+        }
+        from += 16;
+    }
+    to
+}
+
+/// What is written for the character that starts `text`, if not itself, and that character's length.
+#[inline(always)]
+fn escape(text: &[u8], place: Place) -> Option<(&'static str, usize)> {
+    let escape = match (text, place) {
+        ([0xEF, 0xBF, 0xBE | 0xBF, ..], _) => return Some((REPLACEMENT, 3)),
+        ([b'\x0C', ..], _) => " ",
+        ([0..=8 | 0x0B | 0x0E..=0x1F, ..], _) => REPLACEMENT,
+        (_, Place::Markup) => return None,
+        ([b'&', ..], _) => "&amp;",
+        ([b'<', ..], _) => "&lt;",
+        ([b'>', ..], _) => "&gt;",
+        ([b'\r', ..], _) => "&#13;",
+        ([b'"', ..], Place::Value) => "&quot;",
+        ([b'\n', ..], Place::Value) => "&#10;",
+        ([b'\t', ..], Place::Value) => "&#9;",
+        _ => return None,
+    };
+    Some((escape, 1))
+}
+
+/// Adds a range of HTML source, decoded, and escaped for its place.
+#[inline(always)]
+pub fn push_source(
+    out: &mut Buffer,
+    (source, mut start, end): (&[u8], usize, usize),
+    context: Context,
+    place: Place,
+) {
+    let mut at = start;
+    loop {
+        at = find_special(source, at, end, place);
+        let rest = &source[at..end];
+        let len = match rest {
+            [] => return out.push_range(source, start, end),
+            [b'&', b'a', b'm', b'p', b';', ..] if context != Context::Literal => 0,
+            [b'&', ..] if context != Context::Literal => {
+                push_unit(out, source, start..at, end, context, place)
+            }
+            [b'\r', ..] => push_unit(out, source, start..at, end, context, place),
+            _ => escape(rest, place).map_or(0, |(escape, len)| {
+                out.push_range(source, start, at);
+                out.push(escape);
+                len
+            }),
+        };
+        at += len.max(1);
+        start = if len == 0 { start } else { at };
+    }
+}
+
+/// Adds a plain range, and the reference or newline after it. Returns the length of that.
+#[inline(never)]
+fn push_unit(
+    out: &mut Buffer,
+    source: &[u8],
+    plain: std::ops::Range<usize>,
+    end: usize,
+    context: Context,
+    place: Place,
+) -> usize {
+    out.push_range(source, plain.start, plain.end);
+    let unit = Unit::read(&source[plain.end..end], context);
+    let (escape, len) = escape(unit.bytes(), place).unwrap_or_default();
+    out.push(escape);
+    out.push_range(unit.bytes(), len, unit.bytes().len());
+    unit.source_len
+}
+
+/// Adds text that is decoded already.
+pub fn push_text(out: &mut Buffer, text: &str, place: Place) {
+    for line in text.split_inclusive('\r') {
+        let plain = line.strip_suffix('\r').unwrap_or(line);
+        push_source(out, (plain.as_bytes(), 0, plain.len()), Context::Literal, place);
+        out.push(if plain.len() < line.len() { "&#13;" } else { "" });
+    }
+}
+
+/// Adds a comment, with a space after each hyphen that would end it.
+pub fn push_comment(out: &mut Buffer, text: &str) {
+    out.push("<!--");
+    let (bytes, mut start) = (text.as_bytes(), 0);
+    for at in memchr::memchr_iter(b'-', bytes).filter(|at| matches!(bytes.get(at + 1), None | Some(b'-'))) {
+        push_source(out, (bytes, start, at), Context::Literal, Place::Markup);
+        out.push("- ");
+        start = at + 1;
+    }
+    push_source(out, (bytes, start, bytes.len()), Context::Literal, Place::Markup);
+    out.push("-->");
+}
+
+/// Whether a name is ASCII, and valid as it is, with no prefix.
+#[inline(always)]
+pub fn is_simple_name(name: &[u8]) -> bool {
+    static FOLLOWS: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte < 0x80 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_');
+            byte += 1;
+        }
+        table
+    };
+    name.first().is_some_and(|&first| first >= b'A') && name.iter().all(|&byte| FOLLOWS[usize::from(byte)])
+}
+
+/// Parsers that follow editions of XML before the fifth take fewer characters in names than it does. These
+/// letters are the ones of the large scripts that all of them take.
+fn is_name_character(character: char, is_first: bool) -> bool {
+    match character {
+        '0'..='9' | '-' | '.' => !is_first,
+        'A'..='Z' | 'a'..='z' | '_' | 'À'..='Ö' | 'Ø'..='ö' | 'ø'..='ı' => true,
+        'Α'..='Ρ' | 'Σ'..='ώ' | 'А'..='я' | 'ぁ'..='ゔ' | 'ァ'..='ヺ' | '一'..='龥' | '가'..='힣' => {
+            true
+        }
+        _ => false,
+    }
+}
+
+/// Adds a name without a prefix. Each character that cannot stand in one becomes `U` and six hex digits;
+/// HTML's names are in lower case, so no two become the same.
+pub fn push_name(out: &mut Buffer, name: &str) {
+    for (at, character) in name.char_indices() {
+        if is_name_character(character, at == 0) {
+            out.push(character.encode_utf8(&mut [0; 4]));
+        } else {
+            out.push(&format!("U{:06X}", u32::from(character)));
+        }
+    }
+}
