@@ -4,6 +4,7 @@
 pub mod browser;
 mod case;
 pub mod check;
+pub mod chunks;
 pub mod coprocess;
 pub mod events;
 pub mod oracle;

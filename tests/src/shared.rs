@@ -72,7 +72,7 @@ pub fn html5lib_inputs() -> Vec<Case> {
 pub fn corpus(folder: &str) -> Vec<Case> {
     let page = |file: PathBuf| {
         let bytes = fs::read(&file).unwrap();
-        Case::new(file.file_name().unwrap().to_string_lossy(), String::from_utf8_lossy(&bytes))
+        Case::new(file.file_name().unwrap().to_string_lossy(), normalizer::decode(&bytes, None).0)
     };
     files(&path("corpus").join(folder), "html").into_iter().map(page).collect()
 }

@@ -1,11 +1,13 @@
 //! The `whatwg` rules build the standard's tree: by the html5lib tests, Chromium and html5ever.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use normalizer::Format;
 use normalizer::presets::WHATWG;
 use normalizer_tests::browser::Browser;
 use normalizer_tests::check::{self, Fault, same};
 use normalizer_tests::{Case, events, peer, random, shared};
 use regex_lite::Regex;
+use serde::Deserialize;
 
 use crate::{command, deviations};
 
@@ -27,6 +29,32 @@ fn html5lib_trees_come_through_the_command() {
         let dump = command::run_case(&["--rules", "whatwg", "--format", "tree"], case)?;
         Ok(dump.strip_suffix('\n').unwrap_or(&dump).to_owned())
     });
+}
+
+#[derive(Deserialize)]
+struct Report {
+    id: String,
+    context: Option<String>,
+    input: Option<String>,
+    input_base64: Option<String>,
+    encoding: Option<String>,
+    tree: String,
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn inputs_that_broke_other_tools_give_the_browsers_tree() {
+    let reports: Vec<Report> = shared::json_lines(&shared::path("reports/cases.jsonl"));
+    let row = |report: Report| {
+        let input = report.input.unwrap_or_else(|| {
+            let bytes = BASE64_STANDARD.decode(report.input_base64.unwrap()).unwrap();
+            let (text, decoding) = normalizer::decode(&bytes, None);
+            assert_eq!(Some(decoding.encoding.name()), report.encoding.as_deref(), "{}", report.id);
+            text.into_owned()
+        });
+        (Case::new(report.id, input).with_context(report.context.as_deref()), report.tree)
+    };
+    check::table(&Vec::from_iter(reports.into_iter().map(row)), our_tree);
 }
 
 #[test]

@@ -1,12 +1,15 @@
 //! The tests of the whole product, in one binary so that it is linked once.
 
+mod attacks;
 mod classic;
 mod command;
 mod conformance;
 mod deviations;
+mod limits;
 mod lint;
 mod random_policies;
 mod recipes;
 mod rules_files;
 mod stability;
+mod streaming;
 mod validator;

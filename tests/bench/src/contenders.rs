@@ -7,7 +7,7 @@ use html5ever::tendril::TendrilSink;
 use lol_html::{HtmlRewriter, Settings, element};
 use markup5ever_rcdom::{RcDom, SerializableHandle};
 use normalizer::presets::{self, HTML5};
-use normalizer::{Event, Rules};
+use normalizer::{Event, Format, Layout, Normalizer, Rules};
 use normalizer_tests::policies;
 
 use crate::workloads::Document;
@@ -20,6 +20,9 @@ const CHUNK: usize = 4096;
 pub fn named(name: &str) -> Result<Contender> {
     Ok(match name {
         "html5" => on_text(|text| normalizer::normalize(text).unwrap()),
+        "xhtml" => configured(HTML5.options().format(Format::Xhtml)),
+        "pretty" => configured(HTML5.options().layout(Layout::Pretty)),
+        "compact" => configured(HTML5.options().layout(Layout::Compact)),
         "lint" => on_text(|text| HTML5.options().lint(text).unwrap()),
         "stream" => on_text(stream),
         "events" => on_text(read_tags),
@@ -27,6 +30,10 @@ pub fn named(name: &str) -> Result<Contender> {
             let rules = Rules::from_source("loaded.rules", "extends html5")?;
             on_text(move |text| rules.normalize(text).unwrap())
         }
+        "bytes" => on_bytes(|bytes, _| HTML5.options().normalize_bytes(bytes).unwrap()),
+        "decode+html5" => on_bytes(|bytes, encoding| {
+            normalizer::normalize(&normalizer::decode(bytes, Some(encoding)).0).unwrap()
+        }),
         "html5ever" => on_text(html5ever),
         "lol_html" => on_text(lol_html),
         "ammonia" => on_text(ammonia::clean),
@@ -43,6 +50,17 @@ pub fn named(name: &str) -> Result<Contender> {
 
 fn on_text<T>(mut job: impl FnMut(&str) -> T + 'static) -> Contender {
     Box::new(move |document| drop(black_box(job(black_box(&document.text)))))
+}
+
+fn on_bytes<T>(job: impl Fn(&[u8], normalizer::Encoding) -> T + 'static) -> Contender {
+    Box::new(move |document| {
+        let (bytes, encoding) = document.stored.as_ref().expect("a workload that was read from files");
+        black_box(job(black_box(bytes), *encoding));
+    })
+}
+
+fn configured(normalizer: Normalizer<'static>) -> Contender {
+    on_text(move |text| normalizer.normalize(text).unwrap())
 }
 
 fn stream(mut text: &str) -> Vec<u8> {

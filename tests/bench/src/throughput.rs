@@ -34,10 +34,11 @@ fn goals() -> Vec<Goal> {
         goal("safe", "ammonia", 10.0, ALL),
         goal("stream", "html5", 1.0 / 1.15, PAGES),
         goal("loaded", "html5", 1.0 / 1.15, PAGES),
+        goal("bytes", "decode+html5", 1.0 / 1.2, &["encoded"]),
         goal("events", "lol_html", 2.0, PAGES),
     ];
     let recipes = policies::recipes().iter().map(|recipe| &*recipe.name);
-    let others = ["lint", "strict", "classic"].into_iter().chain(recipes);
+    let others = ["xhtml", "pretty", "compact", "lint", "strict", "classic"].into_iter().chain(recipes);
     goals.extend(others.map(|ours| goal(ours, "turbohtml", 2.0, PAGES)));
     goals
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-use normalizer::Event;
+use normalizer::{Encoding, Event};
 use normalizer_tests::shared;
 
 use crate::contenders::Contender;
@@ -39,6 +39,8 @@ pub struct Workload {
 
 pub struct Document {
     pub text: String,
+    /// As stored, with their encoding. Made-up documents have none.
+    pub stored: Option<(Vec<u8>, Encoding)>,
 }
 
 impl Workload {
@@ -59,11 +61,14 @@ impl Workload {
 
 /// The workload of that name. It has no documents if its pages are not installed.
 pub fn named(name: &str) -> Result<Workload> {
-    let made_up = |text| Document { text };
+    let made_up = |text| Document { text, stored: None };
     let documents = match name {
         "soup" => read("modern")?.iter().map(|page| made_up(soup::from_page(&page.text))).collect(),
         "fragments" => fragments(&read("modern")?)?.into_iter().map(made_up).collect(),
         "tiny" => vec![made_up("<p>Hello <b>world</b>!".into())],
+        "encoded" => {
+            [read("multilingual")?, read("legacy")?].into_iter().flatten().filter(declares_legacy).collect()
+        }
         _ => read(name)?,
     };
     Ok(Workload { documents, calls: if name == "tiny" { 10_000 } else { 1 } })
@@ -96,9 +101,16 @@ fn pages(folder: &Path) -> Vec<PathBuf> {
 fn read(name: &str) -> Result<Vec<Document>> {
     let document = |file: &PathBuf| {
         let bytes = fs::read(file)?;
-        Ok(Document { text: String::from_utf8_lossy(&bytes).into_owned() })
+        let (text, decoding) = normalizer::decode(&bytes, None);
+        Ok(Document { text: text.into_owned(), stored: Some((bytes, decoding.encoding)) })
     };
     files(name)?.iter().map(document).collect()
+}
+
+fn declares_legacy(document: &Document) -> bool {
+    document.stored.as_ref().is_some_and(|(bytes, encoding)| {
+        encoding.name() != "UTF-8" && normalizer::decode(bytes, None).1.reason != normalizer::Reason::Guess
+    })
 }
 
 /// Whole elements of 200 to 2,000 bytes, cut from the pages as they stand there.
