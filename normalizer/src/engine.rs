@@ -13,6 +13,7 @@ use crate::pass::{Budget, Pass, Stage};
 use crate::tokenizer::Tokenizer;
 use crate::tokenizer::decode::is_space;
 use crate::tokenizer::quick::Receiver;
+use crate::tokenizer::scan::Scanner;
 
 /// Input is taken in steps of at most this many bytes. Between steps the limits are checked and held
 /// events lapse, so a large string needs no more working memory than a stream.
@@ -205,6 +206,16 @@ impl<'i, S: Stage + ?Sized> Receiver<'i> for Feed<'_, 'i, S> {
     #[inline(always)]
     fn likely_end(&self) -> u32 {
         self.machine.current().id
+    }
+
+    #[inline(always)]
+    fn may_skim(&mut self) -> bool {
+        self.pass.out.copies().is_some() && self.machine.may_skim()
+    }
+
+    #[inline(always)]
+    fn skim(&mut self, scanner: &mut Scanner, from: usize) -> usize {
+        self.machine.skim(self.pass, scanner, from)
     }
 
     #[inline(always)]

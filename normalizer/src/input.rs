@@ -179,7 +179,7 @@ impl<'a> Input<'a> {
     pub fn respell(&self, tag: &Item<'_>, out: &mut Vec<Attr>) -> bool {
         let (on, mut changed) = (self.entry(tag.name.kind).namespace, false);
         for (index, attr) in tag.attributes.iter().enumerate() {
-            if self.tables.names.respelled_attributes >> attr.bit & 1 != 0
+            if self.tables.names.respelled_attributes[attr.name_range().len().min(31)] >> attr.bit & 1 != 0
                 && let Some((spelling, known)) =
                     self.foreign_attribute(on, &tag.source(self)[attr.name_range()])
                 && known.lower != known.spelling

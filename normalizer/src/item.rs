@@ -70,6 +70,8 @@ pub mod flag {
     pub const HAD_DUPLICATES: u16 = 1 << 8;
     /// A start tag that may get [`Class::LateAttributes`](super::Class).
     pub const GATHERS: u16 = 1 << 9;
+    /// A start tag that has attributes, though they are not listed. It is only ever saved, not sent.
+    pub const SKIMMED: u16 = 1 << 10;
 }
 
 /// A token or an event.
@@ -119,6 +121,11 @@ impl<'a> Item<'a> {
     pub fn by_value(self) -> Self {
         let Self { name: Name { id, kind, roles }, flags, start, end, own, attributes } = self;
         Self { name: Name { id, kind, roles }, flags, start, end, own, attributes }
+    }
+
+    #[inline(always)]
+    pub fn has_attributes(&self) -> bool {
+        !self.attributes.is_empty() || self.has(flag::SKIMMED)
     }
 
     #[inline(always)]
@@ -218,8 +225,7 @@ pub struct SavedTag {
 impl SavedTag {
     #[inline(always)]
     pub fn of(item: &Item<'_>) -> Self {
-        let len =
-            if item.attributes.is_empty() { 0 } else { item.own.map_or(item.end - item.start, str::len) };
+        let len = if !item.has_attributes() { 0 } else { item.own.map_or(item.end - item.start, str::len) };
         Self { start: item.start, len, own: item.own.filter(|_| len > 0).map(Arc::from) }
     }
 

@@ -23,6 +23,14 @@ pub trait Stage {
     /// A comment, a processing instruction, a doctype or late attributes.
     fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>);
 
+    /// If it would now write any stretch of tokens in normal form as it stands, the roles that must not occur there.
+    fn copies(&self) -> Option<u16> {
+        None
+    }
+
+    /// Takes such a stretch, by its offsets, in place of its events.
+    fn copy(&mut self, _input: &Input<'_>, _start: usize, _end: usize) {}
+
     /// The input at hand is used up, and spans of it may not be valid after this.
     fn pause(&mut self, _input: &Input<'_>) {}
 

@@ -63,7 +63,7 @@ impl Frame {
             inside,
             as_parent: subject.as_parent,
             tag_start: tag.start,
-            tag_len: if tag.attributes.is_empty() { 0 } else { (tag.end - tag.start) as u32 },
+            tag_len: if tag.has_attributes() { (tag.end - tag.start) as u32 } else { 0 },
             depth,
             standing: Standing::Element,
             is_busy: false,

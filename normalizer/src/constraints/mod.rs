@@ -12,7 +12,7 @@ mod repair;
 mod text;
 mod urls;
 
-use normalizer_rules::tables::{Kind, Role, Str, Subject, traits};
+use normalizer_rules::tables::{Kind, Role, Str, Subject};
 
 use crate::hold::recording::Recording;
 use crate::input::Input;
@@ -80,7 +80,7 @@ pub struct Constraints {
     lingered: std::ops::Range<usize>,
     run: Run,
     /// The last byte that a reader sees; a space after a line break.
-    last_seen: u8,
+    pub last_seen: u8,
     /// That and the gap, as they were before each open element that is not rendered.
     hidden: Vec<(u8, Option<&'static str>)>,
     text_subject: Subject,
@@ -133,8 +133,7 @@ impl Constraints {
 
     #[inline(always)]
     fn is_suspect(&self, subject: &Subject) -> bool {
-        let parent = self.top();
-        parent.inside & subject.forbidden | parent.as_parent & subject.suspect_under != 0
+        subject.is_suspect(self.top().inside, self.top().as_parent)
     }
 
     /// Returns whether the start tag passes as it is. If not, it has been dealt with.
@@ -143,24 +142,46 @@ impl Constraints {
         let subject = &pass.input.tables.policy.subjects[tag.name.kind.index()];
         self.depth += LEVEL;
         let needs_saving = tag.own.is_some() && !tag.attributes.is_empty();
-        if self.is_careful
-            || self.is_suspect(subject)
-            || subject.traits & traits::WATCHED != 0
-            || needs_saving
-        {
+        if self.is_careful || subject.needs_care(self.top().inside, self.top().as_parent) || needs_saving {
             self.start(pass, tag.by_value());
             return false;
         }
-        let inside = self.top().inside & subject.inherits | subject.opens;
-        self.frames.push(Frame::plain(&tag, subject, inside, self.depth));
+        self.push_frame(subject, tag);
         self.note_tag(tag.name);
-        if subject.traits & traits::EDITED != 0
-            && !(tag.attributes.is_empty() && subject.assignments.is_empty())
-        {
+        if subject.is_edited(tag.has_attributes()) {
             self.send_edited(pass, tag.by_value());
             return false;
         }
         true
+    }
+
+    #[inline(always)]
+    fn push_frame(&mut self, subject: &Subject, tag: Item<'_>) {
+        let inside = self.top().inside & subject.inherits | subject.opens;
+        self.frames.push(Frame::plain(&tag, subject, inside, self.depth));
+    }
+
+    /// The masks of the current parent, unless something is under way.
+    #[inline(always)]
+    pub fn plain_parent(&self) -> Option<(u64, u64)> {
+        if self.is_active {
+            (!self.is_careful).then(|| (self.top().inside, self.top().as_parent))
+        } else {
+            Some((0, 0))
+        }
+    }
+
+    pub fn text_subject(&self) -> &Subject {
+        &self.text_subject
+    }
+
+    /// Takes note of a start tag that has been found to pass, and has been written.
+    #[inline(always)]
+    pub fn push_plain(&mut self, input: &Input<'_>, tag: Item<'_>) {
+        if self.is_active {
+            self.depth += LEVEL;
+            self.push_frame(&input.tables.policy.subjects[tag.name.kind.index()], tag);
+        }
     }
 
     #[inline(always)]

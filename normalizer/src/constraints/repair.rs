@@ -28,11 +28,16 @@ impl Constraints {
             }
             return;
         }
+        self.position = tag.start;
         self.depth -= LEVEL;
         self.end_run(pass);
         self.depth += LEVEL;
-        self.position = tag.start;
-        self.open(pass, tag, Occasion::First);
+        let subject = &pass.input.tables.policy.subjects[tag.name.kind.index()];
+        if self.top().standing == Standing::Element && !self.is_suspect(subject) {
+            self.push(pass, tag, tag.name, false);
+        } else {
+            self.open(pass, tag, Occasion::First);
+        }
         self.settle(pass);
     }
 

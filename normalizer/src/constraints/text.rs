@@ -139,9 +139,10 @@ impl Constraints {
                     (self.last_seen, self.gap) = (b' ', None);
                 }
                 // What a reader does not see neither separates words nor needs separating from them.
-                if item.name.is(Role::Unrendered) && class == Class::Start {
+                let is_hidden = item.name.is(Role::Unrendered) && !item.name.is(Role::BreaksLine);
+                if is_hidden && class == Class::Start {
                     self.hidden.push((self.last_seen, self.gap.take()));
-                } else if let Some((last_seen, gap)) = self.hidden.pop_if(|_| item.name.is(Role::Unrendered))
+                } else if let Some((last_seen, gap)) = self.hidden.pop_if(|_| is_hidden)
                     && !is_space(last_seen)
                 {
                     (self.last_seen, self.gap) = (last_seen, gap.or(self.gap));

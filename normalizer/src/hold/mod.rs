@@ -186,6 +186,12 @@ impl Hold {
         }
     }
 
+    /// Whether events pass straight on.
+    #[inline(always)]
+    pub fn is_passing(&self) -> bool {
+        self.cursor == NONE
+    }
+
     pub fn is_on_detour(&self) -> bool {
         !self.detours.is_empty()
     }

@@ -15,21 +15,19 @@ const SPARE_TURNS: usize = 256;
 
 impl Machine {
     #[inline(never)]
-    pub(super) fn interpret<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mut token: Current<'_>) {
+    pub(super) fn interpret<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &mut Current<'_>) {
         let (first_state, is_tracing) = (self.state_for_token(), self.status & status::TRACING != 0);
         let mut turns = SPARE_TURNS + 4 * (self.stack.height() + self.calls.len());
-        let mut rules = Vec::new();
         let mut next = Some(first_state);
         while let Some(state) = next {
-            let start = self
-                .program(
-                    pass.input.tables,
-                    &pass.input.tables.machine.states[usize::from(state.0)],
-                    token.column,
-                )
-                .start as usize;
+            let start = Self::program(
+                pass.input.tables,
+                &pass.input.tables.machine.states[usize::from(state.0)],
+                token.column,
+            )
+            .start as usize;
             let last;
-            (next, last) = self.run(pass, &mut token, start, is_tracing.then_some(&mut rules));
+            (next, last) = self.run(pass, token, start, is_tracing);
             turns -= 1;
             if turns == 0 || pass.budget.error.is_some() {
                 let rule = Origin::new(pass.input.tables, pass.input.tables.machine.op_origins[last]);
@@ -38,12 +36,17 @@ impl Machine {
             }
         }
         if token.class == Class::Eof {
-            self.close_all(pass, &mut token);
+            self.close_all(pass, token);
         }
         if is_tracing {
-            rules.retain(|&rule| rule != OriginId::default());
-            rules.dedup();
-            pass.out.step(&pass.input, token.item, first_state, &rules);
+            pass.out.step(&pass.input, token.item, first_state, &std::mem::take(&mut self.traced));
+        }
+    }
+
+    #[cold]
+    fn note_rule(&mut self, rule: OriginId) {
+        if rule != OriginId::default() && self.traced.last() != Some(&rule) {
+            self.traced.push(rule);
         }
     }
 
@@ -54,16 +57,16 @@ impl Machine {
         pass: &mut Pass<'_, S>,
         token: &mut Current<'_>,
         mut at: usize,
-        mut trace: Option<&mut Vec<OriginId>>,
+        is_tracing: bool,
     ) -> (Option<StateId>, usize) {
-        let tables = pass.input.tables;
+        let (tables, ops) = (pass.input.tables, &*pass.input.tables.machine.ops);
         loop {
             let here = at;
             at += 1;
-            if let Some(rules) = &mut trace {
-                rules.push(tables.machine.op_origins[here]);
+            if is_tracing {
+                self.note_rule(tables.machine.op_origins[here]);
             }
-            match tables.machine.ops[here] {
+            match ops[here] {
                 Op::Done => return (None, here),
                 Op::Again => {
                     token.place = Place::Here;

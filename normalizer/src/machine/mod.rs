@@ -8,10 +8,13 @@ mod elements;
 mod formatting;
 mod gather;
 mod interpret;
+mod skim;
 mod stack;
 mod text;
 
-use normalizer_rules::tables::{Column, Kind, Mode, Program, Quick, State, StateId, Tables, status};
+use normalizer_rules::tables::{
+    Column, Kind, Mode, OriginId, Program, Quick, State, StateId, Tables, status,
+};
 
 use crate::hold::Hold;
 use crate::input::Input;
@@ -50,6 +53,9 @@ pub struct Machine {
     gatherings: Vec<gather::Gathering>,
     /// The tag that the input ended in. It waits until the end of input has implied its parents.
     cut_off: Option<Item<'static>>,
+    skim: skim::Skim,
+    /// The rules that have handled the token, while tracing.
+    traced: Vec<OriginId>,
     last_text: text::LastText,
     reader: TagReader,
     respelled: Vec<Attr>,
@@ -99,6 +105,7 @@ impl Machine {
         self.calls.clear();
         self.gatherings.clear();
         self.hold.reset();
+        self.skim.reset();
         (self.switch, self.is_swallowing, self.pointed, self.tentative) = (None, false, usize::MAX, None);
         (self.status, self.cut_off) = (pass.input.flags, None);
         self.stack.reset(root);
@@ -109,7 +116,7 @@ impl Machine {
             // A foreign context is like an unknown element, but for the state that takes its tokens.
             let column = Column::start_tag(if root.is_foreign() { Kind::UNKNOWN } else { kind });
             self.stack.top_mut().within = rules.fragment;
-            self.interpret(pass, Current::new(Class::Start, column, Item::implied(name, 0), 0));
+            self.interpret(pass, &mut Current::new(Class::Start, column, Item::implied(name, 0), 0));
             self.stack.frames[0].within = root.within;
         }
     }
@@ -131,7 +138,7 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn program<'t>(&self, tables: &'t Tables, state: &State, column: usize) -> &'t Program {
+    fn program<'t>(tables: &'t Tables, state: &State, column: usize) -> &'t Program {
         let rules = &tables.machine;
         &rules.programs[usize::from(rules.cells[state.row as usize + column])]
     }
@@ -140,9 +147,9 @@ impl Machine {
     #[inline(always)]
     fn program_for<'t>(&self, tables: &'t Tables, column: usize) -> &'t Program {
         if self.stack.top().bits & status::WITHIN == 0 {
-            return self.program(tables, &self.rules, column);
+            return Self::program(tables, &self.rules, column);
         }
-        self.program(tables, &tables.machine.states[usize::from(self.state_for_token().0)], column)
+        Self::program(tables, &tables.machine.states[usize::from(self.state_for_token().0)], column)
     }
 
     #[inline(always)]
@@ -254,14 +261,14 @@ impl Machine {
             Class::Cdata => Column::Cdata as usize,
             _ => Column::Eof as usize,
         };
-        let token = Current::new(class, column, item, u64::from(item.flags & flag::SELF_CLOSING));
+        let mut token = Current::new(class, column, item, u64::from(item.flags & flag::SELF_CLOSING));
         if class == Class::Doctype {
             self.interpret(
                 pass,
-                Current { doctype: Some(&Doctype::parse(item.source(&pass.input))), ..token },
+                &mut Current { doctype: Some(&Doctype::parse(item.source(&pass.input))), ..token },
             );
         } else {
-            self.interpret(pass, token);
+            self.interpret(pass, &mut token);
         }
         self.switch.is_none()
     }

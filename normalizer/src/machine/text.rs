@@ -94,7 +94,7 @@ impl Machine {
             } else {
                 self.interpret(
                     pass,
-                    Current::new(Class::Text, column as usize, item.slice(done, end), blank),
+                    &mut Current::new(Class::Text, column as usize, item.slice(done, end), blank),
                 );
             }
             done = end;

@@ -5,8 +5,8 @@
 
 use normalizer_rules::tables::attribute_bit;
 
-use super::scan::{Source as _, Stop, WINDOW, Window};
-use super::tag::{NORMAL, Progress, name_of};
+use super::scan::{Scanner, Source as _, Stop, WINDOW, Window};
+use super::tag::{NORMAL, Progress, TagReader, lost_in_value, name_of};
 use super::text::lost_in_text;
 use super::{Pending, Tokenizer};
 use crate::input::Input;
@@ -18,6 +18,12 @@ pub trait Receiver<'i> {
 
     /// The id of the name that the next end tag most likely has.
     fn likely_end(&self) -> u32;
+
+    /// Whether it wants to pass over tokens by itself, from the start tag that comes next.
+    fn may_skim(&mut self) -> bool;
+
+    /// Does that, and returns the position that it came to.
+    fn skim(&mut self, scanner: &mut Scanner, from: usize) -> usize;
 
     fn start_tag(&mut self, tag: Item<'_>) -> bool;
 
@@ -31,7 +37,7 @@ impl Tokenizer {
     /// at, if it did. No tag that this reads is longer than [`Self::LONGEST_QUICK`].
     #[inline(always)]
     pub fn read_quickly<'i>(&mut self, receiver: &mut impl Receiver<'i>) -> Option<Name> {
-        while self.pending == Pending::Nothing {
+        'window: while self.pending == Pending::Nothing {
             let input = receiver.input();
             let mut at = self.scanner.cover(input.text.as_bytes(), self.position);
             let (window, tags, offset) =
@@ -59,6 +65,10 @@ impl Tokenizer {
                         break;
                     }
                     end
+                } else if receiver.may_skim() {
+                    let from = self.scanner.origin + at;
+                    self.position = receiver.skim(&mut self.scanner, from);
+                    continue 'window;
                 } else {
                     let Some((name_end, end, flags)) =
                         second.is_ascii_alphabetic().then(|| start_tag(window, tags, at)).flatten()
@@ -96,7 +106,7 @@ impl Tokenizer {
 
 /// The end and the flags of a run of text that a tag follows.
 #[inline(always)]
-fn text(window: &Window, mut at: usize) -> Option<(usize, u16)> {
+pub fn text(window: &Window, mut at: usize) -> Option<(usize, u16)> {
     let mut flags = flag::VERBATIM | flag::DECODED;
     loop {
         at = window.stop(Stop::Text, at)?;
@@ -115,50 +125,72 @@ fn text(window: &Window, mut at: usize) -> Option<(usize, u16)> {
 
 /// Most end tags close the current element, and comparing with its name is cheaper than looking one up.
 #[inline(always)]
-fn likely_end_tag(window: &Window, input: &Input<'_>, at: usize, id: u32) -> Option<(Name, usize, u16)> {
+pub fn likely_end_tag(window: &Window, input: &Input<'_>, at: usize, id: u32) -> Option<(Name, usize, u16)> {
     let entry = input.tables.names.entries.get(id as usize)?;
     let (len, word) = (entry.spelling.len(), u64::from_le_bytes(window.word(at + 2)));
     let differences = (word ^ (entry.word | u64::from(b'>') << (len % 8 * 8))) << (56 - len % 8 * 8);
     let name = Name { id, kind: entry.html, roles: entry.roles };
-    (differences == 0 && len < 8).then_some((name, at + len + 3, flag::VERBATIM))
+    let is_long_match = || {
+        window
+            .rest(at + 2)
+            .strip_prefix(input.tables.bytes(entry.spelling))
+            .is_some_and(|rest| rest.starts_with(b">"))
+    };
+    (if len < 8 { differences == 0 } else { is_long_match() }).then_some((name, at + len + 3, flag::VERBATIM))
 }
 
-/// Reads a start tag: where its name ends, where it ends, and its flags. This takes the part that is in
-/// normal form, which is usually all of it, and leaves the rest to the standard's states.
-#[inline(never)]
-fn start_tag(window: &Window, tags: &mut super::tag::TagReader, start: usize) -> Option<(usize, usize, u16)> {
+/// The part of a start tag that is in normal form. Offsets are in the window.
+pub struct NormalPart {
+    pub name_end: usize,
+    pub end: usize,
+    /// The tag's `>` stands at `end`, and no attribute can be a duplicate.
+    pub is_whole: bool,
+    seen: u64,
+    may_repeat: bool,
+}
+
+#[inline(always)]
+pub fn normal_tag(window: &Window, start: usize, mut on_attribute: impl FnMut(Attr)) -> Option<NormalPart> {
     let name_end = window.stop(Stop::LowerName, start + 1)?;
     let (mut at, [mut next, mut first, ..]) = (name_end, window.word(name_end));
     let (mut seen, mut repeated) = (0_u64, 0);
-    tags.attributes.clear();
-    while next == b' ' {
+    'attributes: while next == b' ' {
         let equals = window.stop(Stop::LowerName, at + 1)?;
-        let [last, b'=', b'"', ..] = window.word(equals - 1) else { break };
-        let quote = window.stop(Stop::Value, equals + 2)?;
-        let ([b'"', after, next_first, ..], true) = (window.word(quote), equals > at + 1) else { break };
+        let ([last, b'=', b'"', ..], true) = (window.word(equals - 1), equals > at + 1) else { break };
+        let (mut quote, mut flags) = (window.stop(Stop::Value, equals + 2)?, NORMAL);
+        while window.word(quote)[0] != b'"' {
+            flags &= !lost_in_value(&window.word(quote));
+            if flags & Attr::PLAIN_VALUE == 0 {
+                break 'attributes;
+            }
+            quote = window.stop(Stop::Value, quote + 1)?;
+        }
         let bit = attribute_bit(first, last, equals - at - 1);
         repeated |= seen & 1 << bit;
         seen |= 1 << bit;
-        let offset = |at: usize| (at - start) as u32;
-        let (name_start, name_end, value_start, value_end) =
-            (offset(at + 1), offset(equals), offset(equals + 2), offset(quote));
-        tags.attributes.push(Attr {
-            name_start,
-            name_end,
-            value_start,
-            value_end,
-            flags: NORMAL,
-            bit,
-            spelling: 0,
-        });
-        (at, next, first) = (quote + 1, after, next_first);
+        let [name_start, name_end, value_start, value_end] =
+            [at + 1, equals, equals + 2, quote].map(|at| (at - start) as u32);
+        on_attribute(Attr { name_start, name_end, value_start, value_end, flags, bit, spelling: 0 });
+        (at, [_, next, first, ..]) = (quote + 1, window.word(quote));
     }
-    if next == b'>' && repeated == 0 {
-        return Some((name_end, at + 1, flag::VERBATIM));
+    Some(NormalPart {
+        name_end,
+        end: at,
+        is_whole: next == b'>' && repeated == 0,
+        seen,
+        may_repeat: repeated != 0,
+    })
+}
+
+/// Reads a start tag: where its name ends, where it ends, and its flags. The normal part is usually all of
+/// it; the standard's states read the rest.
+#[inline(never)]
+fn start_tag(window: &Window, tags: &mut TagReader, start: usize) -> Option<(usize, usize, u16)> {
+    tags.attributes.clear();
+    let NormalPart { name_end, end, is_whole, seen, may_repeat } =
+        normal_tag(window, start, |attr| tags.attributes.push(attr))?;
+    if is_whole {
+        return Some((name_end, end + 1, flag::VERBATIM));
     }
-    tags.start_tag_in(
-        window,
-        start,
-        Progress::after_normal(name_end - start, at - start, seen, repeated != 0),
-    )
+    tags.start_tag_in(window, start, Progress::after_normal(name_end - start, end - start, seen, may_repeat))
 }

@@ -223,28 +223,22 @@ fn skip_script<S: Simd>(simd: S, bytes: &[u8]) -> usize {
     at
 }
 
-/// The first [`Stop::Text`] or `"` in `from..to`, or `to`. It is for the writer, which has no masks.
+/// How many bytes of a block come before the first [`Stop::Text`] or `quote`. It is for those who have no masks.
 #[inline(always)]
-pub fn find_escapable(bytes: &[u8], mut from: usize, to: usize) -> usize {
-    let first_in = |block: &[u8; 16]| {
-        dispatch!(Level::baseline(), simd => {
-            let v = u8x16::from_slice(simd, block);
-            (text_stops(v) | v.simd_eq(b'"')).to_bitmask()
-        })
-    };
-    while from < to {
-        let found = match bytes[from..].first_chunk() {
-            Some(block) => first_in(block),
-            None => {
-                let mut padded = [0; 16];
-                padded[..bytes.len() - from].copy_from_slice(&bytes[from..]);
-                first_in(&padded)
-            }
-        };
-        if found != 0 {
-            return to.min(from + found.trailing_zeros() as usize);
-        }
-        from += 16;
-    }
-    to
+pub fn plain_prefix(block: &[u8; 16], quote: u8) -> usize {
+    let stops = dispatch!(Level::baseline(), simd => {
+        let v = u8x16::from_slice(simd, block);
+        (text_stops(v) | v.simd_eq(quote)).to_bitmask()
+    });
+    (stops | 1 << 16).trailing_zeros() as usize
+}
+
+/// The first sixteen bytes, with NUL for those that are missing.
+#[inline(always)]
+pub fn first_block(bytes: &[u8]) -> [u8; 16] {
+    bytes.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 16];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        padded
+    })
 }

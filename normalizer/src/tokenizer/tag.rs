@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use normalizer_rules::tables::{attribute_bit, pack};
 
 use super::decode::{Context, is_space, lower_name, written_reference};
-use super::scan::{Scanner, Source, Stop, Whole, Window};
+use super::scan::{Scanner, Source, Stop, Whole, Window, first_block, plain_prefix};
 use super::{Pending, Token, Tokenizer};
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
@@ -104,14 +104,15 @@ impl Tokenizer {
 #[inline(always)]
 pub fn name_of(input: &mut Input<'_>, source: &[u8], len: usize, may_have_capitals: bool) -> Name {
     let name = &source[..len];
-    let word = match source.first_chunk() {
-        Some(word) => {
-            u64::from_le_bytes(*word) & u64::MAX.wrapping_shr(64_usize.saturating_sub(8 * len) as u32)
-        }
-        None => pack(name),
-    };
+    let word = source.first_chunk().map_or_else(|| pack(name), |&first| name_word(first, len));
     let word = if may_have_capitals { lower_word(word) } else { word };
     input.known(word, name).unwrap_or_else(|| other_name(input, name))
+}
+
+/// What [`pack`] gives for the name that is the first `len` bytes, from the eight bytes at its start.
+#[inline(always)]
+pub fn name_word(first: [u8; 8], len: usize) -> u64 {
+    u64::from_le_bytes(first) & u64::MAX.wrapping_shr(64_usize.saturating_sub(8 * len) as u32)
 }
 
 #[inline(never)]
@@ -178,26 +179,12 @@ impl TagReader {
         &mut self,
         window: &Window,
         start: usize,
-        progress: Progress,
+        mut progress: Progress,
     ) -> Option<(usize, usize, u16)> {
-        #[inline(never)]
-        fn read(
-            tags: &mut TagReader,
-            window: &Window,
-            start: usize,
-            (name_end, len): (usize, usize),
-            (seen, may_repeat): (u64, bool),
-        ) -> Option<(usize, usize, u16)> {
-            let mut progress = Progress::after_normal(name_end, len, seen, may_repeat);
-            let mut cursor = Cursor { source: window, start, at: start + len };
-            let flags = cursor.until_close(&mut progress, &mut tags.attributes)?;
-            (!(progress.may_repeat && tags.may_have_duplicates(window.rest(start)))).then_some((
-                start + progress.name_end,
-                cursor.at + 1,
-                flags,
-            ))
-        }
-        read(self, window, start, (progress.name_end, progress.at), (progress.seen, progress.may_repeat))
+        let mut cursor = Cursor { source: window, start, at: start + progress.at };
+        let flags = cursor.until_close(&mut progress, &mut self.attributes)?;
+        let has_duplicates = progress.may_repeat && self.may_have_duplicates(window.rest(start));
+        (!has_duplicates).then_some((start + progress.name_end, cursor.at + 1, flags))
     }
 
     /// Reads an end tag that lies in the window and has only a name: that name, its end and its flags.
@@ -365,7 +352,8 @@ impl<S: Source> Cursor<S> {
         attr.value_end = self.offset();
         // The search is bounded by the value, or many attributes in one tag would each scan the rest of it.
         let (value_start, len) = (self.start + attr.value_start as usize, attr.value_range().len());
-        if super::scan::find_escapable(self.source.rest(value_start), 0, len) < len {
+        let rest = self.source.rest(value_start);
+        if (0..len).step_by(16).any(|at| plain_prefix(&first_block(&rest[at..]), b'"') < 16.min(len - at)) {
             attr.flags &= !(Attr::PLAIN_VALUE | Attr::DECODED);
         }
         Some(())
@@ -389,7 +377,7 @@ impl<S: Source> Cursor<S> {
 
 /// The flags that a value loses by the stop at the start of `rest`.
 #[inline]
-fn lost_in_value(rest: &[u8]) -> u8 {
+pub fn lost_in_value(rest: &[u8]) -> u8 {
     match rest {
         [b'&', ..] if written_reference(rest, Context::Attribute).is_some() => Attr::DECODED,
         [b'<' | b'>' | b'"', ..] | [0xC2, 0xA0, ..] => Attr::PLAIN_VALUE,

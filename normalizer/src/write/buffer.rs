@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::tokenizer::decode::{Context, Unit, written_reference};
-use crate::tokenizer::scan::find_escapable;
+use crate::tokenizer::scan::{first_block, plain_prefix};
 
 /// Short pieces are copied as one block of this size, and the excess cut off, which beats a call to `memcpy`.
 const BLOCK: usize = 32;
@@ -72,7 +72,7 @@ impl Buffer {
     }
 
     /// Adds a range of source, decoded, and escaped as the standard serializes text or, if `quoted`, a value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_escaped(
         &mut self,
         source: &[u8],
@@ -81,37 +81,41 @@ impl Buffer {
         context: Context,
         quoted: bool,
     ) {
-        let mut at = start;
-        loop {
-            at = find_escapable(source, at, end);
-            let rest = &source[at..end];
-            let len = match rest {
-                [] => return self.push_range(source, start, end),
-                [0xC2, 0xA0, ..] => 2,
-                [b'"', ..] if quoted => 1,
-                [b'"' | 0xC2, ..] => {
-                    at += 1;
-                    continue;
-                }
-                [b'\r', b'\n', ..] => {
-                    self.push_range(source, start, at);
-                    (start, at) = (at + 1, at + 2);
-                    continue;
-                }
-                [b'&', ..]
-                    if context != Context::Literal && written_reference(rest, Context::Text).is_some() =>
-                {
-                    at += 1;
-                    continue;
-                }
-                _ => 0,
-            };
-            self.push_range(source, start, at);
-            let unit = Unit::read(rest, context);
-            self.push_characters(if len == 0 { unit.bytes() } else { &rest[..len] }, quoted);
-            at += len.max(unit.source_len);
-            start = at;
+        let quote = if quoted { b'"' } else { 0 };
+        while start < end {
+            let block = first_block(&source[start..]);
+            let plain = plain_prefix(&block, quote).min(end - start);
+            let len = self.bytes.len() + plain;
+            self.bytes.extend_from_slice(&block);
+            self.bytes.truncate(len);
+            start += plain;
+            if plain < block.len() {
+                start += match &source[start..end] {
+                    [] => 0,
+                    [b'\r', b'\n', ..] => 1,
+                    rest => self.push_unit(rest, context, quoted),
+                };
+            }
         }
+    }
+
+    /// Adds what the stop at the start of `rest` stands for, and returns the length of its source.
+    #[inline(never)]
+    fn push_unit(&mut self, rest: &[u8], context: Context, quoted: bool) -> usize {
+        let written = match rest {
+            [b'&', ..] if context != Context::Literal => written_reference(rest, Context::Text),
+            _ => None,
+        };
+        match (written, rest) {
+            (Some(len), _) => self.push_range(rest, 0, len),
+            (None, [0xC2, ..]) => self.push_characters(&rest[..2], quoted),
+            (None, _) => {
+                let unit = Unit::read(rest, context);
+                self.push_characters(unit.bytes(), quoted);
+                return unit.source_len;
+            }
+        }
+        written.unwrap_or(2)
     }
 
     /// Adds the one or two characters of a [`Unit`].

@@ -82,15 +82,6 @@ impl HtmlWriter {
     }
 
     #[inline(always)]
-    fn copy(&mut self, input: &Input<'_>, item: &Item<'_>) {
-        if item.start != self.run_end {
-            self.flush(input);
-            self.run_start = item.start;
-        }
-        self.run_end = item.end;
-    }
-
-    #[inline(always)]
     fn flush(&mut self, input: &Input<'_>) {
         if self.run_start < self.run_end {
             self.out.push_range(
@@ -141,25 +132,27 @@ impl HtmlWriter {
             self.out.push("=\"");
             if attr.has(Attr::PLAIN_VALUE) {
                 self.out.push_range(source, start + value.start, start + value.end);
-            } else if attr.has(Attr::ASSIGNED) {
-                self.out.push_escaped(
-                    input.tables.strings.0.as_bytes(),
-                    value.start,
-                    value.end,
-                    Context::Literal,
-                    true,
-                );
             } else {
-                self.out.push_escaped(
-                    source,
-                    start + value.start,
-                    start + value.end,
-                    Context::Attribute,
-                    true,
-                );
+                self.push_value(input, tag, attr);
             }
             self.out.push("\"");
         }
+    }
+
+    #[inline(never)]
+    fn push_value(&mut self, input: &Input<'_>, tag: &Item<'_>, attr: &Attr) {
+        let ((source, start, _), context) = if attr.has(Attr::ASSIGNED) {
+            ((input.tables.strings.0.as_bytes(), 0, 0), Context::Literal)
+        } else {
+            (tag.bytes(input), Context::Attribute)
+        };
+        self.out.push_escaped(
+            source,
+            start + attr.value_start as usize,
+            start + attr.value_end as usize,
+            context,
+            true,
+        );
     }
 
     #[inline(never)]
@@ -168,7 +161,7 @@ impl HtmlWriter {
             return self.through_declarer(|declarer, this| declarer.start(this, input, tag));
         }
         if tag.has(flag::VERBATIM) {
-            self.copy(input, &tag);
+            self.copy(input, tag.start, tag.end);
         } else {
             self.flush(input);
             self.out.push("<");
@@ -203,7 +196,7 @@ impl HtmlWriter {
         }
         if input.has_role(tag.name, Role::Void) {
         } else if tag.has(flag::VERBATIM) {
-            self.copy(input, &tag);
+            self.copy(input, tag.start, tag.end);
         } else {
             self.flush(input);
             self.out.push("</");
@@ -233,10 +226,10 @@ impl HtmlWriter {
         match &self.raw {
             Some(raw) if raw.has_markup => {}
             Some(raw) if raw.kind == text.name.kind && text.has(flag::DECODED) && text.own.is_none() => {
-                return self.copy(input, &text);
+                return self.copy(input, text.start, text.end);
             }
             Some(_) => return self.write_raw_text(input, text),
-            None if text.has(flag::VERBATIM) => return self.copy(input, &text),
+            None if text.has(flag::VERBATIM) => return self.copy(input, text.start, text.end),
             None => {}
         }
         self.flush(input);
@@ -299,7 +292,7 @@ impl Stage for HtmlWriter {
     #[inline(always)]
     fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
         if tag.has(self.accepts) && tag.name.roles & self.notable == 0 {
-            self.copy(input, &tag);
+            self.copy(input, tag.start, tag.end);
         } else {
             self.write_start(input, tag.by_value());
         }
@@ -309,7 +302,7 @@ impl Stage for HtmlWriter {
     fn end(&mut self, input: &Input<'_>, tag: Item<'_>) {
         if self.accepts != 0 && input.has_role(tag.name, Role::Void) {
         } else if tag.has(self.accepts) {
-            self.copy(input, &tag);
+            self.copy(input, tag.start, tag.end);
         } else {
             self.write_end(input, tag.by_value());
         }
@@ -317,7 +310,11 @@ impl Stage for HtmlWriter {
 
     #[inline(always)]
     fn text(&mut self, input: &Input<'_>, text: Item<'_>) {
-        if text.has(self.accepts) { self.copy(input, &text) } else { self.write_text(input, text.by_value()) }
+        if text.has(self.accepts) {
+            self.copy(input, text.start, text.end)
+        } else {
+            self.write_text(input, text.by_value())
+        }
     }
 
     fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
@@ -329,13 +326,27 @@ impl Stage for HtmlWriter {
         }
         self.attend(false);
         if item.has(flag::VERBATIM) {
-            return self.copy(input, &item);
+            return self.copy(input, item.start, item.end);
         }
         self.flush(input);
         match class {
             Class::LateAttributes => self.write_late_attributes(input, item),
             _ => markup::write(&mut self.out, class, item.source(input)),
         }
+    }
+
+    #[inline(always)]
+    fn copies(&self) -> Option<u16> {
+        (self.accepts != 0).then_some(self.notable)
+    }
+
+    #[inline(always)]
+    fn copy(&mut self, input: &Input<'_>, start: usize, end: usize) {
+        if start != self.run_end {
+            self.flush(input);
+            self.run_start = start;
+        }
+        self.run_end = end;
     }
 
     #[inline]

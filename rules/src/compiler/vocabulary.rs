@@ -176,10 +176,10 @@ impl Compiler<'_> {
         });
         let entries: Vec<NameEntry> = entries.collect();
 
-        let mut respelled_attributes = 0;
+        let mut respelled_attributes = [0; 32];
         let attributes = attributes.into_iter().map(|((on, lower), (spelling, namespaced))| {
             if let (true, [first, .., last] | [first @ last]) = (spelling != lower, lower.as_bytes()) {
-                respelled_attributes |= 1 << attribute_bit(*first, *last, lower.len());
+                respelled_attributes[lower.len().min(31)] |= 1 << attribute_bit(*first, *last, lower.len());
             }
             ForeignAttribute {
                 on,

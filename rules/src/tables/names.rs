@@ -118,8 +118,8 @@ pub struct Names {
     pub multiplier: u64,
     /// Sorted by namespace, then by `lower`.
     pub attributes: List<ForeignAttribute>,
-    /// The union of `attribute_bit` over the attributes that change their spelling.
-    pub respelled_attributes: u64,
+    /// By length, up to 31: the union of `attribute_bit` over the attributes that change their spelling.
+    pub respelled_attributes: [u64; 32],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

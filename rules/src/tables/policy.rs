@@ -42,6 +42,8 @@ pub struct Subject {
     pub precedes: u64,
     /// It needs judging inside these scopes.
     pub forbidden: u64,
+    /// Those, and the scopes in which it may be split.
+    pub watched: u64,
     /// The parent-by-child table, folded: it needs judging under a parent whose `as_parent` bit is in `suspect_under`.
     pub suspect_under: u64,
     pub as_parent: u64,
@@ -53,6 +55,25 @@ pub struct Subject {
     pub kept: Part,
     pub url_rules: Part,
     pub assignments: Part,
+}
+
+impl Subject {
+    /// Whether it needs judging under a parent with these masks.
+    #[inline(always)]
+    pub fn is_suspect(&self, inside: u64, as_parent: u64) -> bool {
+        inside & self.forbidden | as_parent & self.suspect_under != 0
+    }
+
+    /// Whether an element needs more than a frame under a parent with these masks.
+    #[inline(always)]
+    pub fn needs_care(&self, inside: u64, as_parent: u64) -> bool {
+        inside & self.watched | as_parent & self.suspect_under != 0 || self.traits & traits::WATCHED != 0
+    }
+
+    #[inline(always)]
+    pub fn is_edited(&self, has_attributes: bool) -> bool {
+        self.traits & traits::EDITED != 0 && (has_attributes || !self.assignments.is_empty())
+    }
 }
 
 /// Bits of [`Subject::traits`].

@@ -70,10 +70,10 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, flags: &Flags) -> (Policy, Ve
         terms: Vec::new(),
         conditions: Vec::new(),
     };
-    for (category, traits) in [("unrendered", traits::HIDDEN), ("never_split", traits::WHOLE)] {
-        let kinds = builder.compiler.role(category);
-        builder.mark(kinds, traits);
-    }
+    let [unrendered, breaks_line, whole] =
+        ["unrendered", "breaks_line", "never_split"].map(|role| builder.compiler.role(role));
+    builder.mark(unrendered - breaks_line, traits::HIDDEN);
+    builder.mark(whole, traits::WHOLE);
     builder.add_constraints();
     let has_allow = builder.add_allow_list();
     checks::check_lines(&mut builder);
@@ -152,7 +152,7 @@ impl Builder<'_, '_> {
                     .for_each(|kind| suspects[kind.index()] = suspects[kind.index()] | children);
             }
         }
-        let (mut order, text_forbidden) = (Vec::new(), self.subjects[Kind::TEXT.index()].forbidden);
+        let mut order = Vec::new();
         // Parents with the same suspects share a bit. Past 64 such groups some share with others, which costs only time.
         let mut groups = Vec::new();
         for (parent, children) in suspects.into_iter().enumerate() {
@@ -161,11 +161,9 @@ impl Builder<'_, '_> {
             children.iter().for_each(|child| self.subjects[child.index()].suspect_under |= bit);
         }
         for (subject, lines) in self.subjects.iter_mut().zip(by_kind) {
-            subject.forbidden |= self.split_scopes;
+            subject.watched = subject.forbidden | self.split_scopes;
             subject.lines = append(&mut order, lines);
         }
-        // Text is never left empty, so it need not wait.
-        self.subjects[Kind::TEXT.index()].forbidden = text_forbidden;
         order
     }
 }

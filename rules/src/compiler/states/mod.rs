@@ -193,7 +193,10 @@ fn frame_rule(
     let is_in = |set| compiler.pool.contains(set, kind);
     let bit_if = |condition: bool, bit: u64| if condition { bit } else { 0 };
     let mut rule = FrameRule {
-        inherits: bit_if(!is_in(machine.adoption_scope), status::IN_FORMATTING),
+        // The bits that belong to no frame pass through, so that a whole status word can be updated alike.
+        inherits: !(status::FOREIGN
+            | status::WITHIN
+            | bit_if(is_in(machine.adoption_scope), status::IN_FORMATTING)),
         sets: status::ALWAYS
             | bit_if(compiler.vocabulary.namespace(kind) != Namespace::Html, status::FOREIGN),
         held_under: bit_if(is_in(machine.foster_before), status::ALWAYS)
@@ -206,7 +209,7 @@ fn frame_rule(
     rule.sets |= bit_if(rule.within != StateId::NONE, status::WITHIN);
     for (bit, test) in stack_tests {
         rule.sets |= bit_if(test.open.contains(kind), 1 << bit);
-        rule.inherits |= bit_if(!test.until.contains(kind), 1 << bit);
+        rule.inherits &= !bit_if(test.until.contains(kind), 1 << bit);
     }
     rule
 }
