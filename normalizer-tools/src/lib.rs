@@ -1,1 +1,25 @@
-//! The normalizer command, page statistics and extraction for search.
+//! Pages as data, on the events of [`normalizer`]: statistics, extraction for search, and the reading of
+//! files, URLs and crawl archives. The `normalizer` command is a front end to this library.
+//!
+//! ```
+//! let html = "<title>Tea</title><h1>Green <i>tea</i></h1><a href=/more>More</a>";
+//! let address = "https://example.com/tea/".parse()?;
+//!
+//! let page = normalizer_tools::extract(html, Some(&address))?;
+//! assert_eq!(page.text, "Green tea\nMore");
+//! assert_eq!(page.links[0].url, "https://example.com/more");
+//!
+//! assert_eq!(normalizer_tools::stats(html)?.tags.normal, 4);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub mod extract;
+pub mod input;
+pub mod parallel;
+mod printable;
+pub mod stats;
+
+pub use extract::extract;
+pub use printable::printable;
+pub use stats::stats;
+pub use url::Url;

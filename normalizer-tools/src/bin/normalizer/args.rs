@@ -1,0 +1,257 @@
+//! The command line. Doc comments here are the text of `--help`.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use normalizer::Encoding;
+
+const EXAMPLES: &str = "\
+Examples:
+  normalizer page.html                           print the page as well-formed HTML
+  normalizer --pretty https://example.com/       fetch a page and indent it
+  normalizer --rules safe < comment.html         sanitize an untrusted fragment
+  normalizer --rules blog.rules site -o public   apply your own rules to a folder
+  normalizer --check site                        list the files that --write would change
+  normalizer lint page.html                      say what is wrong, and where
+  normalizer extract crawl.warc.gz               one line of JSON for each page of a crawl
+
+Exit status: 0 done; 1 --check, lint or `rules test` found something; 2 an error.";
+
+const RULES_EXAMPLES: &str = "\
+Examples:
+  normalizer rules show safe > my.rules                   start from a shipped file
+  normalizer rules check my.rules                         find mistakes in it
+  normalizer rules test my.rules                          run its `test` lines
+  echo '<b><p>a' | normalizer rules trace -r my.rules     see which rule does what
+  normalizer rules graph classic | dot -Tsvg > states.svg";
+
+/// Turns tag soup into well-formed HTML, by rules that you can edit.
+#[derive(Parser)]
+#[command(name = "normalizer", version, after_help = EXAMPLES, max_term_width = 110)]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub output: Output,
+    #[command(flatten)]
+    pub pages: Pages,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Report every repair that matters to an author, as file:line:col
+    #[command(after_help = "Examples:\n  normalizer lint site\n  normalizer lint --rules strict --json page.html")]
+    Lint {
+        /// Write one line of JSON for each finding
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        pages: Pages,
+    },
+    /// Check, show, trace, draw and test rules files
+    #[command(subcommand, after_help = RULES_EXAMPLES)]
+    Rules(RulesCommand),
+    /// Count the characters, tags and repairs of pages or WARC archives
+    #[command(after_help = "Examples:\n  normalizer stats site\n  normalizer stats --json crawl.warc.gz")]
+    Stats {
+        /// Write one JSON object
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        archives: Archives,
+        #[command(flatten)]
+        pages: Pages,
+    },
+    /// Write the title, text and links of pages or WARC archives as JSON Lines
+    #[command(after_help = "Examples:\n  normalizer extract --base https://example.com/ site\n  \
+        normalizer extract --words crawl.warc.gz > pages.jsonl")]
+    Extract {
+        /// The address of a file or of standard input; for a folder, that of the folder
+        #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]
+        base: Option<String>,
+        /// Add title_words and words, split at Unicode word boundaries
+        #[arg(long)]
+        words: bool,
+        #[command(flatten)]
+        archives: Archives,
+        #[command(flatten)]
+        pages: Pages,
+    },
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(normalizer completions bash)")]
+    Completions {
+        /// The shell to complete for
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum RulesCommand {
+    /// Compile rules files and report all their mistakes
+    Check {
+        /// Rules files, or the names of shipped ones
+        #[arg(required = true, value_name = "FILE")]
+        rules: Vec<PathBuf>,
+    },
+    /// Print the source of a rules file, to read or to start from
+    Show(OneRules),
+    /// Show for each token its position, the state, the rules that ran and what was written
+    Trace(Box<Pages>),
+    /// Print the states and their transitions as Graphviz DOT
+    Graph(OneRules),
+    /// Run the `test "input" => "output"` lines of rules files
+    Test {
+        /// Rules files, or the names of shipped ones
+        #[arg(required = true, value_name = "FILE")]
+        rules: Vec<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+pub struct OneRules {
+    /// html5 (the default), whatwg, strict, safe, classic, or a rules file
+    #[arg(value_name = "NAME|FILE")]
+    named: Option<PathBuf>,
+    /// The same, spelled as in the other commands
+    #[arg(short, long, value_name = "NAME|FILE", default_value = "html5", hide_default_value = true, conflicts_with = "named")]
+    rules: PathBuf,
+}
+
+impl OneRules {
+    pub fn choice(self) -> PathBuf {
+        self.named.unwrap_or(self.rules)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// The syntax to write
+    #[arg(long, value_enum, default_value = "html")]
+    pub format: Format,
+    /// Indent, without changing the rendered text
+    #[arg(long, conflicts_with = "compact")]
+    pub pretty: bool,
+    /// Collapse white space, without changing the rendered text
+    #[arg(long)]
+    pub compact: bool,
+    /// Write as early as possible, in little memory
+    #[arg(long)]
+    pub stream: bool,
+    /// Write to this file; for a folder or several files, mirror them in this folder
+    #[arg(short, long, value_name = "PATH", group = "destination")]
+    pub output: Option<PathBuf>,
+    /// Replace each file that changes, atomically
+    #[arg(long, group = "destination")]
+    pub write: bool,
+    /// List the files that --write would change, and exit with 1 if there are any
+    #[arg(long, group = "destination")]
+    pub check: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Html,
+    Xhtml,
+    Tree,
+}
+
+#[derive(Args)]
+pub struct Archives {
+    /// Exit with 0 although damaged WARC records were skipped
+    #[arg(long)]
+    pub allow_damaged: bool,
+}
+
+// What every command that reads pages has in common.
+#[derive(Args)]
+#[command(next_help_heading = None)]
+pub struct Pages {
+    /// Files, folders and http(s) URLs; standard input if none, or -
+    #[arg(value_name = "INPUT", value_hint = ValueHint::AnyPath)]
+    pub inputs: Vec<OsString>,
+    /// How many pages to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Show no progress bar and no summary
+    #[arg(short, long)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub parsing: Parsing,
+    #[command(flatten)]
+    pub fetching: Fetching,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Parsing")]
+pub struct Parsing {
+    /// html5, whatwg, strict, safe, classic, or a rules file
+    #[arg(short, long, value_name = "NAME|PATH", default_value = "html5")]
+    pub rules: PathBuf,
+    /// Read a fragment, not a document; the same as --context body
+    #[arg(long)]
+    pub fragment: bool,
+    /// Read a fragment that has this parent: "td", "svg path"
+    #[arg(long, value_name = "NAME")]
+    pub context: Option<String>,
+    /// Read <noscript> as markup, as a browser with scripts off does
+    #[arg(long)]
+    pub no_scripting: bool,
+    /// Read bytes in this encoding, whatever HTTP or <meta> say: utf-8, windows-1251, shift_jis...
+    #[arg(long, value_name = "LABEL")]
+    pub encoding: Option<Encoding>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Fetching")]
+pub struct Fetching {
+    /// The User-Agent header [default: normalizer/VERSION]
+    #[arg(long, value_name = "TEXT")]
+    pub user_agent: Option<String>,
+    /// The time allowed for one URL, with its redirects [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Trust the authorities in this PEM file, in place of Mozilla's
+    #[arg(long, value_name = "FILE", env = "SSL_CERT_FILE", hide_env_values = true)]
+    pub ca_file: Option<OsString>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits (a SIZE is written like 500, 64KB or 2GiB)")]
+pub struct Limits {
+    /// The deepest nesting of elements [default: 1000000]
+    #[arg(long, value_name = "N")]
+    pub max_depth: Option<usize>,
+    /// The largest tag or comment [default: 128MiB]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub max_token: Option<usize>,
+    /// The most output held back because later input may change it [default: 64MiB]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub max_hold: Option<usize>,
+    /// Output may be this many times the input, plus the allowance [default: 100]
+    #[arg(long, value_name = "N")]
+    pub max_output_factor: Option<usize>,
+    /// Output allowed on top of that multiple [default: 8MiB]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub max_output_allowance: Option<usize>,
+    /// The largest fetched or archived body, after decompression [default: 256MiB]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub max_body: Option<usize>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    // The upper bound keeps a deadline within what clocks can hold.
+    let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 1e9);
+    seconds.map(Duration::from_secs_f64).ok_or("expected a positive number of seconds, such as 30 or 0.5")
+}
+
+fn size(text: &str) -> Result<usize, &'static str> {
+    let size = text.parse::<bytesize::ByteSize>().map_err(|_| "expected a size such as 500, 64KB or 2GiB")?;
+    Ok(size.as_u64().try_into().unwrap_or(usize::MAX))
+}

@@ -1,0 +1,115 @@
+//! `normalizer stats` and `normalizer extract`.
+
+use std::io::{self, IsTerminal};
+use std::path::{self, Path};
+
+use normalizer_tools::extract::{self, Extract};
+use normalizer_tools::input::{Input, Page, without_credentials};
+use normalizer_tools::stats::Stats;
+use serde::Serialize;
+use url::Url;
+
+use crate::args::{Archives, Pages};
+use crate::batch::Batch;
+use crate::console::{self, Failure, Status};
+use crate::parsing;
+
+fn batch(pages: &Pages, archives: &Archives) -> Batch {
+    let mut batch = Batch::new(pages, None);
+    batch.reader.archives = true;
+    batch.allow_damaged = archives.allow_damaged;
+    batch
+}
+
+pub fn stats(pages: &Pages, archives: &Archives, json: bool) -> Result<Status, Failure> {
+    let normalizer = parsing::normalizer(pages)?;
+    let mut sum = Stats::default();
+    let tally = batch(pages, archives).run(
+        |mut page, report| {
+            let bytes = page.read_all()?;
+            let (html, encoding) = parsing::decode(&normalizer, &bytes, &page, report);
+            let mut stats = Stats::new(&normalizer, &html).map_err(|error| parsing::failure(&page.name, &error))?;
+            stats.encodings.insert(encoding.name().to_owned(), 1);
+            Ok(stats)
+        },
+        |stats| sum += stats,
+    );
+    let status = tally.summarize(None);
+    let mut output = Vec::new();
+    match json {
+        // Tables of zeros would bury the error.
+        _ if sum.pages == 0 && status == Status::Failed => {}
+        true => console::json_line(&mut output, &sum),
+        false => output = sum.tables(io::stdout().is_terminal()).to_string().into(),
+    }
+    console::print(output, status)
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    url: Option<&'a str>,
+    redirects: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
+    encoding: &'static str,
+    #[serde(flatten)]
+    extract: &'a Extract,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title_words: Option<Vec<&'a str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    words: Option<Vec<&'a str>>,
+}
+
+pub fn extract(pages: &Pages, archives: &Archives, base: Option<&str>, words: bool) -> Result<Status, Failure> {
+    // Checked here and not by clap, whose message would repeat any password in it.
+    let base = base.map(|base| Url::parse(base).map(without_credentials)).transpose();
+    let base = base.map_err(|error| Failure::about("--base", format_args!("{error}; give one like https://example.com/")))?;
+    let normalizer = parsing::normalizer(pages)?;
+    let tally = batch(pages, archives).run(
+        |mut page, report| {
+            let bytes = page.read_all()?;
+            let (html, encoding) = parsing::decode(&normalizer, &bytes, &page, report);
+            let url = address(&page, base.as_ref());
+            let extract = Extract::new(&normalizer, &html, url.as_ref(), encoding).map_err(|error| match error {
+                extract::Error::Normalizer(error) => parsing::failure(&page.name, &error),
+                error => Failure::about(&page.name, error),
+            })?;
+            let response = page.response.as_ref();
+            let line = Line {
+                url: url.as_ref().map(Url::as_str),
+                redirects: response.iter().flat_map(|response| &response.redirects).map(Url::as_str).collect(),
+                status: response.and_then(|response| response.status),
+                file: page.input.as_ref().and_then(Input::path).map(|_| page.name.as_str()),
+                encoding: encoding.name(),
+                extract: &extract,
+                title_words: words.then(|| extract.title_words().collect()),
+                words: words.then(|| extract.words().collect()),
+            };
+            console::json_line(&mut report.output, &line);
+            Ok(())
+        },
+        drop,
+    );
+    Ok(tally.summarize(None))
+}
+
+/// A page's address from HTTP, or else from `--base`, or else from its path.
+fn address(page: &Page, base: Option<&Url>) -> Option<Url> {
+    if let Some(url) = page.response.as_ref().and_then(|response| response.url.clone()) {
+        return Some(url);
+    }
+    match (base, &page.input) {
+        (Some(base), Some(Input::File { found_as: Some(relative), .. })) => below(base, relative),
+        (Some(base), _) => Some(base.clone()),
+        // Parsing it again removes `..` segments.
+        (None, input) => Url::from_file_path(path::absolute(input.as_ref()?.path()?).ok()?).ok()?.as_str().parse().ok(),
+    }
+}
+
+fn below(folder: &Url, relative: &Path) -> Option<Url> {
+    let mut url = folder.clone();
+    url.path_segments_mut().ok()?.pop_if_empty().extend(relative.iter().map(|name| name.to_string_lossy()));
+    Some(url)
+}

@@ -1,0 +1,72 @@
+//! `normalizer rules trace`.
+
+use std::io::Write;
+
+use normalizer::Step;
+use normalizer_tools::printable;
+use unicode_width::UnicodeWidthStr;
+
+use crate::args::Pages;
+use crate::batch::Batch;
+use crate::console::{Failure, Status, quoted};
+use crate::parsing;
+use crate::position::Positions;
+
+const HEADS: [&str; 5] = ["position", "token", "state", "rules", "written"];
+/// How many bytes of a token are shown.
+const TOKEN: usize = 28;
+/// A longer cell pushes the rest of its own row aside, and leaves the other rows narrow.
+const WIDEST: usize = 50;
+
+pub fn run(pages: &Pages) -> Result<Status, Failure> {
+    let normalizer = parsing::normalizer(pages)?;
+    let mut batch = Batch::new(pages, None);
+    batch.separator = "\n";
+    let is_many = batch.is_many;
+    let tally = batch.run(
+        |mut page, report| {
+            let bytes = page.read_all()?;
+            let (html, _) = parsing::decode(&normalizer, &bytes, &page, report);
+            let mut positions = Positions::new(&html);
+            let mut rows = vec![HEADS.map(String::from)];
+            let traced = normalizer.trace(&html, |step| rows.push(row(&step, &html, &mut positions)));
+            if is_many {
+                let _ = writeln!(report.output, "{}:", printable(&page.name));
+            }
+            // The steps up to an error are what explains it.
+            write_aligned(&mut report.output, &rows);
+            traced.map_err(|error| parsing::failure(&page.name, &error))
+        },
+        drop,
+    );
+    Ok(tally.summarize(None))
+}
+
+fn row(step: &Step<'_>, html: &str, positions: &mut Positions<'_>) -> [String; 5] {
+    let (line, column) = positions.at(step.span.start);
+    let token = html.get(step.span.clone()).unwrap_or_default();
+    let (shown, rest) = token.split_at(token.floor_char_boundary(TOKEN));
+    let token = match shown.bytes().next() {
+        None => "(end)".into(),
+        Some(b'<') => printable(shown),
+        Some(_) => quoted(shown).into(),
+    };
+    let rules: Vec<_> = step.rules.iter().map(ToString::to_string).collect();
+    [
+        format!("{line}:{column}"),
+        format!("{token}{}", if rest.is_empty() { "" } else { "..." }),
+        step.state.to_owned(),
+        printable(&rules.join(" ")).into_owned(),
+        printable(step.written).into_owned(),
+    ]
+}
+
+fn write_aligned(output: &mut Vec<u8>, rows: &[[String; 5]]) {
+    let widest = |column: usize| rows.iter().map(|row| row[column].width()).filter(|width| *width <= WIDEST).max();
+    let widths = [0, 1, 2, 3].map(|column| widest(column).unwrap_or(0));
+    for [cells @ .., written] in rows {
+        let pad = |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width.saturating_sub(cell.width()) + 2);
+        let line: String = cells.iter().zip(widths).map(pad).collect();
+        let _ = writeln!(output, "{}{written}", if written.is_empty() { line.trim_end() } else { &line });
+    }
+}

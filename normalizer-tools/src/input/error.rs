@@ -1,0 +1,41 @@
+//! Why an input gave no page.
+
+use std::io;
+
+/// An input that gave no page. It displays as `name: problem`.
+#[derive(Debug, thiserror::Error)]
+#[error("{name}: {problem}")]
+#[non_exhaustive]
+pub struct Error {
+    /// The file, URL or record. It never holds credentials.
+    pub name: String,
+    /// What is wrong with it.
+    pub problem: Problem,
+}
+
+impl Error {
+    pub(super) fn new(name: impl ToString, problem: Problem) -> Self {
+        Self { name: name.to_string(), problem }
+    }
+}
+
+/// What is wrong with an input.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Problem {
+    /// It cannot be opened or read.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// It has the signature of this binary media type.
+    #[error("this is a binary file ({0}), not HTML; to read it as text anyway, give --encoding")]
+    Binary(&'static str),
+    /// It is an archive, where a single page is needed.
+    #[error("this is a WARC archive, not a page; name it to `normalizer extract` or `normalizer stats`")]
+    Archive,
+    /// A URL gave no HTML page, for this reason.
+    #[error("{0}")]
+    Fetch(String),
+    /// A record of an archive is unreadable, for this reason. Reading goes on with the next.
+    #[error("damaged record skipped: {0}")]
+    Damaged(String),
+}

@@ -1,0 +1,132 @@
+//! Turns arguments into inputs, and folders into their pages.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use url::Url;
+use walkdir::{DirEntry, WalkDir};
+
+use super::{Error, Problem};
+
+const PAGE_EXTENSIONS: [&str; 3] = ["html", "htm", "xhtml"];
+
+/// Where bytes come from. It displays as its name in messages, without credentials.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// Standard input.
+    Stdin,
+    /// A file, or anything else that has a path and can be read.
+    File {
+        /// Its path.
+        path: PathBuf,
+        /// Its path below the folder that was walked, unless it was named itself.
+        found_as: Option<PathBuf>,
+    },
+    /// An http or https address.
+    Url(Url),
+}
+
+impl Input {
+    /// The path, if it is a file.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File { path, .. } => Some(path),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Stdin => f.write_str("<stdin>"),
+            Self::File { path, .. } => path.display().fmt(f),
+            Self::Url(url) => without_credentials(url.clone()).fmt(f),
+        }
+    }
+}
+
+/// The same address with no user name and no password.
+pub fn without_credentials(mut url: Url) -> Url {
+    // These fail only for a URL that cannot have credentials.
+    let _ = url.set_username("");
+    let _ = url.set_password(None);
+    url
+}
+
+/// The inputs that command-line arguments stand for. No argument, like `-`, means standard input.
+///
+/// A folder gives its `.html`, `.htm` and `.xhtml` files at any depth, sorted by name. Links to files are
+/// followed, links to folders are not, and neither is the subfolder `skip`.
+pub fn list(arguments: &[OsString], skip: Option<&Path>) -> Vec<Result<Input, Error>> {
+    if arguments.is_empty() {
+        return vec![Ok(Input::Stdin)];
+    }
+    let skip = skip.and_then(|folder| fs::canonicalize(folder).ok());
+    let mut inputs = Vec::new();
+    for argument in arguments {
+        let path = Path::new(argument);
+        if argument == "-" {
+            inputs.push(Ok(Input::Stdin));
+        } else if let Some(url) = address(argument) {
+            inputs.push(url.map(Input::Url));
+        } else if path.is_dir() {
+            inputs.extend(walk(path, skip.as_deref()));
+        } else {
+            inputs.push(Ok(Input::File { path: path.to_owned(), found_as: None }));
+        }
+    }
+    inputs
+}
+
+/// `None` unless the argument has the form `scheme://...`.
+fn address(argument: &OsStr) -> Option<Result<Url, Error>> {
+    let text = argument.to_str()?;
+    let (scheme, rest) = text.split_once("://")?;
+    if scheme.len() < 2 || !scheme.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return None;
+    }
+    let reason = match Url::parse(text) {
+        Ok(url) if is_http(&url) => return Some(Ok(url)),
+        Ok(_) => format!("the scheme `{scheme}` is not supported, only http and https"),
+        Err(error) => format!("not a valid URL: {error}"),
+    };
+    // In an invalid URL, anything before an `@` may have been meant as a password.
+    let public = rest.rsplit('@').next().unwrap_or_default();
+    Some(Err(Error::new(format_args!("{scheme}://{public}"), Problem::Fetch(reason))))
+}
+
+pub(super) fn is_http(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
+fn walk(root: &Path, skip: Option<&Path>) -> impl Iterator<Item = Result<Input, Error>> {
+    let is_skipped = move |entry: &DirEntry| {
+        entry.depth() > 0
+            && entry.file_type().is_dir()
+            && skip.is_some_and(|skip| fs::canonicalize(entry.path()).is_ok_and(|path| path == skip))
+    };
+    // Siblings share all but their names, so whole paths order them without being taken apart.
+    let sorted = WalkDir::new(root).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+    sorted.into_iter().filter_entry(move |entry| !is_skipped(entry)).filter_map(move |entry| match entry {
+        Ok(entry) => is_page(&entry).then(|| {
+            let found_as = entry.path().strip_prefix(root).ok().map(Path::to_owned);
+            Ok(Input::File { path: entry.into_path(), found_as })
+        }),
+        Err(error) => {
+            let name = error.path().unwrap_or(root).display().to_string();
+            let cause = error.into_io_error().unwrap_or_else(|| io::Error::other("links form a loop"));
+            Some(Err(Error::new(name, cause.into())))
+        }
+    })
+}
+
+fn is_page(entry: &DirEntry) -> bool {
+    let extension = entry.path().extension().unwrap_or_default();
+    // Pipes and devices could block for ever. A dangling link is listed, so that it gets reported.
+    PAGE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+        && (entry.file_type().is_file() || entry.path().metadata().map_or(true, |target| target.is_file()))
+}

@@ -1,0 +1,64 @@
+//! One opened page.
+
+use std::io::{self, Read};
+use std::mem;
+
+use normalizer::{Encoding, Normalizer};
+use url::Url;
+
+use super::signature::Peeked;
+use super::{Error, Input};
+
+/// An HTML page whose bytes are ready to be read, whole or through [`Read`].
+#[non_exhaustive]
+pub struct Page {
+    /// What to call it in messages.
+    pub name: String,
+    /// What HTTP said, if it was fetched or archived.
+    pub response: Option<Response>,
+    /// The file, standard input or URL that it is; `None` for a record of an archive.
+    pub input: Option<Input>,
+    pub(super) body: Peeked,
+}
+
+/// How a page came over HTTP. Its addresses hold no credentials.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Response {
+    /// The final address. Only an archived page can lack one.
+    pub url: Option<Url>,
+    /// The addresses that answered with a redirect, in order.
+    pub redirects: Vec<Url>,
+    /// The status code.
+    pub status: Option<u16>,
+    /// The `charset` of the `Content-Type` header.
+    pub charset: Option<Encoding>,
+}
+
+impl Page {
+    pub(super) fn local(input: &Input, body: Peeked) -> Self {
+        Self { name: input.to_string(), response: None, input: Some(input.clone()), body }
+    }
+
+    /// The options for reading this page's bytes: `normalizer`, told of HTTP's `charset`.
+    pub fn options<'r>(&self, normalizer: &Normalizer<'r>) -> Normalizer<'r> {
+        match self.response.as_ref().and_then(|response| response.charset) {
+            Some(charset) => normalizer.clone().transport_encoding(charset),
+            None => normalizer.clone(),
+        }
+    }
+
+    /// All the bytes that have not been read yet.
+    pub fn read_all(&mut self) -> Result<Vec<u8>, Error> {
+        let mut bytes = mem::take(&mut self.body.head);
+        bytes.drain(..mem::take(&mut self.body.taken));
+        self.body.rest.read_to_end(&mut bytes).map_err(|error| Error::new(&self.name, error.into()))?;
+        Ok(bytes)
+    }
+}
+
+impl Read for Page {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.body.read(buffer)
+    }
+}

@@ -1,0 +1,16 @@
+//! Tests of the `normalizer` command, run as a user runs it.
+
+mod archives;
+mod corpus;
+mod extract;
+#[cfg(feature = "fetch")]
+mod fetch;
+mod files;
+mod lint;
+mod normalize;
+mod rules;
+mod scale;
+#[cfg(feature = "fetch")]
+mod server;
+mod stats;
+mod support;
