@@ -1,5 +1,8 @@
 //! Collects text with white space collapsed as a browser collapses it.
 
+const ONES: u64 = 0x0101_0101_0101_0101;
+const HIGH: u64 = 0x80 * ONES;
+
 /// What has to stand between the text so far and the next word.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Gap {
@@ -20,22 +23,24 @@ impl Prose {
         self.gap = Gap::Line;
     }
 
-    /// Adds text whose white space collapses.
-    pub fn push(&mut self, mut text: &str) {
-        loop {
-            let words = text.trim_ascii_start();
-            if words.len() < text.len() {
+    /// Adds text whose white space collapses. Words with single spaces between them are copied at once.
+    pub fn push(&mut self, text: &str) {
+        let mut end = 0;
+        while end < text.len() {
+            let start = find(text, end, 8, |bytes| !white(bytes) & HIGH);
+            if start > end {
                 self.gap = self.gap.max(Gap::Space);
             }
-            if words.is_empty() {
+            if start == text.len() {
                 return;
             }
-            let (run, rest) = words.split_at(collapsed_length(words.as_bytes()));
-            self.push_verbatim(run);
-            text = rest;
+            // The eighth byte's neighbour is not in sight, so a step is seven.
+            end = find(text, start, 7, |bytes| white(bytes) & (white(bytes) >> 8 | !within(bytes, b' ', b' ')));
+            self.push_verbatim(&text[start..end]);
         }
     }
 
+    #[inline]
     pub fn push_verbatim(&mut self, text: &str) {
         match std::mem::take(&mut self.gap) {
             _ if self.text.is_empty() => {}
@@ -47,19 +52,39 @@ impl Prose {
     }
 }
 
-/// How far the text has only single spaces between words, and so can be copied at once.
-fn collapsed_length(text: &[u8]) -> usize {
-    let stops = |&[byte, next]: &[u8; 2]| byte.is_ascii_whitespace() & ((byte != b' ') | next.is_ascii_whitespace());
-    // Testing a whole block without branches lets the compiler use vector instructions.
-    let is_plain = |block: &[u8; 17]| (0..16).fold(true, |plain, i| plain & (block[i] >= b' ') & (block[i].max(block[i + 1]) > b' '));
-    let mut start = 0;
-    while text[start..].first_chunk().is_some_and(is_plain) {
-        start += 16;
+/// The offset from `start` on of the first byte that `test` marks, or else the text's length.
+///
+/// Most pieces of text are too short for vectors, so this looks at eight bytes in an integer, with spaces
+/// after the end. A mark is a byte's high bit.
+#[inline]
+fn find(text: &str, mut start: usize, step: usize, test: impl Fn(u64) -> u64) -> usize {
+    let text = text.as_bytes();
+    while start < text.len() {
+        let spaces = ONES * u64::from(b' ');
+        let bytes = match (text[start..].first_chunk(), text.last_chunk()) {
+            (Some(bytes), _) => u64::from_le_bytes(*bytes),
+            (_, Some(last)) => {
+                let kept = 8 * (text.len() - start);
+                u64::from_le_bytes(*last) >> (64 - kept) | spaces << kept
+            }
+            _ => text[start..].iter().rfold(spaces, |bytes, byte| bytes << 8 | u64::from(*byte)),
+        };
+        match test(bytes) {
+            0 => start += step,
+            marks => return start + marks.trailing_zeros() as usize / 8,
+        }
     }
-    match text[start..].array_windows().position(stops) {
-        Some(stop) => start + stop,
-        None => text.trim_ascii_end().len(),
-    }
+    text.len()
+}
+
+fn white(bytes: u64) -> u64 {
+    within(bytes, b'\t', b'\r') | within(bytes, b' ', b' ')
+}
+
+/// Marks the bytes in a range of ASCII.
+fn within(bytes: u64, first: u8, last: u8) -> u64 {
+    let at_least = |bound: u8| (bytes | HIGH) - ONES * u64::from(bound);
+    at_least(first) & !at_least(last + 1) & !bytes & HIGH
 }
 
 /// The text with each run of white space as one space, and none at its ends.
@@ -67,4 +92,22 @@ pub(super) fn one_line(text: &str) -> String {
     let mut prose = Prose::default();
     prose.push(text);
     prose.text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Prose;
+
+    #[test]
+    fn white_space_collapses_at_every_alignment_and_however_text_is_cut() {
+        let pieces = ["a", " ", "\n", "é\u{a0}\x01", "words"];
+        for number in 0..pieces.len().pow(7) {
+            let text: String = (0..7).map(|place| pieces[number / pieces.len().pow(place) % pieces.len()]).collect();
+            let (first, second) = text.split_at(text.floor_char_boundary(number % 23));
+            let mut prose = Prose::default();
+            prose.push(first);
+            prose.push(second);
+            assert_eq!(prose.text, text.split_ascii_whitespace().collect::<Vec<_>>().join(" "), "{text:?}");
+        }
+    }
 }

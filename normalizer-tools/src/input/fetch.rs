@@ -103,6 +103,7 @@ impl Reader {
 
     fn agent(&self) -> Result<Agent, String> {
         let roots = self.ca_file.as_deref().map_or(Ok(RootCerts::WebPki), authorities)?;
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots);
         let config = Agent::config_builder()

@@ -98,10 +98,10 @@ Characters
      44      16     0       2            3      12   1   1    1      6      2
 
 Raw and cleaned
-                \\n       \\r      Tab   Space    Other   Total
-  Raw            1        1        1       6        2      44
-  Cleaned        0        0        0       6        0      39
-  Saved    100.00%  100.00%  100.00%   0.00%  100.00%  11.36%
+                \\n       \\r      Tab  Space    Other   Total
+  Raw            1        1        1      6        2      44
+  Cleaned        0        0        0      6        0      39
+  Saved    100.00%  100.00%  100.00%  0.00%  100.00%  11.36%
 
 Tags
   Pages  Doctype  Comment  Raw  Void  Normal  Left  Accuracy

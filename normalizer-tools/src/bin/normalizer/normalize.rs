@@ -167,7 +167,7 @@ impl Job<'_> {
             }
             stream.get_mut().flush().map_err(&unwritable)?;
         }
-        let decoding = stream.finish().map_err(failure)?;
+        let decoding = stream.finish_bytes().map_err(failure)?;
         let mut output = stream.into_inner();
         output.write_all(self.ending().as_bytes()).and_then(|()| output.flush()).map_err(unwritable)?;
         Ok(decoding)

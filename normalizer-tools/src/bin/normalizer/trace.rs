@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use normalizer::Step;
+use normalizer::{Origin, Step};
 use normalizer_tools::printable;
 use unicode_width::UnicodeWidthStr;
 
@@ -47,18 +47,27 @@ fn row(step: &Step<'_>, html: &str, positions: &mut Positions<'_>) -> [String; 5
     let token = html.get(step.span.clone()).unwrap_or_default();
     let (shown, rest) = token.split_at(token.floor_char_boundary(TOKEN));
     let token = match shown.bytes().next() {
-        None => "(end)".into(),
+        None if step.span.start == html.len() => "(end)".into(),
+        None => "(start)".into(),
         Some(b'<') => printable(shown),
         Some(_) => quoted(shown).into(),
     };
-    let rules: Vec<_> = step.rules.iter().map(ToString::to_string).collect();
     [
         format!("{line}:{column}"),
         format!("{token}{}", if rest.is_empty() { "" } else { "..." }),
         step.state.to_owned(),
-        printable(&rules.join(" ")).into_owned(),
+        printable(&listed(&step.rules)).into_owned(),
         printable(step.written).into_owned(),
     ]
+}
+
+/// `whatwg.rules:81,156 my.rules:3`
+fn listed(rules: &[Origin]) -> String {
+    let of_one_file = |rules: &[Origin]| {
+        let lines: Vec<_> = rules.iter().map(|rule| rule.line.to_string()).collect();
+        format!("{}:{}", rules[0].file, lines.join(","))
+    };
+    rules.chunk_by(|a, b| a.file == b.file).map(of_one_file).collect::<Vec<_>>().join(" ")
 }
 
 fn write_aligned(output: &mut Vec<u8>, rows: &[[String; 5]]) {
