@@ -8,13 +8,18 @@ use std::borrow::Cow;
 /// assert_eq!(normalizer_tools::printable("a\x1b[2J\né"), r"a\u{1b}[2J\né");
 /// ```
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_unsafe =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_unsafe) {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len() + 8);
     for character in text.chars() {
-        if is_unsafe(character) { escaped.extend(character.escape_default()) } else { escaped.push(character) }
+        if is_unsafe(character) {
+            escaped.extend(character.escape_default())
+        } else {
+            escaped.push(character)
+        }
     }
     escaped.into()
 }

@@ -52,7 +52,9 @@ fn encode_query<'a>(mut query: &'a str, encoding: &'static Encoding) -> Cow<'a, 
         match result {
             EncoderResult::InputEmpty => return bytes.into(),
             EncoderResult::OutputFull => {}
-            EncoderResult::Unmappable(lacking) => bytes.extend(format!("%26%23{}%3B", u32::from(lacking)).bytes()),
+            EncoderResult::Unmappable(lacking) => {
+                bytes.extend(format!("%26%23{}%3B", u32::from(lacking)).bytes())
+            }
         }
     }
 }

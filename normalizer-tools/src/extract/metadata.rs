@@ -29,14 +29,17 @@ impl Metadata {
     }
 
     pub fn link(&mut self, element: &Element<'_>) {
-        let is_canonical = |rel: &str| rel.split_ascii_whitespace().any(|kind| kind.eq_ignore_ascii_case("canonical"));
+        let is_canonical =
+            |rel: &str| rel.split_ascii_whitespace().any(|kind| kind.eq_ignore_ascii_case("canonical"));
         if self.canonical.is_none() && element.attribute("rel").is_some_and(|rel| is_canonical(&rel)) {
             self.canonical = element.attribute("href").map(|href| href.trim_ascii().to_owned());
         }
     }
 
     pub fn meta(&mut self, element: &Element<'_>) {
-        let Some(name) = element.attribute("name").or_else(|| element.attribute("http-equiv")) else { return };
+        let Some(name) = element.attribute("name").or_else(|| element.attribute("http-equiv")) else {
+            return;
+        };
         let is = |known: &str| name.trim_ascii().eq_ignore_ascii_case(known);
         if is("description") {
             keep_first(&mut self.description, element, "content");

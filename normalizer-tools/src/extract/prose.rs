@@ -35,7 +35,8 @@ impl Prose {
                 return;
             }
             // The eighth byte's neighbour is not in sight, so a step is seven.
-            end = find(text, start, 7, |bytes| white(bytes) & (white(bytes) >> 8 | !within(bytes, b' ', b' ')));
+            end =
+                find(text, start, 7, |bytes| white(bytes) & (white(bytes) >> 8 | !within(bytes, b' ', b' ')));
             self.push_verbatim(&text[start..end]);
         }
     }
@@ -102,7 +103,8 @@ mod tests {
     fn white_space_collapses_at_every_alignment_and_however_text_is_cut() {
         let pieces = ["a", " ", "\n", "é\u{a0}\x01", "words"];
         for number in 0..pieces.len().pow(7) {
-            let text: String = (0..7).map(|place| pieces[number / pieces.len().pow(place) % pieces.len()]).collect();
+            let text: String =
+                (0..7).map(|place| pieces[number / pieces.len().pow(place) % pieces.len()]).collect();
             let (first, second) = text.split_at(text.floor_char_boundary(number % 23));
             let mut prose = Prose::default();
             prose.push(first);

@@ -65,7 +65,16 @@ impl Collector {
     pub fn finish(mut self) -> (Extract, Option<String>) {
         let base = self.metadata.base.take();
         let title = self.title.map(|title| title.text);
-        (Extract { title, headings: self.headings, text: self.prose.text, links: self.links, ..self.metadata.into() }, base)
+        (
+            Extract {
+                title,
+                headings: self.headings,
+                text: self.prose.text,
+                links: self.links,
+                ..self.metadata.into()
+            },
+            base,
+        )
     }
 
     fn start(&mut self, element: &Element<'_>) {
@@ -94,7 +103,9 @@ impl Collector {
                 self.close_heading();
                 self.heading = Some(self.capture());
             }
-            b"title" if self.title.is_none() => (self.title, self.in_title) = (Some(Prose::default()), Some(self.depth)),
+            b"title" if self.title.is_none() => {
+                (self.title, self.in_title) = (Some(Prose::default()), Some(self.depth))
+            }
             b"template" => {
                 self.in_template = Some(self.depth);
                 self.concealing.push(self.depth);
@@ -172,12 +183,17 @@ impl Collector {
 fn is_concealing(element: &Element<'_>) -> bool {
     element.is(Role::Unrendered)
         || element.namespace() == Namespace::Html
-            && (element.attribute("hidden").is_some() || element.name() == "dialog" && element.attribute("open").is_none())
+            && (element.attribute("hidden").is_some()
+                || element.name() == "dialog" && element.attribute("open").is_none())
 }
 
 fn link(element: &Element<'_>) -> Option<Link> {
     let url = element.attribute("href")?.trim_ascii().to_owned();
-    Some(Link { url, text: String::new(), rel: element.attribute("rel").map(|rel| one_line(&rel)).unwrap_or_default() })
+    Some(Link {
+        url,
+        text: String::new(),
+        rel: element.attribute("rel").map(|rel| one_line(&rel)).unwrap_or_default(),
+    })
 }
 
 fn alt(element: &Element<'_>) -> String {

@@ -34,12 +34,19 @@ impl Reader {
         match fetched {
             Ok((answer, body)) => Ok(Page {
                 name,
-                response: Some(Response { url: Some(url), redirects, status: Some(answer.status().as_u16()), charset: MediaType(&header(&answer, "content-type")).charset() }),
+                response: Some(Response {
+                    url: Some(url),
+                    redirects,
+                    status: Some(answer.status().as_u16()),
+                    charset: MediaType(&header(&answer, "content-type")).charset(),
+                }),
                 input: Some(Input::Url(without_credentials(named.clone()))),
                 body: Peeked::whole(body),
             }),
             Err(reason) if redirects.is_empty() => Err(Error::new(name, Problem::Fetch(reason))),
-            Err(reason) => Err(Error::new(format_args!("{name} (redirected to {url})"), Problem::Fetch(reason))),
+            Err(reason) => {
+                Err(Error::new(format_args!("{name} (redirected to {url})"), Problem::Fetch(reason)))
+            }
         }
     }
 
@@ -50,7 +57,8 @@ impl Reader {
         let mut credentials = authorization(named);
         loop {
             let time_left = self.timeout.saturating_sub(started.elapsed());
-            let mut request = agent.get(&url[..url::Position::AfterQuery]).header("user-agent", &self.user_agent);
+            let mut request =
+                agent.get(&url[..url::Position::AfterQuery]).header("user-agent", &self.user_agent);
             if let Some(credentials) = &credentials {
                 request = request.header("authorization", credentials);
             }
@@ -103,7 +111,10 @@ impl Reader {
 
     fn agent(&self) -> Result<Agent, String> {
         let roots = self.ca_file.as_deref().map_or(Ok(RootCerts::WebPki), authorities)?;
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots);
         let config = Agent::config_builder()
@@ -129,7 +140,9 @@ impl Reader {
             }
             (_, Some(rustls::Error::InvalidCertificate(why))) => format!("bad certificate: {why}"),
             (_, Some(tls)) => format!("TLS failed: {tls}"),
-            (ureq::Error::Timeout(_), _) => format!("timed out after {:?}; --timeout allows longer", self.timeout),
+            (ureq::Error::Timeout(_), _) => {
+                format!("timed out after {:?}; --timeout allows longer", self.timeout)
+            }
             (ureq::Error::Io(io), _) => format!("the connection failed: {io}"),
             _ => format!("the request failed: {error}"),
         }
@@ -169,7 +182,9 @@ fn authorities(path: &Path) -> Result<RootCerts, String> {
     let pem = fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     let certificates: Vec<_> = ureq::tls::parse_pem(&pem)
         .map_while(Result::ok)
-        .filter_map(|item| if let PemItem::Certificate(certificate) = item { Some(certificate) } else { None })
+        .filter_map(
+            |item| if let PemItem::Certificate(certificate) = item { Some(certificate) } else { None },
+        )
         .collect();
     if certificates.is_empty() {
         return Err(format!("{} holds no PEM certificate", path.display()));

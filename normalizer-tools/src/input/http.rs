@@ -51,7 +51,8 @@ pub(super) fn decode(body: &mut Vec<u8>, codings: &str, limit: u64) -> Result<()
     let mut outcome = Ok(());
     for coding in codings.rsplit(',').map(|coding| coding.trim().to_ascii_lowercase()) {
         let mut decoded = Vec::new();
-        let mut drain = |decoder: &mut dyn Read| decoder.take(limit.saturating_add(1)).read_to_end(&mut decoded);
+        let mut drain =
+            |decoder: &mut dyn Read| decoder.take(limit.saturating_add(1)).read_to_end(&mut decoded);
         let result = match coding.as_str() {
             _ if body.is_empty() => break,
             "" | "identity" => continue,
@@ -80,7 +81,8 @@ pub(super) fn decode(body: &mut Vec<u8>, codings: &str, limit: u64) -> Result<()
 }
 
 fn is_binary(body: &[u8]) -> bool {
-    !is_markup(body) && body.iter().take(64).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
+    !is_markup(body)
+        && body.iter().take(64).any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
 }
 
 fn has_zlib_header(body: &[u8]) -> bool {

@@ -136,7 +136,11 @@ impl AddAssign for Stats {
         self.attributes.empty += more.attributes.empty;
         self.attributes.unquoted += more.attributes.unquoted;
         self.depth = Depth { max: self.depth.max.max(more.depth.max), sum: self.depth.sum + more.depth.sum };
-        let maps = [(&mut self.elements, more.elements), (&mut self.encodings, more.encodings), (&mut self.repairs, more.repairs)];
+        let maps = [
+            (&mut self.elements, more.elements),
+            (&mut self.encodings, more.encodings),
+            (&mut self.repairs, more.repairs),
+        ];
         for (sums, counts) in maps {
             counts.into_iter().for_each(|(name, count)| *sums.entry(name).or_default() += count);
         }
@@ -154,7 +158,10 @@ impl Serialize for Stats {
         object.serialize_entry("accuracy", &self.accuracy())?;
         object.serialize_entry("elements", &self.elements)?;
         object.serialize_entry("attributes", &self.attributes)?;
-        object.serialize_entry("depth", &serde_json::json!({"max": self.depth.max, "mean": self.mean_depth()}))?;
+        object.serialize_entry(
+            "depth",
+            &serde_json::json!({"max": self.depth.max, "mean": self.mean_depth()}),
+        )?;
         object.serialize_entry("encodings", &self.encodings)?;
         object.serialize_entry("repairs", &self.repairs)?;
         object.end()

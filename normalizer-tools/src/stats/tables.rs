@@ -33,7 +33,12 @@ impl fmt::Display for Tables<'_> {
             ("name=value", attributes.unquoted),
         ];
         self.chart(f, "Attribute forms", &forms)?;
-        writeln!(f, "\nDepth of elements\n  mean {:.1}, deepest {}", self.stats.mean_depth(), grouped(depth.max))?;
+        writeln!(
+            f,
+            "\nDepth of elements\n  mean {:.1}, deepest {}",
+            self.stats.mean_depth(),
+            grouped(depth.max)
+        )?;
         self.ranking(f, "Encodings", &self.stats.encodings)?;
         self.ranking(f, "Repairs", &self.stats.repairs)
     }
@@ -42,9 +47,32 @@ impl fmt::Display for Tables<'_> {
 impl Tables<'_> {
     fn characters(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let c = &self.stats.characters;
-        let heads = ["Total", "Letter", "Mark", "Number", "Punctuation", "Symbol", "\\n", "\\r", "Tab", "Space", "Other"];
-        let counts =
-            [c.total, c.letter, c.mark, c.number, c.punctuation, c.symbol, c.newline, c.carriage_return, c.tab, c.space, c.other];
+        let heads = [
+            "Total",
+            "Letter",
+            "Mark",
+            "Number",
+            "Punctuation",
+            "Symbol",
+            "\\n",
+            "\\r",
+            "Tab",
+            "Space",
+            "Other",
+        ];
+        let counts = [
+            c.total,
+            c.letter,
+            c.mark,
+            c.number,
+            c.punctuation,
+            c.symbol,
+            c.newline,
+            c.carriage_return,
+            c.tab,
+            c.space,
+            c.other,
+        ];
         table(f, "Characters", &[heads.map(String::from), counts.map(grouped)])
     }
 
@@ -57,19 +85,31 @@ impl Tables<'_> {
         });
         let row = |label: &str, [a, b, c, d, e, g]: [String; 6]| [format!("{label:7}"), a, b, c, d, e, g];
         let heads = ["\\n", "\\r", "Tab", "Space", "Other", "Total"].map(String::from);
-        let rows = [row("", heads), row("Raw", raw.map(grouped)), row("Cleaned", cleaned.map(grouped)), row("Saved", saved)];
+        let rows = [
+            row("", heads),
+            row("Raw", raw.map(grouped)),
+            row("Cleaned", cleaned.map(grouped)),
+            row("Saved", saved),
+        ];
         table(f, "\nRaw and cleaned", &rows)
     }
 
     fn tags(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let t = &self.stats.tags;
-        let heads = ["Pages", "Doctype", "Comment", "Raw", "Void", "Normal", "Left", "Accuracy"].map(String::from);
-        let mut cells = [self.stats.pages, t.doctype, t.comment, t.raw, t.void, t.normal, t.left, 0].map(grouped);
+        let heads =
+            ["Pages", "Doctype", "Comment", "Raw", "Void", "Normal", "Left", "Accuracy"].map(String::from);
+        let mut cells =
+            [self.stats.pages, t.doctype, t.comment, t.raw, t.void, t.normal, t.left, 0].map(grouped);
         cells[7] = format!("{:.3}%", self.stats.accuracy());
         table(f, "\nTags", &[heads, cells])
     }
 
-    fn ranking(&self, f: &mut fmt::Formatter<'_>, title: &str, counts: &BTreeMap<String, u64>) -> fmt::Result {
+    fn ranking(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        title: &str,
+        counts: &BTreeMap<String, u64>,
+    ) -> fmt::Result {
         let mut rows: Vec<_> = counts.iter().map(|(name, count)| (name.as_str(), *count)).collect();
         rows.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
         let rest = rows.split_off(RANKED.min(rows.len()));
@@ -99,7 +139,8 @@ impl Tables<'_> {
 
 fn table<const N: usize>(f: &mut fmt::Formatter<'_>, title: &str, rows: &[[String; N]]) -> fmt::Result {
     writeln!(f, "{title}")?;
-    let widths: [usize; N] = std::array::from_fn(|i| rows.iter().map(|row| row[i].width()).max().unwrap_or(0));
+    let widths: [usize; N] =
+        std::array::from_fn(|i| rows.iter().map(|row| row[i].width()).max().unwrap_or(0));
     for row in rows {
         row.iter().zip(widths).try_for_each(|(cell, width)| write!(f, "  {cell:>width$}"))?;
         writeln!(f)?;

@@ -22,10 +22,22 @@ fn only_html_responses_are_read_in_every_packaging() {
     let records = [
         record("request", "http://site.test/a", b"GET /a HTTP/1.1\r\n\r\n"),
         page("a"),
-        record("response", "http://site.test/i", &response(200, "Content-Type: image/png", "<title>no</title>")),
+        record(
+            "response",
+            "http://site.test/i",
+            &response(200, "Content-Type: image/png", "<title>no</title>"),
+        ),
         record("revisit", "http://site.test/a", &response(200, HTML, "")),
-        record("response", "http://site.test/nested.warc", &response(200, "Content-Type: application/warc", page("no"))),
-        record("response", "<http://ann:secret@site.test/b>", b"HTTP/1.0 404 Gone\ncontent-type: application/xhtml+xml\n\n<title>b"),
+        record(
+            "response",
+            "http://site.test/nested.warc",
+            &response(200, "Content-Type: application/warc", page("no")),
+        ),
+        record(
+            "response",
+            "<http://ann:secret@site.test/b>",
+            b"HTTP/1.0 404 Gone\ncontent-type: application/xhtml+xml\n\n<title>b",
+        ),
     ];
     let members: Vec<u8> = records.iter().flat_map(gzip).collect();
     for archive in [records.concat(), gzip(records.concat()), members] {
@@ -55,8 +67,11 @@ fn chunks_compression_and_charset_are_honoured_unless_the_crawler_undid_them() {
 #[test]
 fn pages_come_out_in_order_on_any_number_of_threads() {
     let titles: Vec<String> = (0..1500).map(|number| number.to_string()).collect();
-    let body = |title: &String| format!("<title>{title}</title>{}", "<p>a".repeat(if title.ends_with("00") { 5000 } else { 1 }));
-    let archive: Vec<u8> = titles.iter().flat_map(|title| record("response", "", &response(200, HTML, body(title)))).collect();
+    let body = |title: &String| {
+        format!("<title>{title}</title>{}", "<p>a".repeat(if title.ends_with("00") { 5000 } else { 1 }))
+    };
+    let archive: Vec<u8> =
+        titles.iter().flat_map(|title| record("response", "", &response(200, HTML, body(title)))).collect();
     for jobs in ["1", "2", "7"] {
         assert_eq!(pipe(&["extract", "--jobs", jobs], &archive).expect(0).each("title"), titles);
     }
@@ -73,13 +88,24 @@ fn a_damaged_record_is_reported_and_its_neighbours_are_kept() {
         (edited(page("x"), length, "Content-Length: -2"), "no valid Content-Length"),
         (edited(page("x"), "WARC-Type", "WARC-Typo"), "no WARC-Type"),
         (page("x")[..200].to_vec(), "does not end where"),
-        (record("response", "", &response(200, &format!("{HTML}|Content-Encoding: gzip"), &gzip("<p>a")[..12])), "cut off"),
+        (
+            record(
+                "response",
+                "",
+                &response(200, &format!("{HTML}|Content-Encoding: gzip"), &gzip("<p>a")[..12]),
+            ),
+            "cut off",
+        ),
     ];
     for (damaged, words) in cases {
         let records = [page("a"), damaged, page("b"), page("c")];
         for archive in [records.concat(), records.iter().flat_map(gzip).collect()] {
             let run = pipe(&["extract"], &archive).expect(2).says("<stdin>, record 2").says(words);
-            assert_eq!(run.says("3 pages, 1 damaged record skipped").each("title"), ["a", "b", "c"], "{words}");
+            assert_eq!(
+                run.says("3 pages, 1 damaged record skipped").each("title"),
+                ["a", "b", "c"],
+                "{words}"
+            );
             pipe(&["stats", "--allow-damaged"], &archive).expect(0).says("1 damaged record");
         }
     }
@@ -116,7 +142,8 @@ fn the_name_identifies_an_archive_whose_first_record_is_damaged() {
         .with("a.warc", [&page("x")[3..], &page("a")].concat())
         .with("b.WARC.gz", [&gzip(page("x"))[3..], &gzip(page("b"))].concat())
         .with("empty.warc", "");
-    let run = folder.run(&["extract", "a.warc", "empty.warc", "b.WARC.gz"]).expect(2).says("2 damaged records");
+    let run =
+        folder.run(&["extract", "a.warc", "empty.warc", "b.WARC.gz"]).expect(2).says("2 damaged records");
     assert_eq!(run.each("title"), ["a", "b"]);
 }
 
@@ -131,6 +158,7 @@ fn a_body_that_the_crawler_truncated_is_read_as_far_as_it_goes() {
 #[test]
 fn a_body_over_the_limit_is_skipped() {
     let small = record("response", "", &response(200, HTML, "small"));
-    let run = pipe(&["extract", "--max-body", "100"], [page("a"), small].concat()).expect(2).says("--max-body");
+    let run =
+        pipe(&["extract", "--max-body", "100"], [page("a"), small].concat()).expect(2).says("--max-body");
     assert_eq!(run.each("text"), ["small"]);
 }

@@ -26,7 +26,8 @@ fn pages() -> Vec<(String, String)> {
 }
 
 fn archives() -> Vec<PathBuf> {
-    let mut archives: Vec<_> = fs::read_dir(shared("corpus/warc")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut archives: Vec<_> =
+        fs::read_dir(shared("corpus/warc")).unwrap().map(|entry| entry.unwrap().path()).collect();
     archives.sort();
     assert_eq!(archives.len(), 5);
     archives
@@ -51,7 +52,8 @@ fn character_counts_agree_with_python() {
 #[test]
 #[ignore = "needs ../shared"]
 fn the_tables_in_the_docs_are_current() {
-    let docs = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/pages-as-data.md")).unwrap();
+    let docs =
+        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/pages-as-data.md")).unwrap();
     let tables = run(&["stats", shared("corpus").to_str().unwrap()]).expect(0).stdout;
     let (tables, _) = tables.split_once("\nElements").unwrap();
     assert!(docs.contains(tables), "{tables}");
@@ -59,14 +61,20 @@ fn the_tables_in_the_docs_are_current() {
 
 /// Writes a URL without the differences between the `url` crate and Chromium that the docs list.
 fn without_listed_differences(url: &str) -> String {
-    url.to_owned()
+    let (path, query) = url.split_once('?').unwrap_or((url, ""));
+    let query = if url.starts_with("http") { query.to_owned() } else { query.replace('\'', "%27") };
+    format!("{}?{query}", path.replace('|', "%7C"))
 }
 
 #[test]
 #[ignore = "needs ../shared, Python and Chromium"]
 fn links_and_text_agree_with_chromium() {
     let (pages, url) = (pages(), Url::parse("https://site.test/dir/page.html?q").unwrap());
-    let rendered = oracle("rendered.py", &[], &lines(pages.iter().map(|(_, html)| json!({"html": html, "url": url.as_str()}))));
+    let rendered = oracle(
+        "rendered.py",
+        &[],
+        &lines(pages.iter().map(|(_, html)| json!({"html": html, "url": url.as_str()}))),
+    );
     assert_eq!(rendered.len(), pages.len());
     let (mut links, mut unlike, mut words, mut missing, mut extra) = (0, 0, 0, 0, 0);
     for ((name, html), theirs) in pages.iter().zip(&rendered) {
@@ -113,10 +121,14 @@ fn archives_give_the_records_and_bodies_that_warcio_finds() {
 fn the_spark_job_writes_what_the_command_writes_and_fails_with_a_file() {
     let archives = archives();
     let archives: Vec<_> = archives.iter().map(|path| path.to_str().unwrap()).collect();
-    let folder = Folder::new().with("good.txt", archives.join("\r\n")).with("bad.txt", format!("{}\nmissing.warc\n", archives[1]));
+    let folder = Folder::new()
+        .with("good.txt", archives.join("\r\n"))
+        .with("bad.txt", format!("{}\nmissing.warc\n", archives[1]));
     let submit = |list, output| {
         let mut command = Command::new("spark-submit");
-        command.args(["--master", "local[2]", "--conf", "spark.ui.enabled=false"]).env("SPARK_LOCAL_IP", "127.0.0.1");
+        command
+            .args(["--master", "local[2]", "--conf", "spark.ui.enabled=false"])
+            .env("SPARK_LOCAL_IP", "127.0.0.1");
         command.env("SPARK_LOCAL_HOSTNAME", "localhost").current_dir(folder.path("."));
         command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/spark/extract_warcs.py"));
         feed(command.args(["--command", COMMAND, list, output]), b"")

@@ -43,7 +43,10 @@ fn text_is_what_a_reader_sees() {
         ("  a \t\r\n <i> b </i> c&nbsp;d&#32; <p> e", "a b c\u{a0}d\ne"),
         ("<pre>\n a\n  b</pre>c", " a\n  b\nc"),
         ("a<script>x</script><style>x</style><template><p>x</template><!-- x -->b", "ab"),
-        ("a<noscript><p>x</p></noscript><iframe>x</iframe><title>x</title><datalist><option>x</datalist>b", "ab"),
+        (
+            "a<noscript><p>x</p></noscript><iframe>x</iframe><title>x</title><datalist><option>x</datalist>b",
+            "ab",
+        ),
         ("a<div HIDDEN><p>x</div>b<p title=hidden aria-hidden=true>c", "ab\nc"),
         ("a<dialog>x</dialog><dialog open>b</dialog>", "a\nb"),
         ("<svg><title>x</title><style>x</style><text>a</text></svg>", "a"),
@@ -70,7 +73,12 @@ fn links_are_resolved_as_a_browser_resolves_them() {
         (b"<meta charset=latin1><a href='/?&#x65e5;'></a>", &["https://site.test/?%26%2326085%3B"]),
     ];
     for (html, urls) in cases {
-        let links = extract(html)["links"].as_array().unwrap().iter().map(|link| link["url"].clone()).collect::<Vec<_>>();
+        let links = extract(html)["links"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|link| link["url"].clone())
+            .collect::<Vec<_>>();
         assert_eq!(links, urls, "{}", String::from_utf8_lossy(html));
     }
 }
@@ -87,7 +95,12 @@ fn a_link_has_its_words_or_else_the_alt_of_its_images() {
         ("<a href>a<object><a href>b</a></object></a>", &["a", "b"]),
     ];
     for (html, texts) in cases {
-        let links = extract(html)["links"].as_array().unwrap().iter().map(|link| link["text"].clone()).collect::<Vec<_>>();
+        let links = extract(html)["links"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|link| link["text"].clone())
+            .collect::<Vec<_>>();
         assert_eq!(links, texts, "{html}");
     }
 }
@@ -110,7 +123,9 @@ fn metadata_comes_from_the_first_place_that_a_browser_would_use() {
 
 #[test]
 fn words_are_split_at_unicode_boundaries() {
-    let found = &pipe(&["extract", "--words"], "<title>Tea, l'été!</title>Can't stop: 3.14 naïve<p>Привет—мир 日本").json()[0];
+    let found =
+        &pipe(&["extract", "--words"], "<title>Tea, l'été!</title>Can't stop: 3.14 naïve<p>Привет—мир 日本")
+            .json()[0];
     assert_eq!(found["title_words"], json!(["Tea", "l'été"]));
     assert_eq!(found["words"], json!(["Can't", "stop", "3.14", "naïve", "Привет", "мир", "日", "本"]));
 }

@@ -36,7 +36,9 @@ fn a_saved_page_declares_the_encoding_that_only_http_knew() {
 
 #[test]
 fn all_five_redirects_are_followed_and_links_resolve_against_the_last_address() {
-    let far = Server::http(|_| page("<a href=next>n</a><img src=/i.png><meta http-equiv=refresh content=0;url=/r>"));
+    let far = Server::http(|_| {
+        page("<a href=next>n</a><img src=/i.png><meta http-equiv=refresh content=0;url=/r>")
+    });
     let end = format!("http://localhost:{}/dir/end", far.port);
     let location = end.clone();
     let near = Server::http(move |path| match path {
@@ -48,7 +50,10 @@ fn all_five_redirects_are_followed_and_links_resolve_against_the_last_address() 
     });
     let found = &run(&["extract", &near.url("/a/1")]).expect(0).json()[0];
     assert_eq!(found["url"], end);
-    assert_eq!(found["redirects"], json!(["/a/1", "/a/2", "/3", "/3?%C3%A9", "/5"].map(|path| near.url(path))));
+    assert_eq!(
+        found["redirects"],
+        json!(["/a/1", "/a/2", "/3", "/3?%C3%A9", "/5"].map(|path| near.url(path)))
+    );
     assert_eq!(found["links"][0]["url"], end.replace("end", "next"));
     assert_eq!(far.paths(), ["/dir/end"], "nothing but the page is fetched");
 }
@@ -69,7 +74,11 @@ fn chunks_compression_and_the_charset_of_the_header_are_honoured() {
         let answer = response(200, &headers, body);
         let server = Server::http(move |_| answer.clone());
         let found = run(&["extract", &server.url("/")]).expect(0);
-        assert_eq!((found.each("title"), found.each("encoding")), (vec![json!("Привет")], vec![json!("KOI8-R")]), "{headers}");
+        assert_eq!(
+            (found.each("title"), found.each("encoding")),
+            (vec![json!("Привет")], vec![json!("KOI8-R")]),
+            "{headers}"
+        );
     }
 }
 
@@ -111,7 +120,8 @@ fn each_failure_is_named() {
 #[test]
 fn the_default_limit_holds_after_decompression() {
     let body = gzip(vec![b' '; 1 << 20]).repeat(257);
-    let server = Server::http(move |_| response(200, "Content-Type: text/html|Content-Encoding: gzip", &body));
+    let server =
+        Server::http(move |_| response(200, "Content-Type: text/html|Content-Encoding: gzip", &body));
     run(&[&server.url("/")]).refuses("limit of 256.0 MiB");
 }
 
@@ -129,13 +139,17 @@ fn the_user_agent_is_honest_and_can_be_set() {
     let server = Server::http(|_| page(""));
     run(&[&server.url("/")]).output();
     run(&["--user-agent", "my-crawler/2", &server.url("/")]).output();
-    assert_eq!(server.header("user-agent"), [concat!("normalizer/", env!("CARGO_PKG_VERSION")), "my-crawler/2"]);
+    assert_eq!(
+        server.header("user-agent"),
+        [concat!("normalizer/", env!("CARGO_PKG_VERSION")), "my-crawler/2"]
+    );
     run(&["--user-agent", "a\r\nX-More: b", &server.url("/")]).refuses("header");
 }
 
 #[test]
 fn credentials_stay_with_their_origin_and_out_of_output() {
-    let far = Server::http(|path| if path == "/" { page("<a href=x>x</a>") } else { response(401, "A: b", "") });
+    let far =
+        Server::http(|path| if path == "/" { page("<a href=x>x</a>") } else { response(401, "A: b", "") });
     let away = format!("http://other:hunter2@localhost:{}", far.port);
     let near = Server::http(move |path| match path.strip_prefix("/away") {
         Some(path) => redirect(302, &format!("{away}{path}")),

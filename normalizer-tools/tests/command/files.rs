@@ -20,7 +20,8 @@ fn site() -> Folder {
 
 #[test]
 fn several_pages_are_printed_in_order_with_a_newline_between() {
-    let folder = Folder::new().with("d/b.XHTML", "2").with("d/a.html", "1").with("d/c.css", "no").with("z.txt", "0");
+    let folder =
+        Folder::new().with("d/b.XHTML", "2").with("d/a.html", "1").with("d/c.css", "no").with("z.txt", "0");
     for extra in ["--jobs=1", "--jobs=3", "--stream"] {
         let run = folder.pipe(&["--fragment", extra, "z.txt", "d", "-"], "3").expect(0);
         assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("0\n1\n2\n3", "4 pages\n"));
@@ -35,12 +36,16 @@ fn output_mirrors_a_folder_and_does_not_read_itself() {
         folder.run(&["--fragment", "site", "-o", "site/out"]).expect(0).says("3 pages");
     }
     assert_eq!(folder.files()[4..], ["site/out/a.html", "site/out/clean.htm", "site/out/deep/er/B.HTML"]);
-    assert_eq!((folder.read("site/out/deep/er/B.HTML"), folder.read("site/a.html")), (CLEAN.into(), SOUP.into()));
+    assert_eq!(
+        (folder.read("site/out/deep/er/B.HTML"), folder.read("site/a.html")),
+        (CLEAN.into(), SOUP.into())
+    );
 }
 
 #[test]
 fn output_for_one_page_is_a_file_unless_it_names_a_folder() {
-    let cases = [("new.html", "new.html"), ("x/y/new.html", "x/y/new.html"), ("x/", "x/a.html"), (".", "a.html")];
+    let cases =
+        [("new.html", "new.html"), ("x/y/new.html", "x/y/new.html"), ("x/", "x/a.html"), (".", "a.html")];
     for (output, written) in cases {
         let folder = site();
         assert_eq!(folder.run(&["--fragment", "site/a.html", "-o", output]).output(), "");
@@ -76,12 +81,16 @@ fn check_lists_what_write_then_changes() {
         let clean = folder.path("site/clean.htm");
         fs::File::options().write(true).open(&clean).unwrap().set_modified(long_ago).unwrap();
 
-        let run = folder.run(&["--fragment", mode, "--check", "site"]).expect(1).says("3 pages, 2 would change");
+        let run =
+            folder.run(&["--fragment", mode, "--check", "site"]).expect(1).says("3 pages, 2 would change");
         assert_eq!(run.stdout.replace('\\', "/"), "site/a.html\nsite/deep/er/B.HTML\n");
         assert_eq!(folder.read("site/a.html"), SOUP);
 
         folder.run(&["--fragment", mode, "--write", "site"]).expect(0).says("3 pages, 2 changed");
-        assert_eq!(folder.files().iter().map(|name| folder.read(name)).collect::<Vec<_>>(), [CLEAN, CLEAN, CLEAN, SOUP]);
+        assert_eq!(
+            folder.files().iter().map(|name| folder.read(name)).collect::<Vec<_>>(),
+            [CLEAN, CLEAN, CLEAN, SOUP]
+        );
         assert_eq!(clean.metadata().unwrap().modified().unwrap(), long_ago);
         assert_eq!(folder.run(&["--fragment", mode, "--check", "site"]).expect(0).stdout, "");
     }
@@ -110,9 +119,11 @@ fn a_bad_file_is_left_as_it_is_and_stops_no_other() {
     let deep = "<div>".repeat(99);
     let modes: [&[&str]; 3] = [&["--write"], &["--write", "--stream"], &["-o", "site"]];
     for mode in modes {
-        let folder = site().with("site/0.html", MALFORMED).with("site/1.html", &deep).with("site/2.html", b"GIF89a\0");
+        let folder =
+            site().with("site/0.html", MALFORMED).with("site/1.html", &deep).with("site/2.html", b"GIF89a\0");
         let before = folder.files();
-        let run = folder.run(&[&["--fragment", "--max-depth=50", "missing.html", "site"], mode].concat()).expect(2);
+        let run =
+            folder.run(&[&["--fragment", "--max-depth=50", "missing.html", "site"], mode].concat()).expect(2);
         run.says("--encoding").says("--max-depth").says("image/gif").says("missing.html").says("4 failed");
         assert_eq!(fs::read(folder.path("site/0.html")).unwrap(), MALFORMED);
         assert_eq!((folder.read("site/1.html"), folder.read("site/a.html")), (deep.clone(), CLEAN.into()));
@@ -161,8 +172,14 @@ fn permissions_and_links_are_kept_and_a_file_is_rewritten_once() {
     for (target, link) in [("a.html", "real/b.html"), ("../outside.txt", "real/c.html"), (".", "real/loop")] {
         symlink(target, folder.path(link)).unwrap();
     }
-    folder.run(&["--fragment", "--encoding=latin1", "--write", "real", "real/a.html"]).expect(0).says("2 pages");
-    assert_eq!((folder.read("real/a.html"), folder.read("outside.txt")), ("<b>café</b>".into(), CLEAN.into()));
+    folder
+        .run(&["--fragment", "--encoding=latin1", "--write", "real", "real/a.html"])
+        .expect(0)
+        .says("2 pages");
+    assert_eq!(
+        (folder.read("real/a.html"), folder.read("outside.txt")),
+        ("<b>café</b>".into(), CLEAN.into())
+    );
     assert!(folder.path("real/b.html").is_symlink() && folder.path("real/c.html").is_symlink());
     assert_eq!(mode("real/a.html"), 0o654);
     folder.run(&["-o", "new.html"]).output();

@@ -25,7 +25,8 @@ fn positions_count_lines_and_characters_in_any_encoding() {
     ];
     for (input, [line, column]) in cases {
         let found = pipe(&["lint", "--fragment", "--json"], &input).expect(1).json();
-        let positions: Vec<_> = found.iter().map(|finding| json!([finding["line"], finding["column"]])).collect();
+        let positions: Vec<_> =
+            found.iter().map(|finding| json!([finding["line"], finding["column"]])).collect();
         assert_eq!(positions, [json!([line, column])], "{}", String::from_utf8_lossy(&input));
     }
 }
@@ -45,7 +46,9 @@ fn a_finding_has_a_position_a_sentence_a_snippet_and_its_rule() {
     assert!(message.contains("h1"), "{message}");
     assert_eq!(
         folder.run(&["lint", "--rules", "my.rules", "a.html"]).expect(1).stdout,
-        format!("a.html:2:9: {message} [my.rules:3]\n 2 | <h1>日本 \\u{{1b}}<b>x</b></h1>\n   |                ^^^\n")
+        format!(
+            "a.html:2:9: {message} [my.rules:3]\n 2 | <h1>日本 \\u{{1b}}<b>x</b></h1>\n   |                ^^^\n"
+        )
     );
 }
 

@@ -7,7 +7,11 @@ use crate::support::{Folder, Run, gzip, pipe, run};
 #[test]
 fn options_choose_the_rules_the_context_and_the_form() {
     let cases: [(&[&str], &str, &str); 11] = [
-        (&[], "<p>a<b>b<p>c", "<html><head><meta charset=\"utf-8\"></head><body><p>a<b>b</b></p><p><b>c</b></p></body></html>"),
+        (
+            &[],
+            "<p>a<b>b<p>c",
+            "<html><head><meta charset=\"utf-8\"></head><body><p>a<b>b</b></p><p><b>c</b></p></body></html>",
+        ),
         (&["--encoding", "utf-8", "-"], "", "<html><head></head><body></body></html>"),
         (&["--fragment"], "<td>a<br/>", "a<br>"),
         (&["--context", "tr"], "<td>a", "<td>a</td>"),
@@ -23,7 +27,11 @@ fn options_choose_the_rules_the_context_and_the_form() {
         assert_eq!(pipe(args, input).output(), expected, "{args:?}");
         assert_eq!(pipe(&[args, &["--stream"]].concat(), input).output(), expected, "{args:?} --stream");
     }
-    assert!(pipe(&["--format", "xhtml"], "<br>").output().contains("<html xmlns=\"http://www.w3.org/1999/xhtml\">"));
+    assert!(
+        pipe(&["--format", "xhtml"], "<br>")
+            .output()
+            .contains("<html xmlns=\"http://www.w3.org/1999/xhtml\">")
+    );
     assert!(pipe(&["--pretty"], "<ul><li>a<li>b").output().contains("</li>\n  "));
 }
 
@@ -50,7 +58,11 @@ fn bad_arguments_give_one_clear_message() {
     ];
     for (args, words) in cases {
         let run = run(args).refuses(words);
-        assert_eq!(run.stderr.matches("error").count() - run.stderr.matches("os error").count(), 1, "{run:?}");
+        assert_eq!(
+            run.stderr.matches("error").count() - run.stderr.matches("os error").count(),
+            1,
+            "{run:?}"
+        );
     }
 }
 
@@ -102,7 +114,14 @@ fn binary_files_are_refused_by_kind_unless_an_encoding_is_given() {
 
 #[test]
 fn text_that_resembles_a_signature_is_a_page() {
-    for text in ["BMW cars", "MZ is a maker", "ID3 tags", "a file starts with %PDF", "<p>%PDF-1.4</p>", "WARC/1.0 is a format"] {
+    for text in [
+        "BMW cars",
+        "MZ is a maker",
+        "ID3 tags",
+        "a file starts with %PDF",
+        "<p>%PDF-1.4</p>",
+        "WARC/1.0 is a format",
+    ] {
         assert_eq!(pipe(&["--fragment"], text).output(), text);
     }
 }
@@ -121,7 +140,8 @@ fn a_stream_writes_before_its_input_ends() {
 #[test]
 fn a_closed_pipe_ends_every_command_quietly() {
     let page = "<p>a</i>".repeat(20_000);
-    let folder = Folder::new().with("site/a.html", &page).with("site/b.html", &page).with("site/c.html", &page);
+    let folder =
+        Folder::new().with("site/a.html", &page).with("site/b.html", &page).with("site/c.html", &page);
     let cases: [(&[&str], i32); 7] = [
         (&["site/a.html"], 0),
         (&["site"], 0),

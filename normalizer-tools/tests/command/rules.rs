@@ -9,7 +9,9 @@ const POLICY: &str = "extends html5\nfragment body\nrename b to strong\n";
 
 #[test]
 fn check_reports_every_mistake_of_every_file() {
-    let folder = Folder::new().with("bad.rules", "extends html5\ndrop blinc\nunwrap spam\n").with("good.rules", POLICY);
+    let folder = Folder::new()
+        .with("bad.rules", "extends html5\ndrop blinc\nunwrap spam\n")
+        .with("good.rules", POLICY);
     assert_eq!(folder.run(&["rules", "check", "good.rules", "safe"]).output(), "good.rules: ok\nsafe: ok\n");
     let checked = folder.run(&["rules", "check", "bad.rules", "good.rules"]).expect(2);
     let checked = checked.says("bad.rules:2:6: ").says("drop blinc").says("`blink`").says("bad.rules:3:8: ");
@@ -25,7 +27,10 @@ fn a_shown_file_works_as_the_preset_does() {
     for name in SHIPPED {
         let source = run(&["rules", "show", name]).output();
         let folder = Folder::new().with("copy.rules", &source);
-        assert_eq!(folder.pipe(&["--rules", "copy.rules"], soup).output(), pipe(&["--rules", name], soup).output());
+        assert_eq!(
+            folder.pipe(&["--rules", "copy.rules"], soup).output(),
+            pipe(&["--rules", name], soup).output()
+        );
         assert_eq!(folder.run(&["rules", "show", "copy.rules"]).output(), source);
     }
     run(&["rules", "show", "html6"]).refuses("whatwg, html5");
@@ -56,9 +61,12 @@ my.rules: 2 tests, 1 failed
 fn trace_shows_position_token_state_rules_and_output() {
     let folder = Folder::new().with("my.rules", format!("{POLICY}rename span to q\n"));
     let trace = folder.pipe(&["rules", "trace", "--rules", "my.rules"], "<p>\x1bé\r\n<span>").output();
-    let rows: Vec<Vec<&str>> =
-        trace.lines().map(|line| line.split("  ").map(str::trim).filter(|cell| !cell.is_empty()).collect()).collect();
-    let without_rules: Vec<_> = rows.iter().map(|row| [row[0], row[1], row[2], row.get(4).unwrap_or(&"")]).collect();
+    let rows: Vec<Vec<&str>> = trace
+        .lines()
+        .map(|line| line.split("  ").map(str::trim).filter(|cell| !cell.is_empty()).collect())
+        .collect();
+    let without_rules: Vec<_> =
+        rows.iter().map(|row| [row[0], row[1], row[2], row.get(4).unwrap_or(&"")]).collect();
     let expected = [
         ["position", "token", "state", "written"],
         ["1:1", "(start)", "fragment", ""],
@@ -70,7 +78,10 @@ fn trace_shows_position_token_state_rules_and_output() {
     assert_eq!(without_rules, expected);
     assert!(rows[4][3].ends_with(" my.rules:4"), "{trace}");
     let line: usize = rows[4][3].split([':', ',', ' ']).nth(1).unwrap().parse().unwrap();
-    assert!(run(&["rules", "show", "whatwg"]).output().lines().nth(line - 1).unwrap().contains("=>"), "{trace}");
+    assert!(
+        run(&["rules", "show", "whatwg"]).output().lines().nth(line - 1).unwrap().contains("=>"),
+        "{trace}"
+    );
 }
 
 #[test]

@@ -7,14 +7,16 @@ use std::thread;
 use crate::support::{COMMAND, Run, gzip, record, response};
 
 const GIGABYTE: usize = 1_000_000_000;
-const SECTION: &str = "<div class=story><h2>Caf&eacute; news</h2><p>Some <b>bold</b> words, <a href='/more?a&b'>a link</a>
+const SECTION: &str =
+    "<div class=story><h2>Caf&eacute; news</h2><p>Some <b>bold</b> words, <a href='/more?a&b'>a link</a>
     and an image <img src=a.png alt=é><ul><li>one<li>two</ul><table><tr><td>a<td>b</table></div>\n";
 
 /// Runs the command on `piece`, `times` over. Gives its messages, its output's size and its peak memory in MB.
 fn measure(args: &[&str], piece: &[u8], times: usize) -> (String, u64, f64) {
     let mut command = Command::new("time");
     command.args(["-f", "%M", COMMAND]).args(args);
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
     let written = thread::scope(|scope| {
         scope.spawn(move || (0..times).try_for_each(|_| stdin.write_all(piece)));
@@ -37,7 +39,11 @@ fn a_gigabyte_document_streams_in_under_16_mb() {
 #[test]
 #[ignore = "needs GNU time, and a release build to be quick"]
 fn a_gigabyte_archive_runs_in_under_200_mb() {
-    let page = record("response", "http://site.test/", &response(200, "Content-Type: text/html", SECTION.repeat(500)));
+    let page = record(
+        "response",
+        "http://site.test/",
+        &response(200, "Content-Type: text/html", SECTION.repeat(500)),
+    );
     let pages = GIGABYTE.div_ceil(page.len());
     for (command, piece) in [("extract", gzip(&page)), ("stats", page)] {
         let (messages, _, megabytes) = measure(&[command], &piece, pages);

@@ -23,7 +23,10 @@ impl Server {
     pub fn https(name: &str, answer: impl Fn(&str) -> Vec<u8> + Send + 'static) -> (Self, String) {
         let issued = rcgen::generate_simple_self_signed([name.to_owned()]).unwrap();
         let key = PrivateKeyDer::Pkcs8(issued.signing_key.serialize_der().into());
-        let config = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![issued.cert.der().clone()], key);
+        #[allow(deprecated, reason = "the provider is the one that the client uses")]
+        let config = ServerConfig::builder()
+            .with_no_client_auth()
+            .with_single_cert(vec![issued.cert.der().clone()], key);
         (Self::start(Some(Arc::new(config.unwrap())), answer), issued.cert.pem())
     }
 
@@ -35,7 +38,11 @@ impl Server {
             for socket in listener.incoming().flatten() {
                 match &tls {
                     None => serve(socket, &answer, &requests),
-                    Some(tls) => serve(StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), socket), &answer, &requests),
+                    Some(tls) => serve(
+                        StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), socket),
+                        &answer,
+                        &requests,
+                    ),
                 }
             }
         });

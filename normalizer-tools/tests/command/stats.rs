@@ -32,13 +32,29 @@ fn count(text: &str) -> Value {
 
 /// The cleaning of the paper, one step at a time.
 fn clean(text: &str) -> String {
-    let is_kept = |c: &char| "\n\r\t ".contains(*c) || !get_general_category(*c).abbreviation().starts_with(['C', 'Z']);
+    let is_kept =
+        |c: &char| "\n\r\t ".contains(*c) || !get_general_category(*c).abbreviation().starts_with(['C', 'Z']);
     text.chars().filter(is_kept).collect::<String>().split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 #[test]
 fn characters_agree_with_a_count_made_step_by_step() {
-    let pieces = ["a", " ", "\r\n", "\t", "\0", "\u{a0}", "\u{200d}", "é", "\u{301}", "٣", "€", "—", "😀", &"\u{c}".repeat(61)];
+    let pieces = [
+        "a",
+        " ",
+        "\r\n",
+        "\t",
+        "\0",
+        "\u{a0}",
+        "\u{200d}",
+        "é",
+        "\u{301}",
+        "٣",
+        "€",
+        "—",
+        "😀",
+        &"\u{c}".repeat(61),
+    ];
     let mut seed = 1_u64;
     let mut piece = || {
         seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
@@ -47,7 +63,11 @@ fn characters_agree_with_a_count_made_step_by_step() {
     let mixtures = (0..600).map(|length| (0..length % 90).map(|_| piece()).collect::<String>());
     for text in ('\0'..='\u{17f}').map(String::from).chain(mixtures) {
         let found = stats(&text);
-        assert_eq!((&found["characters"], &found["cleaned"]), (&count(&text), &count(&clean(&text))), "{text:?}");
+        assert_eq!(
+            (&found["characters"], &found["cleaned"]),
+            (&count(&text), &count(&clean(&text))),
+            "{text:?}"
+        );
     }
 }
 
@@ -64,7 +84,11 @@ fn tags_are_counted_by_the_kinds_of_the_paper() {
     ];
     for (html, counts) in cases {
         let tags = &stats(html)["tags"];
-        assert_eq!(["doctype", "comment", "raw", "void", "normal", "left"].map(|kind| tags[kind].clone()), counts, "{html}");
+        assert_eq!(
+            ["doctype", "comment", "raw", "void", "normal", "left"].map(|kind| tags[kind].clone()),
+            counts,
+            "{html}"
+        );
     }
     assert_eq!(stats("<p>a<br>b<hr>< c >")["accuracy"], 75.0);
     assert_eq!(stats("")["accuracy"], 100.0);
@@ -74,17 +98,27 @@ fn tags_are_counted_by_the_kinds_of_the_paper() {
 fn elements_attribute_forms_depth_and_repairs_are_added() {
     let found = stats("<!doctype html><P a=\"'\" b = \"=\" c='\"' d e=1 f=/ g=''><b>x<p h>y</b></i></u>");
     assert_eq!(found["elements"], json!({"html": 1, "head": 1, "body": 1, "p": 2, "b": 2}));
-    assert_eq!(found["attributes"], json!({"double_quoted": 2, "single_quoted": 2, "empty": 2, "unquoted": 2}));
+    assert_eq!(
+        found["attributes"],
+        json!({"double_quoted": 2, "single_quoted": 2, "empty": 2, "unquoted": 2})
+    );
     assert_eq!(found["depth"]["max"], 4);
     let repairs = found["repairs"].as_object().unwrap();
-    assert!(repairs.values().any(|count| count.as_u64() >= Some(2)), "two stray tags are one kind: {repairs:?}");
+    assert!(
+        repairs.values().any(|count| count.as_u64() >= Some(2)),
+        "two stray tags are one kind: {repairs:?}"
+    );
 }
 
 #[test]
 fn a_collection_adds_up() {
-    let folder = Folder::new().with("d/a.html", "<p>é  a\r\n").with("d/b.html", b"<meta charset=koi8-r><p><i>\xc1");
+    let folder =
+        Folder::new().with("d/a.html", "<p>é  a\r\n").with("d/b.html", b"<meta charset=koi8-r><p><i>\xc1");
     let found = &folder.run(&["stats", "--json", "d"]).expect(0).json()[0];
-    assert_eq!((&found["pages"], &found["characters"]["total"], &found["cleaned"]["total"]), (&json!(2), &json!(37), &json!(34)));
+    assert_eq!(
+        (&found["pages"], &found["characters"]["total"], &found["cleaned"]["total"]),
+        (&json!(2), &json!(37), &json!(34))
+    );
     assert_eq!((&found["elements"]["p"], &found["depth"]["max"]), (&json!(2), &json!(4)));
     assert_eq!(found["encodings"], json!({"KOI8-R": 1, "UTF-8": 1}));
 }
@@ -109,5 +143,11 @@ Tags
 ";
     assert!(tables.starts_with(expected), "{tables}");
     assert!(tables.contains("1  x\\u{1b}\n") && !tables.contains(['\x1b', '█']), "{tables}");
-    assert!(normalizer_tools::stats("<p><p>").unwrap().tables(true).to_string().contains(&format!("2  {}  p", "█".repeat(24))));
+    assert!(
+        normalizer_tools::stats("<p><p>")
+            .unwrap()
+            .tables(true)
+            .to_string()
+            .contains(&format!("2  {}  p", "█".repeat(24)))
+    );
 }

@@ -36,8 +36,10 @@ impl Folder {
 
     /// The paths of all its files, sorted.
     pub fn files(&self) -> Vec<String> {
-        let entries = walkdir::WalkDir::new(self.0.path()).sort_by_file_name().into_iter().map(Result::unwrap);
-        let name = |path: &Path| path.strip_prefix(self.0.path()).unwrap().to_str().unwrap().replace('\\', "/");
+        let entries =
+            walkdir::WalkDir::new(self.0.path()).sort_by_file_name().into_iter().map(Result::unwrap);
+        let name =
+            |path: &Path| path.strip_prefix(self.0.path()).unwrap().to_str().unwrap().replace('\\', "/");
         entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| name(entry.path())).collect()
     }
 
@@ -82,7 +84,9 @@ pub fn feed(command: &mut Command, input: &[u8]) -> Run {
 /// Runs a script of `tests/oracles`, which answers in JSON Lines.
 pub fn oracle(script: &str, args: &[&Path], input: &[u8]) -> Vec<Value> {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/oracles").join(script);
-    feed(Command::new("python3").arg("-B").arg(script).args(args).env("PYTHONPATH", shared("tools")), input).expect(0).json()
+    feed(Command::new("python3").arg("-B").arg(script).args(args).env("PYTHONPATH", shared("tools")), input)
+        .expect(0)
+        .json()
 }
 
 pub fn shared(path: &str) -> PathBuf {
@@ -154,7 +158,11 @@ pub fn chunked(bytes: impl AsRef<[u8]>) -> Vec<u8> {
 
 /// An HTTP response. `headers` are separated by `|`.
 pub fn response(status: u16, headers: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
-    [format!("HTTP/1.1 {status} Reason\r\n{}\r\n\r\n", headers.replace('|', "\r\n")).as_bytes(), body.as_ref()].concat()
+    [
+        format!("HTTP/1.1 {status} Reason\r\n{}\r\n\r\n", headers.replace('|', "\r\n")).as_bytes(),
+        body.as_ref(),
+    ]
+    .concat()
 }
 
 /// A WARC record of an HTTP message.
@@ -189,5 +197,7 @@ pub fn coded_pages() -> Vec<(String, Vec<u8>)> {
         ("Content-Encoding: br", all(brotli::CompressorReader::new(page, 4096, 1, 18))),
         ("Content-Encoding: zstd", zstd::encode_all(page, 1).unwrap()),
     ];
-    cases.map(|(coding, body)| (format!("Content-Type: Text/HTML; Charset=\"koi8-r\";|{coding}"), body)).into()
+    cases
+        .map(|(coding, body)| (format!("Content-Type: Text/HTML; Charset=\"koi8-r\";|{coding}"), body))
+        .into()
 }

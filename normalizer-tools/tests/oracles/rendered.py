@@ -15,7 +15,8 @@ function render({html, url}) {
   const read = name => Object.getOwnPropertyDescriptor(Document.prototype, name).get.call(page);
   page.open();
   const parsed = new Promise(done => page.addEventListener('readystatechange', done, {once: true}));
-  Document.prototype.write.call(page, html);
+  // A page's own policy could forbid the <base> that is added below.
+  Document.prototype.write.call(page, html.replaceAll('base-uri', 'x-base-uri'));
   Document.prototype.close.call(page);
   return parsed.then(() => {
     // The frame has no address of its own, so a first <base> stands in for it.

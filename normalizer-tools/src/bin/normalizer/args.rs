@@ -42,9 +42,12 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Report every repair that matters to an author, as file:line:col
-    #[command(after_help = "Examples:\n  normalizer lint site\n  normalizer lint --rules strict --json page.html")]
+    #[command(
+        after_help = "Examples:\n  normalizer lint site\n  normalizer lint --rules strict --json page.html"
+    )]
     Lint {
         /// Write one line of JSON for each finding
         #[arg(long)]
@@ -90,6 +93,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum RulesCommand {
     /// Compile rules files and report all their mistakes
     Check {
@@ -117,7 +121,14 @@ pub struct OneRules {
     #[arg(value_name = "NAME|FILE")]
     named: Option<PathBuf>,
     /// The same, spelled as in the other commands
-    #[arg(short, long, value_name = "NAME|FILE", default_value = "html5", hide_default_value = true, conflicts_with = "named")]
+    #[arg(
+        short,
+        long,
+        value_name = "NAME|FILE",
+        default_value = "html5",
+        hide_default_value = true,
+        conflicts_with = "named"
+    )]
     rules: PathBuf,
 }
 

@@ -65,9 +65,20 @@ impl Batch {
         if inputs.is_empty() {
             console::warn("found no .html, .htm or .xhtml file; other files, archives too, must be named");
         }
-        let is_one = matches!(inputs[..], [Ok(Input::File { found_as: None, .. } | Input::Stdin | Input::Url(_)) | Err(_)]);
+        let is_one = matches!(
+            inputs[..],
+            [Ok(Input::File { found_as: None, .. } | Input::Stdin | Input::Url(_)) | Err(_)]
+        );
         let is_many = args.inputs.len() > 1 || !is_one;
-        Self { inputs, reader, jobs: args.jobs, is_many, allow_damaged: false, separator: "", quiet: args.quiet }
+        Self {
+            inputs,
+            reader,
+            jobs: args.jobs,
+            is_many,
+            allow_damaged: false,
+            separator: "",
+            quiet: args.quiet,
+        }
     }
 
     /// Calls `job` for each page on any thread, and `collect` for its results in order.
@@ -198,7 +209,8 @@ impl Desk {
     fn advance(&mut self, position: f64) {
         if self.tally.wants_summary && self.bar_due.take_if(|due| *due <= Instant::now()).is_some() {
             // An archive on a pipe has no known length.
-            let template = if position > 0.0 { "{bar:40} {percent:>3}%  {msg}, {eta} left" } else { "{spinner} {msg}" };
+            let template =
+                if position > 0.0 { "{bar:40} {percent:>3}%  {msg}, {eta} left" } else { "{spinner} {msg}" };
             let style = ProgressStyle::with_template(template).expect("the templates are valid");
             self.bar = Some(ProgressBar::new(self.inputs as u64 * BAR_STEPS as u64).with_style(style));
         }
@@ -210,7 +222,9 @@ impl Desk {
 
     fn finish(mut self) -> Tally {
         self.bar.take().inspect(|bar| bar.finish_and_clear());
-        if self.has_written && let Err(cause) = self.stdout.flush() {
+        if self.has_written
+            && let Err(cause) = self.stdout.flush()
+        {
             let _ = self.fail(&Failure::Stdout(cause));
         }
         self.tally.wants_summary = !self.quiet && (self.tally.wants_summary || self.tally.damaged > 0);

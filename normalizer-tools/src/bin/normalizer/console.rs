@@ -72,7 +72,8 @@ pub fn note(line: &str) {
 
 fn say(style: Style, label: &str, message: &str) {
     let style = style.bold();
-    let _ = anstream::stderr().write_all(format!("{style}{label}{style:#}: {}\n", printable(message)).as_bytes());
+    let _ =
+        anstream::stderr().write_all(format!("{style}{label}{style:#}: {}\n", printable(message)).as_bytes());
 }
 
 /// Prints a command's whole result. Its `status` stands even if the pipe is closed.

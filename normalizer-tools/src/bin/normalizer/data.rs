@@ -28,7 +28,8 @@ pub fn stats(pages: &Pages, archives: &Archives, json: bool) -> Result<Status, F
         |mut page, report| {
             let bytes = page.read_all()?;
             let (html, encoding) = parsing::decode(&normalizer, &bytes, &page, report);
-            let mut stats = Stats::new(&normalizer, &html).map_err(|error| parsing::failure(&page.name, &error))?;
+            let mut stats =
+                Stats::new(&normalizer, &html).map_err(|error| parsing::failure(&page.name, &error))?;
             stats.encodings.insert(encoding.name().to_owned(), 1);
             Ok(stats)
         },
@@ -62,24 +63,36 @@ struct Line<'a> {
     words: Option<Vec<&'a str>>,
 }
 
-pub fn extract(pages: &Pages, archives: &Archives, base: Option<&str>, words: bool) -> Result<Status, Failure> {
+pub fn extract(
+    pages: &Pages,
+    archives: &Archives,
+    base: Option<&str>,
+    words: bool,
+) -> Result<Status, Failure> {
     // Checked here and not by clap, whose message would repeat any password in it.
     let base = base.map(|base| Url::parse(base).map(without_credentials)).transpose();
-    let base = base.map_err(|error| Failure::about("--base", format_args!("{error}; give one like https://example.com/")))?;
+    let base = base.map_err(|error| {
+        Failure::about("--base", format_args!("{error}; give one like https://example.com/"))
+    })?;
     let normalizer = parsing::normalizer(pages)?;
     let tally = batch(pages, archives).run(
         |mut page, report| {
             let bytes = page.read_all()?;
             let (html, encoding) = parsing::decode(&normalizer, &bytes, &page, report);
             let url = address(&page, base.as_ref());
-            let extract = Extract::new(&normalizer, &html, url.as_ref(), encoding).map_err(|error| match error {
-                extract::Error::Normalizer(error) => parsing::failure(&page.name, &error),
-                error => Failure::about(&page.name, error),
-            })?;
+            let extract =
+                Extract::new(&normalizer, &html, url.as_ref(), encoding).map_err(|error| match error {
+                    extract::Error::Normalizer(error) => parsing::failure(&page.name, &error),
+                    error => Failure::about(&page.name, error),
+                })?;
             let response = page.response.as_ref();
             let line = Line {
                 url: url.as_ref().map(Url::as_str),
-                redirects: response.iter().flat_map(|response| &response.redirects).map(Url::as_str).collect(),
+                redirects: response
+                    .iter()
+                    .flat_map(|response| &response.redirects)
+                    .map(Url::as_str)
+                    .collect(),
                 status: response.and_then(|response| response.status),
                 file: page.input.as_ref().and_then(Input::path).map(|_| page.name.as_str()),
                 encoding: encoding.name(),
@@ -104,7 +117,9 @@ fn address(page: &Page, base: Option<&Url>) -> Option<Url> {
         (Some(base), Some(Input::File { found_as: Some(relative), .. })) => below(base, relative),
         (Some(base), _) => Some(base.clone()),
         // Parsing it again removes `..` segments.
-        (None, input) => Url::from_file_path(path::absolute(input.as_ref()?.path()?).ok()?).ok()?.as_str().parse().ok(),
+        (None, input) => {
+            Url::from_file_path(path::absolute(input.as_ref()?.path()?).ok()?).ok()?.as_str().parse().ok()
+        }
     }
 }
 

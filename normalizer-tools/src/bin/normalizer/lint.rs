@@ -35,7 +35,14 @@ pub fn run(pages: &Pages, json: bool) -> Result<Status, Failure> {
             for Finding { span, message, rule, .. } in &findings {
                 let (line, column) = positions.at(span.start);
                 let snippet = Snippet::new(&html, span.clone());
-                let found = Line { file: &page.name, line, column, message, rule: rule.to_string(), snippet: snippet.source() };
+                let found = Line {
+                    file: &page.name,
+                    line,
+                    column,
+                    message,
+                    rule: rule.to_string(),
+                    snippet: snippet.source(),
+                };
                 if json {
                     console::json_line(&mut report.output, &found);
                 } else {

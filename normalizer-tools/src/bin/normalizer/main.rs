@@ -31,7 +31,9 @@ fn run(Cli { command, output, pages }: Cli) -> Result<Status, Failure> {
         Some(Command::Lint { json, pages }) => lint::run(&pages, json),
         Some(Command::Rules(command)) => rules::run(command),
         Some(Command::Stats { json, archives, pages }) => data::stats(&pages, &archives, json),
-        Some(Command::Extract { base, words, archives, pages }) => data::extract(&pages, &archives, base.as_deref(), words),
+        Some(Command::Extract { base, words, archives, pages }) => {
+            data::extract(&pages, &archives, base.as_deref(), words)
+        }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "normalizer", &mut script);

@@ -20,9 +20,14 @@ use crate::update::Update;
 const CHUNK: usize = 64 << 10;
 
 pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
-    let job = Job { normalizer: with_form(parsing::normalizer(pages)?, args), args, has_printed: AtomicBool::new(false) };
+    let job = Job {
+        normalizer: with_form(parsing::normalizer(pages)?, args),
+        args,
+        has_printed: AtomicBool::new(false),
+    };
     // Replacing the file behind /dev/stdout would undo a shell's `>>`.
-    let output = args.output.as_deref().filter(|path| *path != Path::new("-") && *path != Path::new("/dev/stdout"));
+    let output =
+        args.output.as_deref().filter(|path| *path != Path::new("-") && *path != Path::new("/dev/stdout"));
     let mut batch = Batch::new(pages, output);
     let is_printed = output.is_none() && !args.write && !args.check;
     let mut targets = Targets::default();
@@ -48,7 +53,13 @@ pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
         },
         |is_changed| changed += usize::from(is_changed),
     );
-    let verb = if args.check { "would change" } else if args.write { "changed" } else { "written" };
+    let verb = if args.check {
+        "would change"
+    } else if args.write {
+        "changed"
+    } else {
+        "written"
+    };
     let status = tally.summarize((!is_printed).then(|| format!("{changed} {verb}")));
     Ok(status.max(Status::found_if(args.check && changed > 0)))
 }
@@ -109,9 +120,13 @@ impl Job<'_> {
     fn update(&self, page: &mut Page, target: &Target, report: &mut Report) -> Result<bool, Failure> {
         let is_rewrite = target.is_input && !self.args.check;
         if is_rewrite && self.args.format == Format::Tree {
-            return Err(Failure::about(&page.name, "a page is not replaced by the dump of its tree; use -o with another file"));
+            return Err(Failure::about(
+                &page.name,
+                "a page is not replaced by the dump of its tree; use -o with another file",
+            ));
         }
-        let shown = self.args.output.as_ref().map_or(page.name.clone(), |_| target.path.display().to_string());
+        let shown =
+            self.args.output.as_ref().map_or(page.name.clone(), |_| target.path.display().to_string());
         let unwritable = |error| cannot_write(&shown, error);
         let mut update = Update::new(&target.path, self.args.check).map_err(unwritable)?;
         let decoding = if self.args.stream {
@@ -123,7 +138,9 @@ impl Job<'_> {
             decoding
         };
         match parsing::malformed(page, &decoding) {
-            Some(message) if is_rewrite => return Err(Failure::Message(format!("{message}; the file is left as it is"))),
+            Some(message) if is_rewrite => {
+                return Err(Failure::Message(format!("{message}; the file is left as it is")));
+            }
             message => report.warnings.extend(message),
         }
         let is_changed = update.commit().map_err(unwritable)?;
@@ -137,9 +154,11 @@ impl Job<'_> {
     fn doubts(&self, page: &Page, decoding: &Decoding) -> impl Iterator<Item = String> {
         let (name, encoding) = (&page.name, decoding.encoding.name());
         let is_guess = decoding.reason == Reason::Guess && decoding.encoding != Encoding::UTF_8;
-        let extension = page.input.as_ref().and_then(Input::path).and_then(Path::extension).unwrap_or_default();
+        let extension =
+            page.input.as_ref().and_then(Input::path).and_then(Path::extension).unwrap_or_default();
         let was_xml = self.args.format == Format::Html && extension.eq_ignore_ascii_case("xhtml");
-        let guess = is_guess.then(|| format!("{name}: it declared no encoding; guessed {encoding} and wrote UTF-8"));
+        let guess =
+            is_guess.then(|| format!("{name}: it declared no encoding; guessed {encoding} and wrote UTF-8"));
         let xml = was_xml.then(|| format!("{name}: now in HTML syntax; --format xhtml writes XML"));
         guess.into_iter().chain(xml)
     }
@@ -150,7 +169,12 @@ impl Job<'_> {
         Ok(((output + self.ending()).into(), decoding))
     }
 
-    fn stream(&self, page: &mut Page, output: impl Write, unwritable: impl Fn(io::Error) -> Failure) -> Result<Decoding, Failure> {
+    fn stream(
+        &self,
+        page: &mut Page,
+        output: impl Write,
+        unwritable: impl Fn(io::Error) -> Failure,
+    ) -> Result<Decoding, Failure> {
         let name = page.name.clone();
         let failure = |error| match error {
             normalizer::Error::Io(error) => unwritable(error),

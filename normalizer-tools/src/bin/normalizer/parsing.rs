@@ -53,7 +53,12 @@ pub fn failure(name: &str, error: &Error) -> Failure {
 }
 
 /// The text of a page, with a warning in `report` if some of its bytes are malformed.
-pub fn decode<'a>(normalizer: &Normalizer<'_>, bytes: &'a [u8], page: &Page, report: &mut Report) -> (Cow<'a, str>, Encoding) {
+pub fn decode<'a>(
+    normalizer: &Normalizer<'_>,
+    bytes: &'a [u8],
+    page: &Page,
+    report: &mut Report,
+) -> (Cow<'a, str>, Encoding) {
     let (text, decoding) = page.options(normalizer).decode(bytes);
     // Crawls are full of such pages, and their user can mend none of them.
     if page.input.is_some() {
@@ -64,5 +69,7 @@ pub fn decode<'a>(normalizer: &Normalizer<'_>, bytes: &'a [u8], page: &Page, rep
 
 pub fn malformed(page: &Page, decoding: &Decoding) -> Option<String> {
     let (name, encoding, offset) = (&page.name, decoding.encoding.name(), decoding.first_error?);
-    Some(format!("{name}: malformed {encoding}, first at byte {offset}; if it is in another encoding, give --encoding"))
+    Some(format!(
+        "{name}: malformed {encoding}, first at byte {offset}; if it is in another encoding, give --encoding"
+    ))
 }

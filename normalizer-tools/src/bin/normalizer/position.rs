@@ -31,7 +31,8 @@ impl<'a> Positions<'a> {
         }
         let bytes = self.text.as_bytes();
         let mut line_start = self.offset;
-        for end in memchr::memchr2_iter(b'\n', b'\r', &bytes[self.offset..offset]).map(|at| self.offset + at) {
+        for end in memchr::memchr2_iter(b'\n', b'\r', &bytes[self.offset..offset]).map(|at| self.offset + at)
+        {
             if !bytes[end..].starts_with(b"\r\n") {
                 (self.line, self.column, line_start) = (self.line + 1, 1, end + 1);
             }
@@ -61,7 +62,12 @@ impl<'a> Snippet<'a> {
         let (shown, later) = right.split_at(ahead);
         let (marked, after) = shown.split_at(shown.floor_char_boundary(span.len()));
         let is_cut = (earlier.chars().next_back(), later.chars().next());
-        Self { before, marked, after, is_cut: (is_cut.0.is_some_and(|c| in_line(&c)), is_cut.1.is_some_and(|c| in_line(&c))) }
+        Self {
+            before,
+            marked,
+            after,
+            is_cut: (is_cut.0.is_some_and(|c| in_line(&c)), is_cut.1.is_some_and(|c| in_line(&c))),
+        }
     }
 
     /// The source as it is.

@@ -50,7 +50,11 @@ fn existing(path: &Path) -> Result<&Path, Failure> {
 }
 
 fn each(choices: &[PathBuf], job: fn(&Path) -> Result<Status, Failure>) -> Status {
-    choices.iter().map(|choice| job(choice).unwrap_or_else(|failure| failure.report())).max().unwrap_or_default()
+    choices
+        .iter()
+        .map(|choice| job(choice).unwrap_or_else(|failure| failure.report()))
+        .max()
+        .unwrap_or_default()
 }
 
 fn check(choice: &Path) -> Result<Status, Failure> {
@@ -79,10 +83,15 @@ fn test(choice: &Path) -> Result<Status, Failure> {
 }
 
 /// Both outputs are quoted as a `test` line wants them, so that a right one can be pasted into the file.
-fn show_difference(report: &mut String, TestLine { file, line, input, expected, .. }: &TestLine, output: &str) {
+fn show_difference(
+    report: &mut String,
+    TestLine { file, line, input, expected, .. }: &TestLine,
+    output: &str,
+) {
     let Palette { strong, bad, good, .. } = Palette::for_stdout();
     let [input, expected, output] = [input, expected, output].map(console::quoted);
-    let same: String = expected.chars().zip(output.chars()).map_while(|(a, b)| (a == b).then_some(a)).collect();
+    let same: String =
+        expected.chars().zip(output.chars()).map_while(|(a, b)| (a == b).then_some(a)).collect();
     let _ = writeln!(
         report,
         "{strong}{}:{line}:{strong:#} test {input} failed\n\

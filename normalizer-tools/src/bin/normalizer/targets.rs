@@ -31,13 +31,19 @@ impl Targets {
             batch.is_many || output.is_dir() || output.to_string_lossy().ends_with(path::is_separator)
         });
         if let Some(output) = output.filter(|output| is_folder && output.exists() && !output.is_dir()) {
-            return Err(Failure::about(output.display(), "not a folder, which -o needs for more than one page"));
+            return Err(Failure::about(
+                output.display(),
+                "not a folder, which -o needs for more than one page",
+            ));
         }
         let mut resolver = Resolver::default();
         let sources: Vec<_> =
             batch.inputs.iter().map(|input| Some(resolver.resolve(input.as_ref().ok()?.path()?))).collect();
-        let readers: HashMap<&PathBuf, usize> =
-            sources.iter().enumerate().filter_map(|(index, source)| Some((source.as_ref()?, index))).collect();
+        let readers: HashMap<&PathBuf, usize> = sources
+            .iter()
+            .enumerate()
+            .filter_map(|(index, source)| Some((source.as_ref()?, index)))
+            .collect();
 
         let mut targets = Self::default();
         let mut writers = HashMap::new();
@@ -47,13 +53,21 @@ impl Targets {
             let path = match (output, source) {
                 (Some(output), _) if is_folder => resolver.resolve(&output.join(name_in_folder(input)?)),
                 (Some(output), _) => resolver.resolve(output),
-                (None, Some(source)) if fs::metadata(source).map_or(true, |file| file.is_file()) => source.clone(),
-                (None, _) => return Err(Failure::about(input, "only a regular file can be rewritten; use -o")),
+                (None, Some(source)) if fs::metadata(source).map_or(true, |file| file.is_file()) => {
+                    source.clone()
+                }
+                (None, _) => {
+                    return Err(Failure::about(input, "only a regular file can be rewritten; use -o"));
+                }
             };
             let is_input = source.as_ref() == Some(&path) || *input == Input::Stdin && is_stdin(&path);
             let first_writer = *writers.entry(path.clone()).or_insert(index);
-            let rival = readers.get(&path).map_or(first_writer, |reader| if is_input { first_writer } else { *reader });
-            if let Ok(other) = &batch.inputs[rival] && sources[rival] != *source {
+            let rival = readers
+                .get(&path)
+                .map_or(first_writer, |reader| if is_input { first_writer } else { *reader });
+            if let Ok(other) = &batch.inputs[rival]
+                && sources[rival] != *source
+            {
                 let clash = format!("its result and that of {other} both need {}", path.display());
                 return Err(Failure::about(input, format_args!("{clash}; nothing was written")));
             }
@@ -75,7 +89,9 @@ fn name_in_folder(input: &Input) -> Result<&Path, Failure> {
         Input::File { found_as: Some(relative), .. } => Some(relative.as_path()),
         _ => input.path().and_then(Path::file_name).map(Path::new),
     };
-    name.ok_or_else(|| Failure::about(input, "has no file name to use in a folder; give it alone, with -o FILE"))
+    name.ok_or_else(|| {
+        Failure::about(input, "has no file name to use in a folder; give it alone, with -o FILE")
+    })
 }
 
 /// Opening a pipe to compare it would block, so only regular files are compared.
@@ -100,7 +116,9 @@ impl Resolver {
             path = folder.join(name);
             match fs::read_link(&path) {
                 // A link to a pipe, such as /dev/fd/63, may name nothing that can be opened.
-                Ok(target) if fs::metadata(&path).map_or(true, |file| file.is_file()) => path = folder.join(target),
+                Ok(target) if fs::metadata(&path).map_or(true, |file| file.is_file()) => {
+                    path = folder.join(target)
+                }
                 _ => break,
             }
         }

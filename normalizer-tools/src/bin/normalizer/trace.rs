@@ -71,10 +71,13 @@ fn listed(rules: &[Origin]) -> String {
 }
 
 fn write_aligned(output: &mut Vec<u8>, rows: &[[String; 5]]) {
-    let widest = |column: usize| rows.iter().map(|row| row[column].width()).filter(|width| *width <= WIDEST).max();
+    let widest =
+        |column: usize| rows.iter().map(|row| row[column].width()).filter(|width| *width <= WIDEST).max();
     let widths = [0, 1, 2, 3].map(|column| widest(column).unwrap_or(0));
     for [cells @ .., written] in rows {
-        let pad = |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width.saturating_sub(cell.width()) + 2);
+        let pad = |(cell, width): (&String, usize)| {
+            cell.clone() + &" ".repeat(width.saturating_sub(cell.width()) + 2)
+        };
         let line: String = cells.iter().zip(widths).map(pad).collect();
         let _ = writeln!(output, "{}{written}", if written.is_empty() { line.trim_end() } else { &line });
     }

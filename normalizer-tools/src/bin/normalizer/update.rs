@@ -86,7 +86,9 @@ impl Update {
             None => builder.make_in(folder, |path| File::create_new(path)),
         };
         let created = match create() {
-            Err(error) if error.kind() == ErrorKind::NotFound => fs::create_dir_all(folder).and_then(|()| create()),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                fs::create_dir_all(folder).and_then(|()| create())
+            }
             created => created,
         };
         Ok(created?.into_parts())

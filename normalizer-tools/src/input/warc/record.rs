@@ -27,7 +27,11 @@ pub(in crate::input) struct Record {
 
 impl Record {
     /// Reads one record to its end. `None` if it is not an HTML response.
-    pub(super) fn read(reader: &mut WarcRecord, name: &mut String, max_body: u64) -> io::Result<Option<Self>> {
+    pub(super) fn read(
+        reader: &mut WarcRecord,
+        name: &mut String,
+        max_body: u64,
+    ) -> io::Result<Option<Self>> {
         reader.parse_warc_headers_with_opts(QUIRKS, MAX_HEADER)?;
         let headers = reader.headers().clone();
         let field = |name| headers.get(name).unwrap_or_default();
@@ -48,7 +52,10 @@ impl Record {
         let mut http = HeaderMap::new(HeaderEncoding::Latin1);
         let is_response = kind.eq_ignore_ascii_case("response");
         let declared = field("Content-Type");
-        if is_response && (declared.is_empty() || MediaType(&declared).essence().eq_ignore_ascii_case("application/http")) {
+        if is_response
+            && (declared.is_empty()
+                || MediaType(&declared).essence().eq_ignore_ascii_case("application/http"))
+        {
             left -= http.parse_with_opts(block, true, MAX_HEADER, QUIRKS)? as u64;
         }
         let content_type = http.get("Content-Type").unwrap_or_else(|| field("WARC-Identified-Payload-Type"));
@@ -62,8 +69,15 @@ impl Record {
         read_block(block, left, |bytes| body.iter_mut().for_each(|body| body.extend_from_slice(bytes)))?;
         Ok(Some(Self {
             name: name.clone(),
-            response: Response { url, redirects: Vec::new(), status: http.status_code(), charset: media_type.charset() },
-            codings: [http.get_multiple("Content-Encoding"), http.get_multiple("Transfer-Encoding")].concat().join(","),
+            response: Response {
+                url,
+                redirects: Vec::new(),
+                status: http.status_code(),
+                charset: media_type.charset(),
+            },
+            codings: [http.get_multiple("Content-Encoding"), http.get_multiple("Transfer-Encoding")]
+                .concat()
+                .join(","),
             truncated: headers.contains_key("WARC-Truncated"),
             body,
         }))

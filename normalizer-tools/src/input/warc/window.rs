@@ -35,7 +35,17 @@ impl Window {
     /// After an `InvalidData` error the source is read on. Any other error ends it.
     pub fn new(source: impl Read + Send + 'static) -> Self {
         let (source, buffer) = (Box::new(source), Vec::new());
-        Self { source, buffer, base: 0, mark: 0, position: 0, end: 0, rewound_from: 0, error: None, ended: false }
+        Self {
+            source,
+            buffer,
+            base: 0,
+            mark: 0,
+            position: 0,
+            end: 0,
+            rewound_from: 0,
+            error: None,
+            ended: false,
+        }
     }
 
     pub fn offset(&self) -> u64 {
