@@ -34,6 +34,11 @@ pub fn named(name: &str) -> Result<Contender> {
         "decode+html5" => on_bytes(|bytes, encoding| {
             normalizer::normalize(&normalizer::decode(bytes, Some(encoding)).0).unwrap()
         }),
+        "extract" => {
+            let address = "https://example.com/a/page.html".parse()?;
+            on_text(move |text| normalizer_tools::extract(text, Some(&address)).unwrap())
+        }
+        "stats" => on_text(|text| normalizer_tools::stats(text).unwrap()),
         "html5ever" => on_text(html5ever),
         "lol_html" => on_text(lol_html),
         "ammonia" => on_text(ammonia::clean),

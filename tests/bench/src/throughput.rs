@@ -36,6 +36,8 @@ fn goals() -> Vec<Goal> {
         goal("loaded", "html5", 1.0 / 1.15, PAGES),
         goal("bytes", "decode+html5", 1.0 / 1.2, &["encoded"]),
         goal("events", "lol_html", 2.0, PAGES),
+        goal("extract", "resiliparse", 3.0, PAGES),
+        goal("stats", "turbohtml", 1.5, PAGES),
     ];
     let recipes = policies::recipes().iter().map(|recipe| &*recipe.name);
     let others = ["xhtml", "pretty", "compact", "lint", "strict", "classic"].into_iter().chain(recipes);
