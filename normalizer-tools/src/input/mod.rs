@@ -81,6 +81,11 @@ enum State {
 }
 
 impl Entry {
+    /// Whether it is a page of an archive.
+    pub fn is_archived(&self) -> bool {
+        matches!(self.state, Ok(State::Archived(_)))
+    }
+
     /// The bytes that it holds in memory, for bounding a queue of entries.
     pub fn size(&self) -> usize {
         match &self.state {

@@ -162,3 +162,11 @@ fn a_body_over_the_limit_is_skipped() {
         pipe(&["extract", "--max-body", "100"], [page("a"), small].concat()).expect(2).says("--max-body");
     assert_eq!(run.each("text"), ["small"]);
 }
+
+#[test]
+fn a_record_that_is_no_usable_page_counts_as_damaged() {
+    let bodies = [&b"%PDF-1.4"[..], &b"<div>".repeat(99), b"fine"];
+    let archive = bodies.map(|body| record("response", "", &response(200, HTML, body))).concat();
+    let run = pipe(&["extract", "--max-depth=50", "--allow-damaged"], archive).expect(0);
+    assert_eq!(run.says("application/pdf").says("depth limit").says("2 damaged").each("text"), ["fine"]);
+}

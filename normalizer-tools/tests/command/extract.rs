@@ -10,6 +10,11 @@ fn extract(html: impl AsRef<[u8]>) -> Value {
     pipe(&["extract", "--base", BASE], html).expect(0).json().remove(0)
 }
 
+/// One field of each link.
+fn links(html: impl AsRef<[u8]>, field: &str) -> Vec<Value> {
+    extract(html)["links"].as_array().unwrap().iter().map(|link| link[field].clone()).collect()
+}
+
 #[test]
 fn a_page_gives_one_line_with_every_field() {
     let html = "<html lang=en-GB><title> Tea &amp;\n cake </title><META NAME=Description content=' All  about tea '>
@@ -73,13 +78,7 @@ fn links_are_resolved_as_a_browser_resolves_them() {
         (b"<meta charset=latin1><a href='/?&#x65e5;'></a>", &["https://site.test/?%26%2326085%3B"]),
     ];
     for (html, urls) in cases {
-        let links = extract(html)["links"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|link| link["url"].clone())
-            .collect::<Vec<_>>();
-        assert_eq!(links, urls, "{}", String::from_utf8_lossy(html));
+        assert_eq!(links(html, "url"), urls, "{}", String::from_utf8_lossy(html));
     }
 }
 
@@ -95,13 +94,7 @@ fn a_link_has_its_words_or_else_the_alt_of_its_images() {
         ("<a href>a<object><a href>b</a></object></a>", &["a", "b"]),
     ];
     for (html, texts) in cases {
-        let links = extract(html)["links"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|link| link["text"].clone())
-            .collect::<Vec<_>>();
-        assert_eq!(links, texts, "{html}");
+        assert_eq!(links(html, "text"), texts, "{html}");
     }
 }
 

@@ -1,4 +1,4 @@
-"""Counts characters as the paper does, with Python's Unicode data. Each line of input is a page as a JSON string."""
+"""Counts characters as the paper does, with Python's Unicode data. Input lines are pages as JSON strings."""
 
 import json
 import re

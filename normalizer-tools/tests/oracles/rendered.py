@@ -6,7 +6,7 @@ The browser's content security policy blocks all style sheets, style attributes,
 import json
 import sys
 
-from browser_tree import Browser  # type: ignore[import-not-found]
+from browser_tree import Browser
 
 RENDER = """
 function render({html, url}) {
@@ -23,7 +23,8 @@ function render({html, url}) {
     const base = page.createElement('base');
     base.href = URL.parse(page.querySelector('base[href]')?.getAttribute('href') ?? '', url) ?? url;
     read('head').prepend(base);
-    const result = {text: read('documentElement').innerText, links: [...read('links')].map(link => link.href)};
+    const links = [...read('links')].map(link => link.href);
+    const result = {text: read('documentElement').innerText, links};
     frame.remove();
     return result;
   });

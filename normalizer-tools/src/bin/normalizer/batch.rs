@@ -96,9 +96,13 @@ impl Batch {
         let work = |entry: Entry| {
             let position = entry.index as f64 + entry.progress;
             let mut report = Report::default();
+            let is_archived = entry.is_archived();
             let page = self.reader.open(entry).map_err(Failure::from);
-            let is_archived = page.as_ref().is_ok_and(|page| page.input.is_none());
-            let result = page.and_then(|page| job(page, &mut report));
+            let result = page.and_then(|page| job(page, &mut report)).map_err(|failure| match failure {
+                // Every large crawl has an image sent as HTML, or a page past a limit.
+                Failure::Message(message) if is_archived => Failure::Damaged(message),
+                failure => failure,
+            });
             Outcome { position, is_archived, report, result }
         };
         let entries = self.reader.entries(self.inputs);

@@ -57,7 +57,10 @@ impl Targets {
                     source.clone()
                 }
                 (None, _) => {
-                    return Err(Failure::about(input, "only a regular file can be rewritten; use -o"));
+                    return Err(Failure::about(
+                        input,
+                        "only a regular file works with --write, or with --check --stream",
+                    ));
                 }
             };
             let is_input = source.as_ref() == Some(&path) || *input == Input::Stdin && is_stdin(&path);
