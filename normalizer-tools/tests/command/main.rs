@@ -2,6 +2,8 @@
 
 mod archives;
 mod corpus;
+#[cfg(unix)]
+mod docs;
 mod extract;
 #[cfg(feature = "fetch")]
 mod fetch;

@@ -11,6 +11,11 @@ const SECTION: &str =
     "<div class=story><h2>Caf&eacute; news</h2><p>Some <b>bold</b> words, <a href='/more?a&b'>a link</a>
     and an image <img src=a.png alt=é><ul><li>one<li>two</ul><table><tr><td>a<td>b</table></div>\n";
 
+/// About 100 KB that is mostly script, as pages are.
+fn page() -> String {
+    format!("{}<script>{}</script>", SECTION.repeat(40), "if (a < b) show('<p>');\n".repeat(4000))
+}
+
 /// Runs the command on `piece`, `times` over. Gives its messages, its output's size and its peak memory in MB.
 fn measure(args: &[&str], piece: &[u8], times: usize) -> (String, u64, f64) {
     let mut command = Command::new("time");
@@ -29,24 +34,20 @@ fn measure(args: &[&str], piece: &[u8], times: usize) -> (String, u64, f64) {
 }
 
 #[test]
-#[ignore = "needs GNU time, and a release build to be quick"]
+#[ignore = "needs GNU time"]
 fn a_gigabyte_document_streams_in_under_16_mb() {
-    let piece = SECTION.repeat(1000);
+    let piece = page();
     let (_, written, megabytes) = measure(&["--stream"], piece.as_bytes(), GIGABYTE.div_ceil(piece.len()));
     assert!(written > GIGABYTE as u64 && megabytes < 16.0, "{written} bytes in {megabytes} MB");
 }
 
 #[test]
-#[ignore = "needs GNU time, and a release build to be quick"]
+#[ignore = "needs GNU time"]
 fn a_gigabyte_archive_runs_in_under_200_mb() {
-    let page = record(
-        "response",
-        "http://site.test/",
-        &response(200, "Content-Type: text/html", SECTION.repeat(500)),
-    );
+    let page = record("response", "http://site.test/", &response(200, "Content-Type: text/html", page()));
     let pages = GIGABYTE.div_ceil(page.len());
-    for (command, piece) in [("extract", gzip(&page)), ("stats", page)] {
-        let (messages, _, megabytes) = measure(&[command], &piece, pages);
-        assert!(messages.starts_with(&format!("{pages} pages\n")) && megabytes < 200.0, "{messages}");
+    for (form, piece) in [("gzip", gzip(&page)), ("plain", page)] {
+        let (messages, _, megabytes) = measure(&["extract"], &piece, pages);
+        assert!(messages.starts_with(&format!("{pages} pages\n")) && megabytes < 200.0, "{form}: {messages}");
     }
 }
