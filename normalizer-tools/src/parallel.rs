@@ -16,12 +16,6 @@ pub trait Weight {
     fn weight(&self) -> usize;
 }
 
-impl Weight for crate::input::Entry {
-    fn weight(&self) -> usize {
-        self.size()
-    }
-}
-
 /// Calls `work` for each item on up to `threads` threads, and `deliver` for the results in the items' order,
 /// until it breaks. The calling thread reads the items, at most 256 of them or 16 MiB ahead of delivery.
 pub fn map_in_order<T: Weight + Send, R: Weight + Send>(
@@ -180,4 +174,46 @@ impl<T, R> Drop for StopOnPanic<'_, T, R> {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+    use super::*;
+
+    struct Item {
+        number: usize,
+        bytes: usize,
+    }
+
+    impl Weight for Item {
+        fn weight(&self) -> usize {
+            self.bytes
+        }
+    }
+
+    #[test]
+    fn results_keep_their_order_and_work_runs_a_bounded_way_ahead() {
+        const THREADS: usize = 4;
+        // The weight of an item, that of its result, and how many may be started and not delivered.
+        let cases = [(0, 0, MAX_ITEMS), (MAX_BYTES / 8, MAX_BYTES / 8, 8), (0, MAX_BYTES, 2 + THREADS)];
+        for (item, result, most) in cases {
+            let (started, mut delivered) = (AtomicUsize::new(0), 0);
+            let work = |Item { number, .. }| {
+                started.fetch_add(1, SeqCst);
+                if number % 500 == 0 {
+                    thread::sleep(std::time::Duration::from_millis(20));
+                }
+                Item { number, bytes: result }
+            };
+            map_in_order((0..).map(|number| Item { number, bytes: item }), THREADS, work, |done| {
+                assert_eq!(done.number, delivered);
+                assert!(started.load(SeqCst) - delivered <= most, "{item} {result}");
+                delivered += 1;
+                if delivered == 2000 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+            assert_eq!(delivered, 2000);
+        }
+    }
 }

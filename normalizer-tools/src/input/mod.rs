@@ -30,6 +30,7 @@ use std::iter;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::parallel::Weight;
 pub use error::{Error, Problem};
 pub use list::{Input, list, without_credentials};
 pub use page::{Page, Response};
@@ -85,9 +86,10 @@ impl Entry {
     pub fn is_archived(&self) -> bool {
         matches!(self.state, Ok(State::Archived(_)))
     }
+}
 
-    /// The bytes that it holds in memory, for bounding a queue of entries.
-    pub fn size(&self) -> usize {
+impl Weight for Entry {
+    fn weight(&self) -> usize {
         match &self.state {
             Ok(State::Archived(record)) => record.size(),
             Ok(State::Peeked(_, peeked)) => peeked.head.len(),

@@ -9,6 +9,7 @@ use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use fastwarc::stream_io::traits::WarcRead;
 use fastwarc::warc::record::WarcRecord;
 use memchr::memmem;
 
@@ -55,7 +56,7 @@ impl Archive {
     /// Reads the record at the window's position. `name` gains its address as soon as that is known.
     fn read_record(&mut self, window: Box<Window>, name: &mut String) -> io::Result<Option<Record>> {
         let mut reader = WarcRecord::new();
-        reader.attach_reader(window as Box<dyn fastwarc::stream_io::traits::WarcRead>);
+        reader.attach_reader(window as Box<dyn WarcRead>);
         let record = Record::read(&mut reader, name, self.max_body);
         self.window = reader.detach_reader().and_then(|window| window.into_any().downcast().ok());
         let record = record?;
