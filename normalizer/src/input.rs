@@ -10,6 +10,7 @@ use normalizer_rules::tables::{
 
 use crate::item::{Attr, Item, Name, flag};
 use crate::tokenizer::decode::{Context, decode, lower_name};
+use crate::tokenizer::tag::{lower_word, name_word};
 
 pub struct Input<'a> {
     pub tables: &'a Tables,
@@ -135,7 +136,14 @@ impl<'a> Input<'a> {
     pub fn attribute_is(&self, tag: &Item<'_>, attr: &Attr, name: &[u8]) -> bool {
         let (bytes, start, _) =
             if attr.has(Attr::ASSIGNED) { (self.tables.strings.0.as_bytes(), 0, 0) } else { tag.bytes(self) };
-        attr.name_range().len() == name.len() && bytes[start..][attr.name_range()].eq_ignore_ascii_case(name)
+        let source = &bytes[start + attr.name_start as usize..];
+        attr.name_range().len() == name.len()
+            && match source.first_chunk() {
+                Some(&first) if name.len() <= 8 => {
+                    lower_word(name_word(first, name.len())) == lower_word(pack(name))
+                }
+                _ => source[..name.len()].eq_ignore_ascii_case(name),
+            }
     }
 
     pub fn attribute<'i>(&self, tag: &Item<'i>, name: &str) -> Option<Cow<'i, str>>

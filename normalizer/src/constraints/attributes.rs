@@ -1,6 +1,6 @@
 //! `keeps`, `schemes` and `set`.
 
-use normalizer_rules::tables::{Assignment, OriginId, Probe, Subject, TestId, traits};
+use normalizer_rules::tables::{About, Assignment, OriginId, TestId, traits};
 
 use super::Constraints;
 use super::urls::allows;
@@ -66,100 +66,77 @@ fn filter(
     out: &mut Vec<Attr>,
     mut on_loss: impl FnMut(&Attr, Reason),
 ) -> bool {
-    let (tables, policy, kind) = (input.tables, &input.tables.policy, tag.name.kind);
-    let subject = &policy.subjects[kind.index()];
-    let probe =
-        |test: Option<_>| test.is_some_and(|test| input.passes(test, |name| input.attribute(tag, name)));
-    let is_filtered = subject.traits & traits::FILTERED != 0
-        || policy.kept.part(subject.kept).iter().any(|kept| tables.selects(kept.on, kind, &probe));
-    let assignments = || {
-        policy
-            .assignments
-            .part(subject.assignments)
-            .iter()
-            .filter(|line| tables.selects(line.on, kind, &probe))
-    };
+    let policy = &input.tables.policy;
+    let subject = &policy.subjects[tag.name.kind.index()];
+    let (kept, assignments) = (policy.kept.part(subject.kept), policy.assignments.part(subject.assignments));
+    let is_filtered =
+        subject.traits & traits::FILTERED != 0 || kept.iter().any(|kept| applies(input, tag, &kept.about));
     out.clear();
     for attr in tag.attributes {
-        match verdict(input, tag, attr, subject, is_filtered, &probe) {
-            // What is overwritten keeps its place, or a second pass would move it.
-            Some(reason)
-                if subject.assignments.is_empty()
-                    || !assignments().any(|line| input.attribute_is(tag, attr, tables.bytes(line.name))) =>
-            {
-                on_loss(attr, reason)
-            }
-            _ => out.push(*attr),
+        let is_about = |about: &About| is_named(input, tag, attr, about) && applies(input, tag, about);
+        // What is overwritten keeps its place, or a second pass would move it.
+        if assignments.iter().any(|line| is_about(&line.about)) {
+            out.extend(whole.then_some(*attr));
+        } else if is_filtered
+            && (subject.kept_bits >> attr.bit & 1 == 0 || !kept.iter().any(|kept| is_about(&kept.about)))
+        {
+            on_loss(
+                attr,
+                (
+                    "{tag} loses the attribute {attribute}",
+                    kept.first().map_or(policy.allow_origin, |kept| kept.origin),
+                ),
+            );
+        } else if let Some(rule) =
+            policy.url_rules.part(subject.url_rules).iter().find(|rule| is_about(&rule.about))
+            && !allows(input.tables, rule, &input.attribute_value(tag, attr))
+        {
+            on_loss(
+                attr,
+                (
+                    "{tag} loses the attribute {attribute}, whose URL has a scheme that is not allowed",
+                    rule.origin,
+                ),
+            );
+        } else {
+            out.push(*attr);
         }
     }
     let mut changed = out.len() < tag.attributes.len();
-    if !subject.assignments.is_empty() {
-        // The first line for an attribute wins, so it is applied last.
-        assignments().rev().for_each(|line| changed |= assign(input, tag, line, whole, out));
+    // The first line for an attribute wins, so it is applied last.
+    for line in assignments.iter().rev().filter(|line| whole && applies(input, tag, &line.about)) {
+        match out.iter().position(|attr| is_named(input, tag, attr, &line.about)) {
+            Some(at) => out[at] = assigned(line),
+            None => out.push(assigned(line)),
+        }
+        changed = true;
     }
     changed
 }
 
-/// Why an attribute is removed, if it is.
 #[inline(always)]
-fn verdict(
-    input: &Input<'_>,
-    tag: &Item<'_>,
-    attr: &Attr,
-    subject: &Subject,
-    is_filtered: bool,
-    probe: Probe<'_>,
-) -> Option<Reason> {
-    let (tables, policy, kind) = (input.tables, &input.tables.policy, tag.name.kind);
-    let kept = policy.kept.part(subject.kept);
-    let is_kept = || {
-        kept.iter().any(|kept| {
-            let name = tables.bytes(kept.name);
-            let compared = if kept.is_prefix {
-                Attr { name_end: attr.name_end.min(attr.name_start + name.len() as u32), ..*attr }
-            } else {
-                *attr
-            };
-            input.attribute_is(tag, &compared, name) && tables.selects(kept.on, kind, probe)
-        })
-    };
-    if is_filtered && (subject.kept_bits >> attr.bit & 1 == 0 || !is_kept()) {
-        return Some((
-            "{tag} loses the attribute {attribute}",
-            kept.first().map_or(policy.allow_origin, |kept| kept.origin),
-        ));
+fn is_named(input: &Input<'_>, tag: &Item<'_>, attr: &Attr, about: &About) -> bool {
+    about.bits >> attr.bit & 1 != 0 && {
+        let prefix = Attr { name_end: attr.name_end.min(attr.name_start + about.name.len() as u32), ..*attr };
+        input.attribute_is(tag, if about.is_prefix { &prefix } else { attr }, input.tables.bytes(about.name))
     }
-    let mut rules = policy.url_rules.part(subject.url_rules).iter();
-    let rule = rules.find(|rule| {
-        input.attribute_is(tag, attr, tables.bytes(rule.name)) && tables.selects(rule.on, kind, probe)
-    })?;
-    (!allows(tables, rule, &input.attribute_value(tag, attr))).then_some((
-        "{tag} loses the attribute {attribute}, whose URL has a scheme that is not allowed",
-        rule.origin,
-    ))
 }
 
-fn assign(
-    input: &Input<'_>,
-    tag: &Item<'_>,
-    assignment: &Assignment,
-    whole: bool,
-    out: &mut Vec<Attr>,
-) -> bool {
-    let Assignment { name, value, .. } = *assignment;
-    let attr = Attr {
-        name_start: name.0,
-        name_end: name.1,
+#[inline(always)]
+fn applies(input: &Input<'_>, tag: &Item<'_>, about: &About) -> bool {
+    let probe =
+        |test: Option<_>| test.is_some_and(|test| input.passes(test, |name| input.attribute(tag, name)));
+    about.on.is_none_or(|on| input.tables.selects(on, tag.name.kind, &probe))
+}
+
+fn assigned(&Assignment { about, value, is_plain }: &Assignment) -> Attr {
+    Attr {
+        name_start: about.name.0,
+        name_end: about.name.1,
         value_start: value.0,
         value_end: value.1,
-        flags: Attr::ASSIGNED,
-        ..Attr::default()
-    };
-    match (out.iter().position(|attr| input.attribute_is(tag, attr, input.tables.bytes(name))), whole) {
-        (Some(at), true) => out[at] = attr,
-        (None, true) => out.push(attr),
-        (Some(at), false) => _ = out.remove(at),
-        (None, false) => return false,
+        flags: Attr::ASSIGNED | if is_plain { Attr::VERBATIM } else { 0 },
+        bit: about.bits.trailing_zeros() as u8,
+        spelling: 0,
     }
-    true
 }

@@ -172,7 +172,7 @@ impl Constraints {
     #[inline]
     pub(super) fn note_child<S: ?Sized>(&mut self, pass: &Pass<'_, S>, kind: Kind) {
         let parent = self.top_mut();
-        parent.inside = pass.input.tables.scopes_after(parent.inside, kind);
+        parent.inside = pass.input.tables.scopes_after(parent.inside, parent.name.kind, kind);
     }
 
     /// Closes the frames from this index up. `end_tag` is for the lowest of them.

@@ -18,9 +18,9 @@ pub fn allows(tables: &Tables, rule: &UrlRule, value: &str) -> bool {
 /// The scheme in lower case, or `None` for a relative URL. Browsers skip some control characters and old
 /// ones skip more, so this skips them all.
 fn scheme(url: &str) -> Option<impl Iterator<Item = u8> + Clone> {
-    let url = url.trim_start_matches(|c: char| c <= ' ').as_bytes();
+    let url = &url.as_bytes()[url.bytes().take_while(|&byte| byte <= b' ').count()..];
     let colon = url.iter().position(|&byte| {
-        !(byte.is_ascii_alphanumeric() || byte.is_ascii_control() || b"+-.".contains(&byte))
+        !(byte.is_ascii_alphanumeric() || byte.is_ascii_control() || matches!(byte, b'+' | b'-' | b'.'))
     })?;
     let letters = url[..colon].iter().filter(|byte| !byte.is_ascii_control()).map(u8::to_ascii_lowercase);
     (url[colon] == b':' && url[0].is_ascii_alphabetic()).then_some(letters)

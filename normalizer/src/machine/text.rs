@@ -4,7 +4,7 @@
 //! with a rule for `space`, between whitespace and words. When a run goes on in the next piece of input,
 //! its rest goes where its start went, without asking the rules again: so chunks cannot change the result.
 
-use normalizer_rules::tables::{Column, status};
+use normalizer_rules::tables::{Column, Quick, status};
 
 use super::elements::Place;
 use super::{Current, Machine};
@@ -89,8 +89,9 @@ impl Machine {
             };
             let end = done + piece.len(rest, &item);
             self.last_text = LastText { piece, ..LastText::default() };
-            if self.is_quick(self.program_for(pass.input.tables, column as usize), blank) {
-                self.put_text(pass, item.slice(done, end), Place::Here, false);
+            let program = self.program_for(pass.input.tables, column as usize);
+            if self.is_quick(program, blank) {
+                self.put_text(pass, item.slice(done, end), Place::Here, program.quick == Quick::JustCollapse);
             } else {
                 self.interpret(
                     pass,

@@ -120,6 +120,11 @@ impl HtmlWriter {
         for attr in tag.attributes {
             let (name, value) = (attr.name_range(), attr.value_range());
             if attr.has(Attr::VERBATIM) {
+                let (source, start) = if attr.has(Attr::ASSIGNED) {
+                    (input.tables.strings.0.as_bytes(), 0)
+                } else {
+                    (source, start)
+                };
                 self.out.push_range(source, start + name.start - 1, start + value.end + 1);
                 continue;
             }

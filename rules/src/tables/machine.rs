@@ -125,6 +125,7 @@ pub struct Program {
 pub enum Quick {
     Interpret,
     JustPut,
+    JustCollapse,
     JustOpen,
     JustLeaf,
     JustClose,

@@ -116,12 +116,16 @@ impl Tables {
 
     /// The scopes that are open in an element once it has got a child of this kind.
     #[inline]
-    pub fn scopes_after(&self, inside: u64, child: Kind) -> u64 {
-        let precedes = self.policy.subjects[child.index()].precedes;
-        let scopes =
-            self.policy.scopes.iter().enumerate().take((u64::BITS - precedes.leading_zeros()) as usize);
-        let ready = scopes.filter(|(_, scope)| inside & scope.needs == scope.needs);
-        ready.fold(inside, |inside, (index, _)| inside | precedes & 1 << index)
+    pub fn scopes_after(&self, inside: u64, parent: Kind, child: Kind) -> u64 {
+        let subjects = &self.policy.subjects;
+        let (mut new, mut scopes) =
+            (subjects[child.index()].precedes & subjects[parent.index()].orders & !inside, inside);
+        while new != 0 {
+            let needs = self.policy.scopes[new.trailing_zeros() as usize].needs;
+            scopes |= u64::from(inside & needs == needs) << new.trailing_zeros();
+            new &= new - 1;
+        }
+        scopes
     }
 
     /// Decides a node's fate. Where no repair of a line can be made, an element is unwrapped, and text
@@ -144,8 +148,12 @@ impl Tables {
 
     #[inline]
     pub fn first_violation(&self, node: Node<'_>, place: Place, from: u16, plan: &mut Plan) -> Option<u16> {
-        let candidates = self.policy.line_order.part(self.policy.subjects[node.kind.index()].lines);
-        candidates.iter().copied().find(|&index| {
+        let candidates = self.policy.candidates.part(self.policy.subjects[node.kind.index()].lines);
+        let as_parent = self.policy.subjects[place.parent.index()].as_parent;
+        let likely = candidates
+            .iter()
+            .filter(|line| (line.inside & !place.inside == 0) & (line.under & as_parent != 0));
+        likely.map(|candidate| candidate.line).find(|&index| {
             let line = &self.policy.lines[usize::from(index)];
             let violated = place.inside & (line.inside | line.outside) == line.inside
                 && self.contains(line.parents, place.parent)

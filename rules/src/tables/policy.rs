@@ -10,8 +10,8 @@ pub struct Policy {
     pub subjects: List<Subject>,
     /// In the order in which they are tried.
     pub lines: List<Line>,
-    /// Indexes into `lines`, for [`Subject::lines`].
-    pub line_order: List<u16>,
+    /// For [`Subject::lines`].
+    pub candidates: List<Candidate>,
     pub repairs: List<Repair>,
     pub wrappers: List<Kind>,
     /// One for each bit of a frame's `inside` mask.
@@ -40,6 +40,8 @@ pub struct Subject {
     pub tested: u64,
     /// The scopes that it opens in its parent, for its later siblings.
     pub precedes: u64,
+    /// The scopes of that sort that matter for its children.
+    pub orders: u64,
     /// It needs judging inside these scopes.
     pub forbidden: u64,
     /// Those, and the scopes in which it may be split.
@@ -123,6 +125,15 @@ pub struct Scope {
     pub needs: u64,
 }
 
+/// A line that may be about a node, with what it takes to rule that out quickly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Candidate {
+    pub line: u16,
+    pub inside: u64,
+    /// The union of `as_parent` over the line's parents.
+    pub under: u64,
+}
+
 /// A constraint, as the facts that together violate it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Line {
@@ -155,18 +166,26 @@ pub enum Repair {
     Replace { before: Str, after: Str },
 }
 
+/// The attributes that a line is about, on one kind of element.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Kept {
-    pub on: Selector,
+pub struct About {
+    /// `None` if the element's attributes make no difference.
+    pub on: Option<Selector>,
     pub name: Str,
     pub is_prefix: bool,
+    /// The values that `attribute_bit` can have for them.
+    pub bits: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Kept {
+    pub about: About,
     pub origin: OriginId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct UrlRule {
-    pub on: Selector,
-    pub name: Str,
+    pub about: About,
     pub form: UrlForm,
     pub schemes: Part,
     pub relative: bool,
@@ -182,7 +201,9 @@ pub enum UrlForm {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Assignment {
-    pub on: Selector,
-    pub name: Str,
+    /// Its name is part of ` name="value"` in the strings, as is the value.
+    pub about: About,
     pub value: Str,
+    /// The value needs no escapes.
+    pub is_plain: bool,
 }

@@ -1,11 +1,13 @@
 //! `keeps`, `schemes` and `set`, sorted by the element that they are about.
 
 use super::Builder;
-use crate::compiler::diagnostics::{Problem, Span};
+use crate::compiler::diagnostics::Problem;
 use crate::compiler::kinds::{Kinds, Selection};
 use crate::compiler::pool::append;
-use crate::compiler::syntax::{Form, NameList, Word};
-use crate::tables::{Assignment, Comparison, Kept, Part, Str, UrlForm, UrlRule, attribute_bit, traits};
+use crate::compiler::syntax::{Form, Item, NameList, Word};
+use crate::tables::{
+    About, Assignment, Comparison, Kept, Kind, Part, Str, UrlForm, UrlRule, attribute_bit, traits,
+};
 
 #[derive(Default)]
 pub struct Attributes {
@@ -15,37 +17,76 @@ pub struct Attributes {
     pub assignments: Vec<Assignment>,
 }
 
-/// An entry, with the kinds that it may be about and its attribute's name.
-type Entries<T> = Vec<(Kinds, String, T)>;
+/// An entry of a table, and the lines' view of it.
+struct Entry<T> {
+    /// The elements that it may be about, and those that it surely is.
+    maybe: Kinds,
+    surely: Kinds,
+    /// In lower case, with its `*`.
+    name: String,
+    value: T,
+}
+
+/// Adds the entries that are about a kind to a table.
+fn append_for<'e, T: Copy + 'e>(
+    table: &mut Vec<T>,
+    kind: Kind,
+    entries: impl IntoIterator<Item = &'e Entry<T>>,
+    about: fn(&mut T) -> &mut About,
+) -> Part {
+    let own = entries.into_iter().filter(|entry| entry.maybe.contains(kind)).map(|entry| {
+        let mut value = entry.value;
+        about(&mut value).on.take_if(|_| entry.surely.contains(kind));
+        value
+    });
+    append(table, own)
+}
 
 impl Builder<'_, '_> {
+    fn entry<T>(&mut self, selection: &Selection, name: &str, value: impl FnOnce(About) -> T) -> Entry<T> {
+        let (name, on) = (name.to_ascii_lowercase(), Some(self.selector(selection)));
+        let bits = match name.as_bytes() {
+            [.., b'*'] => u64::MAX,
+            [first, .., last] | [first @ last] => 1 << attribute_bit(*first, *last, name.len()),
+            [] => 0,
+        };
+        let about = About {
+            on,
+            name: self.compiler.pool.string(name.trim_end_matches('*')),
+            is_prefix: name.ends_with('*'),
+            bits,
+        };
+        Entry { maybe: selection.maybe(), surely: selection.surely(), name, value: value(about) }
+    }
+
+    fn assignment(&mut self, selection: &Selection, name: &str, value: &str) -> Entry<Assignment> {
+        let Str(start, end) = self.compiler.pool.string(&format!(" {name}=\"{value}\""));
+        let (name_end, is_plain) =
+            (start + 1 + name.len() as u32, !value.contains(['&', '<', '>', '"', '\u{A0}', '\r', '\0']));
+        self.entry(selection, name, |about| Assignment {
+            about: About { name: Str(start + 1, name_end), ..about },
+            value: Str(name_end + 2, end - 1),
+            is_plain,
+        })
+    }
+
     pub(super) fn attributes(&mut self, has_allow: bool) -> Attributes {
-        let mut tables = Attributes::default();
-        let (mut kept, mut assignments): (Entries<Kept>, Entries<Assignment>) = (Vec::new(), Vec::new());
+        let (mut tables, mut kept, mut assignments) = (Attributes::default(), Vec::new(), Vec::new());
         for statement in self.compiler.statements() {
             match &statement.form {
                 Form::Keeps { list, names } => {
-                    let selection = self.compiler.select(list);
-                    let (on, origin) = (self.selector(&selection), self.compiler.origin(statement.span));
-                    // `keeps` alone keeps nothing, and no attribute has an empty name.
-                    let names = names.iter().map(|name| name.text.to_ascii_lowercase());
-                    for name in names.chain([String::new()]) {
-                        let is_prefix = name.ends_with('*');
-                        let entry = Kept {
-                            on,
-                            name: self.compiler.pool.string(name.trim_end_matches('*')),
-                            is_prefix,
-                            origin,
-                        };
-                        kept.push((selection.maybe(), name, entry));
+                    let (selection, origin) =
+                        (self.compiler.select(list), self.compiler.origin(statement.span));
+                    // `keeps` alone keeps nothing, as no attribute has an empty name.
+                    for name in
+                        names.iter().map(|name| name.text.as_str()).chain(names.is_empty().then_some(""))
+                    {
+                        kept.push(self.entry(&selection, name, |about| Kept { about, origin }));
                     }
                 }
                 Form::Assign { list, value } => {
                     for (selection, name) in self.attribute_targets(list) {
-                        let (on, pool) = (self.selector(&selection), &mut self.compiler.pool);
-                        let entry =
-                            Assignment { on, name: pool.string(&name), value: pool.string(&value.text) };
-                        assignments.push((selection.maybe(), name, entry));
+                        assignments.push(self.assignment(&selection, &name, &value.text));
                     }
                 }
                 _ => {}
@@ -55,27 +96,19 @@ impl Builder<'_, '_> {
 
         for kind in self.compiler.vocabulary.elements().iter() {
             let subject = &mut self.subjects[kind.index()];
-            let own: Vec<_> = kept.iter().filter(|(kinds, ..)| kinds.contains(kind)).collect();
-            for (_, name, entry) in &own {
-                subject.kept_bits |= match name.as_bytes() {
-                    _ if entry.is_prefix => u64::MAX,
-                    [first, .., last] | [first @ last] => 1 << attribute_bit(*first, *last, name.len()),
-                    [] => 0,
-                };
-            }
-            let survives = |name: &str| {
-                let mut names = own.iter().map(|(_, kept, _)| kept);
-                !has_allow
-                    || names.any(|kept| {
-                        kept.strip_suffix('*').map_or(kept == name, |prefix| name.starts_with(prefix))
-                    })
+            let own: Vec<_> = kept.iter().filter(|entry| entry.maybe.contains(kind)).collect();
+            let keeps = |kept: &str, name: &str| {
+                kept.strip_suffix('*').map_or(kept == name, |prefix| name.starts_with(prefix))
             };
-            let urls = url_rules.iter().filter(|(kinds, name, _)| kinds.contains(kind) && survives(name));
-            let assigned = assignments.iter().filter(|(kinds, ..)| kinds.contains(kind));
-            subject.url_rules = append(&mut tables.url_rules, urls.map(|entry| entry.2));
-            subject.assignments = append(&mut tables.assignments, assigned.map(|entry| entry.2));
-            subject.kept = append(&mut tables.kept, own.iter().map(|entry| entry.2));
-            if has_allow {
+            let urls = url_rules
+                .iter()
+                .filter(|rule| !has_allow || own.iter().any(|kept| keeps(&kept.name, &rule.name)));
+            subject.url_rules = append_for(&mut tables.url_rules, kind, urls, |rule| &mut rule.about);
+            subject.assignments =
+                append_for(&mut tables.assignments, kind, &assignments, |line| &mut line.about);
+            subject.kept = append_for(&mut tables.kept, kind, &kept, |kept| &mut kept.about);
+            subject.kept_bits = own.iter().fold(0, |bits, kept| bits | kept.value.about.bits);
+            if has_allow || own.iter().any(|kept| kept.surely.contains(kind)) {
                 subject.traits |= traits::FILTERED;
             }
             if has_allow
@@ -88,7 +121,7 @@ impl Builder<'_, '_> {
     }
 
     /// The `schemes` lines, then under `allow` the default for every URL attribute. The first match decides.
-    fn url_rules(&mut self, has_allow: bool, table: &mut Vec<Str>) -> Entries<UrlRule> {
+    fn url_rules(&mut self, has_allow: bool, table: &mut Vec<Str>) -> Vec<Entry<UrlRule>> {
         let (mut forms, mut default) = (Vec::new(), None);
         for statement in self.compiler.statements() {
             match &statement.form {
@@ -101,10 +134,10 @@ impl Builder<'_, '_> {
                 _ => {}
             }
         }
-        let mut lines: Vec<(Span, &[Word], Vec<(Selection, String)>)> = Vec::new();
+        let mut lines = Vec::new();
         for statement in self.compiler.statements() {
             if let Form::Schemes { list, schemes } = &statement.form {
-                lines.push((statement.span, schemes, self.attribute_targets(list)));
+                lines.push((statement.span, schemes.as_slice(), self.attribute_targets(list)));
             }
         }
         if let Some((span, schemes)) = default.filter(|_| has_allow) {
@@ -122,9 +155,13 @@ impl Builder<'_, '_> {
             for (selection, name) in targets {
                 let form =
                     forms.iter().find(|(known, _)| *known == name).map_or(UrlForm::OneUrl, |(_, form)| *form);
-                let (on, pool) = (self.selector(&selection), &mut self.compiler.pool);
-                let rule = UrlRule { on, name: pool.string(&name), form, schemes, relative, origin };
-                rules.push((selection.maybe(), name, rule));
+                rules.push(self.entry(&selection, &name, |about| UrlRule {
+                    about,
+                    form,
+                    schemes,
+                    relative,
+                    origin,
+                }));
             }
         }
         rules
@@ -141,7 +178,7 @@ impl Builder<'_, '_> {
     fn attribute_targets(&mut self, list: &NameList) -> Vec<(Selection, String)> {
         let (mut subtracted, added): (Vec<_>, Vec<_>) =
             list.items.iter().cloned().partition(|item| item.subtracted);
-        let ends_with_name = |item: &crate::compiler::syntax::Item| !item.tests.is_empty();
+        let ends_with_name = |item: &Item| !item.tests.is_empty();
         // In `* - a[href]` the brackets close the whole list.
         let shared = subtracted
             .last_mut()

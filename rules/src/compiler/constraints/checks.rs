@@ -162,7 +162,5 @@ fn places(tables: &Tables, source: &LineSource, inside: u64, flags: u64) -> Vec<
 /// One kind for each list of lines: kinds with the same list are repaired alike.
 fn distinct(tables: &Tables, kinds: impl Iterator<Item = Kind>) -> Vec<Kind> {
     let mut seen = std::collections::HashSet::new();
-    kinds
-        .filter(|kind| seen.insert(tables.policy.line_order.part(tables.policy.subjects[kind.index()].lines)))
-        .collect()
+    kinds.filter(|kind| seen.insert(tables.policy.subjects[kind.index()].lines)).collect()
 }

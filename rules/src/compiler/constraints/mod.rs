@@ -7,12 +7,16 @@ mod lines;
 
 pub(super) use checks::check_repairs;
 
+use std::collections::HashMap;
+
 use super::Compiler;
 use super::diagnostics::Span;
 use super::kinds::{Kinds, Selection};
 use super::pool::{append, intern};
 use super::states::Flags;
-use crate::tables::{Condition, Kind, Line, Policy, Repair, Scope, Selector, Subject, Term, traits};
+use crate::tables::{
+    Candidate, Condition, Kind, Line, Policy, Repair, Scope, Selector, Subject, Term, traits,
+};
 
 /// What the checks need to know about a line, beside its tables.
 pub struct LineSource {
@@ -79,14 +83,14 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, flags: &Flags) -> (Policy, Ve
     checks::check_lines(&mut builder);
     let attributes = builder.attributes(has_allow);
     let scopes = builder.scope_table();
-    let line_order = builder.index_lines();
+    let candidates = builder.index_lines();
     let edits = builder.subjects.iter().any(|subject| subject.traits & traits::EDITED != 0);
     let allow_origin = builder.lines.last().filter(|_| has_allow).map(|line| line.origin).unwrap_or_default();
     let policy = Policy {
         active: edits || !builder.lines.is_empty(),
         subjects: builder.subjects.into(),
         lines: builder.lines.into(),
-        line_order: line_order.into(),
+        candidates: candidates.into(),
         repairs: builder.repairs.into(),
         wrappers: builder.wrappers.into(),
         scopes: scopes.into(),
@@ -135,12 +139,11 @@ impl Builder<'_, '_> {
     }
 
     /// Lists each kind's lines, and fills the two filters that spare most nodes the judging.
-    fn index_lines(&mut self) -> Vec<u16> {
+    fn index_lines(&mut self) -> Vec<Candidate> {
         let mut by_kind = vec![Vec::new(); self.subjects.len()];
         let mut suspects = vec![Kinds::NONE; self.subjects.len()];
-        for (index, (line, source)) in self.lines.iter().zip(&self.sources).enumerate() {
+        for (line, source) in self.lines.iter().zip(&self.sources) {
             let children = source.subject.maybe();
-            children.iter().for_each(|kind| by_kind[kind.index()].push(index as u16));
             if line.inside != 0 && source.parents == self.parents && source.siblings.is_empty() {
                 let scope = if line.inside & line.offends == 0 { line.inside } else { line.offends };
                 children.iter().for_each(|kind| self.subjects[kind.index()].forbidden |= scope);
@@ -160,9 +163,20 @@ impl Builder<'_, '_> {
             self.subjects[parent].as_parent = bit;
             children.iter().for_each(|child| self.subjects[child.index()].suspect_under |= bit);
         }
+        for (index, (line, source)) in self.lines.iter().zip(&self.sources).enumerate() {
+            let mut candidate = Candidate { line: index as u16, inside: line.inside, under: 0 };
+            for parent in source.parents.iter() {
+                let parent = &mut self.subjects[parent.index()];
+                candidate.under |= parent.as_parent;
+                parent.orders |= if source.siblings.is_empty() { 0 } else { line.inside | line.outside };
+            }
+            source.subject.maybe().iter().for_each(|kind| by_kind[kind.index()].push(candidate));
+        }
+        // Most kinds have the same lines as some other.
+        let mut known = HashMap::new();
         for (subject, lines) in self.subjects.iter_mut().zip(by_kind) {
             subject.watched = subject.forbidden | self.split_scopes;
-            subject.lines = append(&mut order, lines);
+            subject.lines = *known.entry(lines.clone()).or_insert_with(|| append(&mut order, lines));
         }
         order
     }

@@ -7,7 +7,7 @@ use super::{Guard, Rule, State, Step, quick, tag_kind};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::Problem;
 use crate::compiler::pool::intern;
-use crate::tables::{self, Column, Kind, Op, OriginId, Program, Set, StateId, status};
+use crate::tables::{self, Column, Kind, Op, OriginId, Program, Quick, Set, StateId, status};
 
 /// Inlining `using` can multiply the steps, so their sum has a limit of its own.
 const MAX_STEPS: usize = 2_000_000;
@@ -61,7 +61,7 @@ pub(super) fn build(compiler: &mut Compiler<'_>, states: &[State], current_bits:
         let splits_text =
             built.cells[row + Column::Text as usize] != built.cells[row + Column::Space as usize];
         let text = built.programs[usize::from(built.cells[row + Column::Text as usize])];
-        let text = if splits_text { quick::never(text.start) } else { text };
+        let text = if splits_text || text.quick != Quick::JustPut { quick::never(text.start) } else { text };
         let name = specializer.compiler.pool.string(&state.name);
         built.states.push(tables::State {
             name,

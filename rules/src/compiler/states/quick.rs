@@ -144,6 +144,9 @@ impl Search<'_, '_> {
             [Op::Adopt] if is_end => (Quick::CloseAndForget, StateId::NONE),
             _ if path.assumes_active => return None,
             [Op::Put] if !is_start && !is_end => (Quick::JustPut, StateId::NONE),
+            [Op::PutCollapsed] if self.column <= Column::Null as usize => {
+                (Quick::JustCollapse, StateId::NONE)
+            }
             [OPEN] if is_start => (Quick::JustOpen, StateId::NONE),
             [Op::Leaf(Target::This)] if is_start => (Quick::JustLeaf, StateId::NONE),
             [OPEN, Op::Remember] if is_start => (Quick::OpenAndRemember, StateId::NONE),
