@@ -18,6 +18,11 @@ use std::path::{Path, PathBuf};
 
 pub use case::Case;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;
+
 /// A path from the root of the checkout.
 pub fn project(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(relative)

@@ -1,6 +1,7 @@
 //! Runs the `normalizer` command.
 
 use std::io::{Seek, Write};
+use std::path::PathBuf;
 use std::process::Command;
 
 use normalizer_tests::Case;
@@ -14,16 +15,21 @@ pub fn run_case(arguments: &[&str], case: &Case) -> Result<String, Fault> {
     run(&arguments, case.input.as_bytes())
 }
 
-/// What the command prints. A status other than 0 is a fault.
-pub fn run(arguments: &[&str], input: &[u8]) -> Result<String, Fault> {
+/// Where the command is.
+pub fn program() -> PathBuf {
     // Cargo tells only a package's own tests where its binaries are, but puts all of them above `deps`.
-    let folder = std::env::current_exe()?.with_file_name("..");
+    let folder = std::env::current_exe().unwrap().with_file_name("..");
     let program = folder.join("normalizer").with_extension(std::env::consts::EXE_EXTENSION);
     assert!(program.exists(), "the command is not built: run the tests with --workspace");
+    program
+}
+
+/// What the command prints. A status other than 0 is a fault.
+pub fn run(arguments: &[&str], input: &[u8]) -> Result<String, Fault> {
     let mut stdin = tempfile::tempfile()?;
     stdin.write_all(input)?;
     stdin.rewind()?;
-    let output = Command::new(program).args(arguments).stdin(stdin).output()?;
+    let output = Command::new(program()).args(arguments).stdin(stdin).output()?;
     if !output.status.success() {
         return Err(format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr)).into());
     }

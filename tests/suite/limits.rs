@@ -106,9 +106,7 @@ fn deep_nesting_needs_no_stack() {
     const DEPTH: usize = 50_000;
     let forms = [HTML5.options().format(Format::Xhtml), HTML5.options().layout(Layout::Compact)];
     for normalizer in PRESETS.map(|name| presets::named(name).unwrap().options()).into_iter().chain(forms) {
-        for (open, end) in
-            [("<div>", "</div>"), ("<table><tr><td>", "</table>"), ("<ul><li>", "</ul>")]
-        {
+        for (open, end) in [("<div>", "</div>"), ("<table><tr><td>", "</table>"), ("<ul><li>", "</ul>")] {
             let output = normalizer.normalize(&(open.repeat(DEPTH) + "x")).unwrap();
             assert_eq!(output.matches(end).count(), DEPTH, "{open}");
         }

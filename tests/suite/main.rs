@@ -5,6 +5,7 @@ mod classic;
 mod command;
 mod conformance;
 mod deviations;
+mod docs;
 mod limits;
 mod lint;
 mod random_policies;
