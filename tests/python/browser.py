@@ -3,7 +3,7 @@
 import json
 import sys
 
-from browser_tree import Browser
+from browser_tree import Browser  # type: ignore[import-not-found]
 
 with Browser() as browser:
     for line in sys.stdin.buffer:
