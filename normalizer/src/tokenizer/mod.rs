@@ -5,6 +5,10 @@
 //! decodes nothing. A token that the input at hand leaves unfinished is resumed where the scan stopped.
 
 pub mod decode;
+#[cfg(test)]
+mod html5lib;
+#[cfg(test)]
+mod levels;
 pub mod markup;
 pub mod quick;
 mod raw_text;
