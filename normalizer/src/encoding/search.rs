@@ -33,6 +33,8 @@ pub struct Search {
     text: String,
     tokenizer: Tokenizer,
     names: OtherNames,
+    /// Between `<head>` and `</head>`, where a stray element does not end the search.
+    is_in_head: bool,
     is_past_head: bool,
 }
 
@@ -57,18 +59,22 @@ impl Search {
     }
 
     fn read(&mut self, text_only: u16) -> Option<Encoding> {
-        let Self { text, tokenizer, names, is_past_head } = self;
+        let Self { text, tokenizer, names, is_in_head, is_past_head } = self;
         let mut input = Input { tables: &HTML5.tables, text, base: 0, is_last: false, names, flags: 0 };
         tokenizer.refill(0);
         while let Some(token) = tokenizer.next(&mut input) {
             if *is_past_head && token.start >= PRESCAN {
                 break;
             }
+            if token.name.is(Role::Head) {
+                *is_in_head = token.class == Class::Start;
+                *is_past_head &= !*is_in_head;
+            }
             if token.class != Class::Start {
                 continue;
             }
-            let roles = input.entry(token.name.kind).roles;
-            *is_past_head |= roles & BEFORE_BODY == 0;
+            let roles = token.name.roles;
+            *is_past_head |= roles & BEFORE_BODY == 0 && !*is_in_head;
             if roles & text_only != 0 {
                 tokenizer.switch(Mode::Rawtext, token.name, Some(input.spelling(token.name)));
             } else if roles & Role::DeclaresEncoding.bit() != 0 {

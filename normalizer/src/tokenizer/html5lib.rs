@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use super::Tokenizer;
 use super::markup::{self, Doctype};
 use super::quick::Receiver;
+use super::scan::Scanner;
 use crate::input::{Input, OtherNames};
 use crate::item::{Class, Item, Name, flag};
 use crate::presets::WHATWG;
@@ -60,6 +61,14 @@ impl<'i> Receiver<'i> for Tokens<'i, '_> {
 
     fn likely_end(&self) -> u32 {
         Name::NONE.id
+    }
+
+    fn may_skim(&mut self) -> bool {
+        false
+    }
+
+    fn skim(&mut self, _: &mut Scanner, from: usize) -> usize {
+        from
     }
 
     fn start_tag(&mut self, tag: Item<'_>) -> bool {
@@ -173,5 +182,5 @@ fn tokens_are_those_of_html5lib() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    assert_eq!((runs, surrogates, instructions), (0, 4, 11));
+    assert_eq!((runs, surrogates, instructions), (7017, 4, 11));
 }

@@ -70,6 +70,8 @@ fn a_declaration_counts_anywhere_in_the_head_and_early_in_the_body() {
     );
     assert_read_as(after("<style>", 4 * MIB, "</style>").as_bytes(), None, "UTF-8", Guess);
     assert_read_as(after("<p>", 1020, "").as_bytes(), None, "KOI8-R", Declaration);
+    assert_read_as(after("<p><head><p>", 2000, "").as_bytes(), None, "KOI8-R", Declaration);
+    assert_read_as(after("<head></head><p>", 2000, "").as_bytes(), None, "UTF-8", Guess);
     assert_read_as(after("<p>", 1021, "").as_bytes(), None, "UTF-8", Guess);
 }
 

@@ -101,7 +101,8 @@ fn indentation_stops_growing_and_a_tree_stops_at_the_output_limit() {
         Err(Error::OverLimit { limit: Limit::Output, .. })
     ));
 
-    let tree = HTML5.options().format(Format::Tree);
+    // Text ends the wait for a frameset, during which a stream writes nothing.
+    let (tree, deep) = (HTML5.options().format(Format::Tree), format!("a{deep}"));
     let error = tree.normalize(&deep).unwrap_err();
     assert!(matches!(error, Error::OverLimit { limit: Limit::Output, offset: ..20_000, .. }), "{error}");
     let mut stream = tree.stream(std::io::sink());
@@ -170,10 +171,15 @@ fn chromium_renders_the_same_text() {
         .arg(project("normalizer/tests/forms/inner_text.py"))
         .env("PYTHONPATH", shared::path("tools"));
     let browser = Mutex::new(Coprocess::start(&mut python).expect("python3"));
+    let ask = |input: &str, styled| {
+        browser.lock().unwrap().ask::<String>(&serde_json::json!({ "input": input, "styled": styled }))
+    };
+    let probe = "<div>a  b</div><i style=white-space:pre>c  d";
+    assert_eq!([ask(probe, false).unwrap(), ask(probe, true).unwrap()], ["a b\nc d", "a b\nc  d"]);
     let renders_alike = |case: &Case, styled: bool| -> Verdict {
         let text = |layout| -> Result<String, check::Fault> {
             let input = HTML5.options().layout(layout).normalize(&case.input)?;
-            Ok(browser.lock()?.ask(&serde_json::json!({ "input": input, "styled": styled }))?)
+            Ok(ask(&input, styled)?)
         };
         let expected = text(Layout::Keep)?;
         [Pretty, Compact]

@@ -103,12 +103,13 @@ fn a_page_gives_the_same_output_however_it_was_saved() {
             marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         ];
-        let declaration = r#"<meta charset="utf-8">"#;
         for label in ["gb18030", "windows-1252", "windows-1251", "euc-kr"] {
-            let declared = page.replacen(declaration, &format!("<meta charset={label}>"), 1);
+            let declared = page
+                .replace(r#"<meta charset="utf-8">"#, &format!("<meta charset={label}>"))
+                .replacen("text/html; charset=utf-8", &format!("text/html; charset={label}"), 1);
             let (bytes, _, is_lossy) =
                 encoding_rs::Encoding::for_label(label.as_bytes()).unwrap().encode(&declared);
-            if page.contains(declaration) && !is_lossy {
+            if !is_lossy && decode(&bytes, None).1.encoding != Encoding::UTF_8 {
                 files.push(bytes.into_owned());
                 legacy += 1;
             }

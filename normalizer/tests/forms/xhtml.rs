@@ -105,6 +105,7 @@ fn parses_as_the_events(rules: &Rules, case: &Case) -> Verdict {
     let options = case.normalizer(rules).format(Format::Xhtml);
     let mut expected = String::new();
     options.events(&case.input, &mut |event: Event<'_>| match event {
+        Event::Start(element) if element.name().contains(':') => expected += "[prefixed]",
         Event::Start(element) => expected += &format!("[{:?}]", element.namespace()).to_lowercase(),
         Event::Text(text) => expected.extend(text.text().chars().map(|character| match character {
             '\x0C' => ' ',
@@ -122,10 +123,11 @@ fn parses_as_the_events(rules: &Rules, case: &Case) -> Verdict {
     {
         actual += match node.tag_name().namespace() {
             _ if node.is_text() => node.text().unwrap_or_default(),
+            _ if node.tag_name().name().contains("U00003A") => "[prefixed]",
+            Some("http://www.w3.org/1999/xhtml") => "[html]",
             Some("http://www.w3.org/2000/svg") => "[svg]",
             Some("http://www.w3.org/1998/Math/MathML") => "[mathml]",
-            // The others are XHTML's, and those of prefixes that the page declares.
-            Some(_) => "[html]",
+            Some(_) => "[prefixed]",
             None => "",
         };
     }
