@@ -46,15 +46,6 @@ pub struct Frame {
     is_detached: bool,
 }
 
-/// An element that a split has closed.
-#[derive(Clone)]
-pub struct Copy {
-    pub name: Name,
-    pub depth: u32,
-    pub has_id: bool,
-    pub tag: SavedTag,
-}
-
 impl Frame {
     #[inline(always)]
     pub fn plain(tag: &Item<'_>, subject: &Subject, inside: u64, depth: u32) -> Self {

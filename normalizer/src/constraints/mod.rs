@@ -1,14 +1,17 @@
 //! The constraints, applied to balanced events and judged against the *output* ancestors.
 //!
 //! Two tests show that no constraint concerns a node, and it passes on as it is; that is all this file
-//! does. The rest is for offenders: `repair` carries out what [`Tables::judge`] plans, `frames` keeps the
-//! output stack, `text` keeps words apart, and `attributes` filters attributes.
+//! does. The rest is for offenders: `repair`, `split` and `ending` carry out what [`Tables::judge`] plans,
+//! `frames` keeps the output stack, `text` keeps words apart, and `attributes` filters attributes.
 //!
 //! [`Tables::judge`]: normalizer_rules::tables::Tables::judge
 
 mod attributes;
+mod ending;
 mod frames;
+mod other;
 mod repair;
+mod split;
 mod text;
 mod urls;
 
@@ -19,7 +22,8 @@ use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, SavedTag, flag};
 use crate::pass::{Pass, Stage};
 use crate::tokenizer::tag::TagReader;
-use frames::{Copy, Frame, Standing};
+use frames::{Frame, Standing};
+use split::Copy;
 
 /// Depths go in twos, which leaves a depth for the copies that `invert` puts between an element and its content.
 const LEVEL: u32 = 2;

@@ -24,6 +24,8 @@ pub struct File {
 impl File {
     pub fn new(name: String, text: Cow<'static, str>) -> Self {
         let text = text.strip_prefix('\u{FEFF}').map(|rest| Cow::Owned(rest.to_owned())).unwrap_or(text);
+        let text =
+            if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text };
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         Self { name, path: None, is_shipped: false, text, line_starts }
     }

@@ -104,7 +104,7 @@ fn misspelled_keyword(text: &str, parsed: Span, expected: &[Rule]) -> Option<Pro
 fn quote(found: &str) -> String {
     match found {
         "" => "the end of the file".to_owned(),
-        "\n" | "\r" => "the end of the line".to_owned(),
+        "\n" => "the end of the line".to_owned(),
         _ => format!("`{found}`"),
     }
 }

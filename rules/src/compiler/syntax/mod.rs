@@ -52,7 +52,7 @@ pub(super) fn parse(text: &str, file: usize, problems: &mut Problems) -> Parsed 
 /// The next line that neither is indented nor closes a bracket.
 fn next_statement(text: &str, from: usize) -> usize {
     let mut starts = text[from..].match_indices('\n').map(|(at, _)| from + at + 1);
-    starts.find(|&at| !text[at..].starts_with([' ', '\t', '\r', '\n', '#', '}', ')'])).unwrap_or(text.len())
+    starts.find(|&at| !text[at..].starts_with([' ', '\t', '\n', '#', '}', ')'])).unwrap_or(text.len())
 }
 
 fn too_deep(text: &str) -> Option<usize> {

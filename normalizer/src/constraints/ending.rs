@@ -1,0 +1,120 @@
+//! What is due when an element ends: its own end tag, what its repair left to do, and the verdict on emptiness.
+
+use normalizer_rules::tables::traits;
+
+use super::frames::{Frame, Standing};
+use super::repair::Occasion;
+use super::{Constraints, Duty, LEVEL, Undecided};
+use crate::hold::recording::{Recording, Slot};
+use crate::item::{Class, Item};
+use crate::pass::{Pass, Stage};
+
+impl Constraints {
+    #[inline(never)]
+    pub(super) fn end<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+        if self.dropping != 0 && self.depth > self.dropping {
+            self.depth -= LEVEL;
+            return;
+        }
+        self.end_run(pass);
+        self.position = tag.start;
+        if let Some(Undecided { mark, .. }) = self.undecided.pop_if(|undecided| undecided.depth == self.depth)
+        {
+            self.judge_empty(pass, mark);
+        }
+        self.dropping = 0;
+        let own = self.first_frame_from(self.depth);
+        if self.frames.get(own).is_some_and(|frame| self.may_be_joined(pass, frame)) {
+            self.close_from(pass, own + 1, None);
+            self.commit(pass, false);
+            (self.top_mut().standing, self.lingered) = (Standing::Lingering, tag.start..tag.end);
+        } else {
+            self.close_from(pass, own, Some(tag));
+        }
+        self.do_duties(pass, Some(tag));
+        self.depth -= LEVEL;
+        self.settle(pass);
+    }
+
+    fn may_be_joined<S: Stage + ?Sized>(&self, pass: &Pass<'_, S>, frame: &Frame) -> bool {
+        pass.input.tables.policy.subjects[frame.name.kind.index()].traits & traits::JOINED != 0
+            && (!frame.is_optional || self.pending.is_empty())
+    }
+
+    /// The lowest frame of an input element at this depth or deeper; past the top if there is none.
+    pub(super) fn first_frame_from(&self, depth: u32) -> usize {
+        let elements =
+            self.frames.iter().enumerate().rev().filter(|(_, frame)| frame.standing == Standing::Element);
+        elements
+            .take_while(|(_, frame)| frame.depth >= depth)
+            .last()
+            .map_or(self.frames.len(), |(index, _)| index)
+    }
+
+    /// Does what is due at the current depth. Text that was split out has a depth of its own, and no end tag.
+    pub(super) fn do_duties<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, end_tag: Option<Item<'_>>) {
+        while let Some((_, duty)) = self.duties.pop_if(|duty| duty.0 == self.depth) {
+            let end_tag = end_tag.filter(|tag| !tag.is_implied());
+            let keeps_apart = match duty {
+                Duty::KeepApart => true,
+                Duty::Escape { breaks_line } => {
+                    end_tag.into_iter().for_each(|tag| self.escape(pass, tag));
+                    breaks_line && end_tag.is_none()
+                }
+                Duty::Write { after, breaks_line } => {
+                    self.say(pass, Item::literal(pass.input.tables.str(after), self.position));
+                    breaks_line
+                }
+                Duty::Reopen(copies) => {
+                    self.close_from(
+                        pass,
+                        self.first_frame_from(copies.first().map_or(u32::MAX, |first| first.depth)),
+                        None,
+                    );
+                    self.reopen(pass, &copies);
+                    false
+                }
+            };
+            if keeps_apart {
+                self.keep_apart("\n");
+            }
+        }
+    }
+
+    /// The element at the current depth has proved empty. It is taken back and starts over.
+    fn judge_empty<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mark: usize) {
+        for index in (self.first_frame_from(self.depth)..self.frames.len()).rev() {
+            self.frames[index].is_optional = true;
+            self.close_from(pass, index, None);
+        }
+        while self.duties.pop_if(|duty| duty.0 == self.depth && !matches!(duty.1, Duty::Reopen(_))).is_some()
+        {
+        }
+        let mut taken = Recording::default();
+        // Copies that a split inside it has reopened stay, with their start tags.
+        let kept = self.pending.last().map_or(0, |&(last, _)| last as usize + 1);
+        for entry in &self.queue.entries[mark..] {
+            let item = self.queue.item(entry);
+            if matches!(entry.slot, Slot::Note if taken.entries.is_empty())
+                || matches!(entry.slot, Slot::Event(class) if class != Class::Start && !item.is_implied())
+            {
+                pass.budget.generate(1, self.position);
+                taken.push(entry.slot, item, 0);
+            }
+        }
+        self.queue.entries.truncate(kept.max(mark));
+        self.queue.entries[mark..]
+            .iter_mut()
+            .filter(|entry| entry.slot != Slot::Event(Class::Start))
+            .for_each(|entry| entry.slot = Slot::Vacant);
+
+        for entry in taken.entries.iter().filter(|_| pass.budget.error.is_none()).collect::<Vec<_>>() {
+            match entry.slot {
+                Slot::Event(Class::Text) if self.dropping != 0 => self.keep_apart(" "),
+                Slot::Event(class) if self.dropping == 0 => self.put_filler(pass, class, taken.item(entry)),
+                Slot::Note => self.open(pass, taken.item(entry), Occasion::Empty),
+                _ => {}
+            }
+        }
+    }
+}
