@@ -2,47 +2,12 @@
 
 use std::io;
 
-use super::{EventStream, Feeder, Stream, steps};
+use super::{EventStream, Intake, Stream};
 use crate::encoding::{Decoding, StreamDecoder};
 use crate::error::Error;
 use crate::events::Sink;
-use crate::write::{AnyWriter, Purpose};
 
-pub(super) trait TakesText<'r> {
-    fn feeder(&mut self) -> &mut Feeder<'r>;
-
-    /// The document turns out to come as bytes.
-    fn expect_bytes(&mut self) {}
-
-    fn take_text(&mut self, text: &str) -> Result<(), Error>;
-}
-
-impl<'r, W: io::Write> TakesText<'r> for Stream<'r, W> {
-    fn feeder(&mut self) -> &mut Feeder<'r> {
-        &mut self.feeder
-    }
-
-    fn expect_bytes(&mut self) {
-        let options = &self.feeder.options;
-        self.writer = AnyWriter::new(options, Purpose { declarer: options.declarer(), ..Purpose::STREAM });
-    }
-
-    fn take_text(&mut self, text: &str) -> Result<(), Error> {
-        steps(text).try_for_each(|step| self.take(step, false))
-    }
-}
-
-impl<'r, S: Sink> TakesText<'r> for EventStream<'r, S> {
-    fn feeder(&mut self) -> &mut Feeder<'r> {
-        &mut self.feeder
-    }
-
-    fn take_text(&mut self, text: &str) -> Result<(), Error> {
-        steps(text).try_for_each(|step| self.take(step, false))
-    }
-}
-
-fn take_decoder<'r>(stream: &mut impl TakesText<'r>) -> Box<StreamDecoder> {
+fn take_decoder<'r>(stream: &mut impl Intake<'r>) -> Box<StreamDecoder> {
     stream.feeder().decoder.take().unwrap_or_else(|| {
         let feeder = stream.feeder();
         let decoder = StreamDecoder::new(feeder.options.sniffer());
@@ -54,19 +19,19 @@ fn take_decoder<'r>(stream: &mut impl TakesText<'r>) -> Box<StreamDecoder> {
     })
 }
 
-fn feed<'r>(stream: &mut impl TakesText<'r>, bytes: &[u8]) -> Result<(), Error> {
+fn feed<'r>(stream: &mut impl Intake<'r>, bytes: &[u8]) -> Result<(), Error> {
     let mut decoder = take_decoder(stream);
     decoder.feed(bytes, &mut |text| stream.take_text(text))?;
     stream.feeder().decoder = Some(decoder);
     Ok(())
 }
 
-fn finish<'r>(stream: &mut impl TakesText<'r>) -> Result<Decoding, Error> {
+fn finish<'r>(stream: &mut impl Intake<'r>) -> Result<Decoding, Error> {
     take_decoder(stream).finish(&mut |text| stream.take_text(text))
 }
 
 /// Decodes the bytes that wait, if any came.
-pub(super) fn end<'r>(stream: &mut impl TakesText<'r>) -> Result<(), Error> {
+pub(super) fn end<'r>(stream: &mut impl Intake<'r>) -> Result<(), Error> {
     if stream.feeder().decoder.is_some() {
         finish(stream)?;
     }

@@ -76,6 +76,35 @@ fn steps(mut chunk: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// What the two streams have in common.
+trait Intake<'r>: Sized {
+    /// Takes at most a step of text.
+    fn take(&mut self, step: &str, is_last: bool) -> Result<(), Error>;
+
+    #[cfg(feature = "encoding")]
+    fn feeder(&mut self) -> &mut Feeder<'r>;
+
+    /// The document turns out to come as bytes.
+    #[cfg(feature = "encoding")]
+    fn expect_bytes(&mut self) {}
+
+    fn take_text(&mut self, text: &str) -> Result<(), Error> {
+        steps(text).try_for_each(|step| self.take(step, false))
+    }
+
+    /// Takes the caller's text, after any bytes that wait.
+    fn feed_text(&mut self, text: &str) -> Result<(), Error> {
+        #[cfg(feature = "encoding")]
+        bytes::end(self)?;
+        self.take_text(text)
+    }
+
+    fn end_document(&mut self) -> Result<(), Error> {
+        self.feed_text("")?;
+        self.take("", true)
+    }
+}
+
 /// Takes a document in chunks and writes it normalized. See [`Normalizer::stream`].
 ///
 /// However the input is cut, the output is the same. It differs from that of [`Normalizer::normalize`] in
@@ -109,9 +138,7 @@ impl<'r, W: io::Write> Stream<'r, W> {
     /// # Errors
     /// As for [`Normalizer::normalize`], and if the writer fails.
     pub fn feed(&mut self, chunk: &str) -> Result<(), Error> {
-        #[cfg(feature = "encoding")]
-        bytes::end(self)?;
-        steps(chunk).try_for_each(|step| self.take(step, false))
+        self.feed_text(chunk)
     }
 
     /// Ends the document and flushes the writer.
@@ -119,12 +146,27 @@ impl<'r, W: io::Write> Stream<'r, W> {
     /// # Errors
     /// As for [`Self::feed`].
     pub fn finish(&mut self) -> Result<(), Error> {
-        #[cfg(feature = "encoding")]
-        bytes::end(self)?;
-        self.take("", true)?;
+        self.end_document()?;
         Ok(self.out.flush()?)
     }
 
+    /// The writer.
+    pub fn get_ref(&self) -> &W {
+        &self.out
+    }
+
+    /// The writer, to take its output from.
+    pub fn get_mut(&mut self) -> &mut W {
+        &mut self.out
+    }
+
+    /// Gives the writer back. It does not finish the document.
+    pub fn into_inner(self) -> W {
+        self.out
+    }
+}
+
+impl<'r, W: io::Write> Intake<'r> for Stream<'r, W> {
     fn take(&mut self, step: &str, is_last: bool) -> Result<(), Error> {
         let taken = match &mut self.writer {
             AnyWriter::Html(writer) => self.feeder.take(step, is_last, writer),
@@ -144,19 +186,15 @@ impl<'r, W: io::Write> Stream<'r, W> {
         result
     }
 
-    /// The writer.
-    pub fn get_ref(&self) -> &W {
-        &self.out
+    #[cfg(feature = "encoding")]
+    fn feeder(&mut self) -> &mut Feeder<'r> {
+        &mut self.feeder
     }
 
-    /// The writer, to take its output from.
-    pub fn get_mut(&mut self) -> &mut W {
-        &mut self.out
-    }
-
-    /// Gives the writer back. It does not finish the document.
-    pub fn into_inner(self) -> W {
-        self.out
+    #[cfg(feature = "encoding")]
+    fn expect_bytes(&mut self) {
+        let options = &self.feeder.options;
+        self.writer = AnyWriter::new(options, Purpose { declarer: options.declarer(), ..Purpose::STREAM });
     }
 }
 
@@ -193,9 +231,7 @@ impl<'r, S: Sink> EventStream<'r, S> {
     /// # Errors
     /// As for [`Normalizer::normalize`].
     pub fn feed(&mut self, chunk: &str) -> Result<(), Error> {
-        #[cfg(feature = "encoding")]
-        bytes::end(self)?;
-        steps(chunk).try_for_each(|step| self.take(step, false))
+        self.feed_text(chunk)
     }
 
     /// Ends the document.
@@ -203,13 +239,7 @@ impl<'r, S: Sink> EventStream<'r, S> {
     /// # Errors
     /// As for [`Self::feed`].
     pub fn finish(&mut self) -> Result<(), Error> {
-        #[cfg(feature = "encoding")]
-        bytes::end(self)?;
-        self.take("", true)
-    }
-
-    fn take(&mut self, step: &str, is_last: bool) -> Result<(), Error> {
-        self.feeder.take(step, is_last, &mut Events(&mut self.sink) as &mut dyn Stage)
+        self.end_document()
     }
 
     /// The sink.
@@ -220,5 +250,16 @@ impl<'r, S: Sink> EventStream<'r, S> {
     /// Gives the sink back. It does not finish the document.
     pub fn into_inner(self) -> S {
         self.sink
+    }
+}
+
+impl<'r, S: Sink> Intake<'r> for EventStream<'r, S> {
+    fn take(&mut self, step: &str, is_last: bool) -> Result<(), Error> {
+        self.feeder.take(step, is_last, &mut Events(&mut self.sink) as &mut dyn Stage)
+    }
+
+    #[cfg(feature = "encoding")]
+    fn feeder(&mut self) -> &mut Feeder<'r> {
+        &mut self.feeder
     }
 }
