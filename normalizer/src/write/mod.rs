@@ -35,6 +35,7 @@ pub trait MarkupWriter: Writer {
     fn insert(&mut self, input: &Input<'_>, markup: &str) -> Range<usize>;
 
     /// Writes the element that declares UTF-8. Returns the positions of what goes if that does.
+    #[cfg_attr(not(feature = "encoding"), allow(dead_code))]
     fn declare(&mut self, input: &Input<'_>) -> Range<usize>;
 }
 
