@@ -3,7 +3,7 @@
 import json
 import sys
 
-from browser_tree import Browser  # type: ignore[import-not-found]
+from browser_tree import Browser
 
 with Browser() as browser:
     for line in sys.stdin.buffer:
