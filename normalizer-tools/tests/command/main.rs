@@ -2,8 +2,6 @@
 
 mod archives;
 mod corpus;
-#[cfg(unix)]
-mod docs;
 mod extract;
 #[cfg(feature = "fetch")]
 mod fetch;

@@ -85,6 +85,16 @@ fn trace_shows_position_token_state_rules_and_output() {
 }
 
 #[test]
+fn trace_takes_its_rules_in_either_spelling() {
+    let folder = Folder::new().with("my.rules", POLICY).with("a.html", "<b>a");
+    for rules in ["my.rules", "classic"] {
+        let trace = folder.run(&["rules", "trace", "--rules", rules, "a.html"]).output();
+        assert_eq!(folder.run(&["rules", "trace", rules, "a.html"]).output(), trace);
+        assert_eq!(folder.pipe(&["rules", "trace", rules], "<b>a").output(), trace);
+    }
+}
+
+#[test]
 fn graph_takes_its_rules_in_either_spelling() {
     let graph = run(&["rules", "graph", "classic"]).output();
     assert!(graph.contains("digraph") && graph.contains("->"), "{graph}");

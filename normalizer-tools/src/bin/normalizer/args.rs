@@ -25,7 +25,7 @@ Examples:
   normalizer rules show safe > my.rules                   start from a shipped file
   normalizer rules check my.rules                         find mistakes in it
   normalizer rules test my.rules                          run its `test` lines
-  echo '<b><p>a' | normalizer rules trace -r my.rules     see which rule does what
+  echo '<b><p>a' | normalizer rules trace my.rules        see which rule does what
   normalizer rules graph classic | dot -Tsvg > states.svg";
 
 /// Turns tag soup into well-formed HTML, by rules that you can edit.
@@ -104,6 +104,7 @@ pub enum RulesCommand {
     /// Print the source of a rules file, to read or to start from
     Show(OneRules),
     /// Show for each token its position, the state, the rules that ran and what was written
+    #[command(override_usage = "normalizer rules trace [NAME|FILE.rules] [OPTIONS] [INPUT]...")]
     Trace(Box<Pages>),
     /// Print the states and their transitions as Graphviz DOT
     Graph(OneRules),

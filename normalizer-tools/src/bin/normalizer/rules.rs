@@ -21,7 +21,7 @@ pub fn run(command: RulesCommand) -> Result<Status, Failure> {
         RulesCommand::Test { rules } => Ok(each(&rules, test)),
         RulesCommand::Show(rules) => console::print(source(&rules.choice())?, Status::Done),
         RulesCommand::Graph(rules) => console::print(compile(&rules.choice())?.graph(), Status::Done),
-        RulesCommand::Trace(pages) => trace::run(&pages),
+        RulesCommand::Trace(pages) => trace::run(*pages),
     }
 }
 

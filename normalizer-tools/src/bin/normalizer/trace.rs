@@ -1,8 +1,9 @@
 //! `normalizer rules trace`.
 
 use std::io::Write;
+use std::path::Path;
 
-use normalizer::{Origin, Step};
+use normalizer::{Origin, Step, presets};
 use normalizer_tools::printable;
 use unicode_width::UnicodeWidthStr;
 
@@ -18,9 +19,13 @@ const TOKEN: usize = 28;
 /// A longer cell pushes the rest of its own row aside, and leaves the other rows narrow.
 const WIDEST: usize = 50;
 
-pub fn run(pages: &Pages) -> Result<Status, Failure> {
-    let normalizer = parsing::normalizer(pages)?;
-    let mut batch = Batch::new(pages, None);
+pub fn run(mut pages: Pages) -> Result<Status, Failure> {
+    // The other `rules` commands take their rules as the first argument, so people write that here too.
+    if pages.inputs.first().is_some_and(|first| names_rules(first.as_ref())) {
+        pages.parsing.rules = pages.inputs.remove(0).into();
+    }
+    let normalizer = parsing::normalizer(&pages)?;
+    let mut batch = Batch::new(&pages, None);
     batch.separator = "\n";
     let is_many = batch.is_many;
     let tally = batch.run(
@@ -40,6 +45,11 @@ pub fn run(pages: &Pages) -> Result<Status, Failure> {
         drop,
     );
     Ok(tally.summarize(None))
+}
+
+fn names_rules(argument: &Path) -> bool {
+    argument.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rules"))
+        || argument.to_str().and_then(presets::named).is_some() && !argument.exists()
 }
 
 fn row(step: &Step<'_>, html: &str, positions: &mut Positions<'_>) -> [String; 5] {
