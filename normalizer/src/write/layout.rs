@@ -37,7 +37,6 @@ enum Edge {
 #[derive(Clone, Copy)]
 struct Frame {
     display: Display,
-    /// The root and the head show no whitespace, whatever their children are.
     is_root: bool,
     is_head: bool,
 }
@@ -155,14 +154,17 @@ impl<W: MarkupWriter> Stage for Laid<W> {
         let (mut display, is_kept) = display::of(input, &tag);
         let (is_root, parent) = (is(Role::Root), self.open.last().copied());
         let is_body = parent.is_some_and(|parent| parent.is_root) && is(Role::OwnLine) && !is(Role::Head);
-        if is_root || is_body || parent.is_some_and(|parent| parent.is_head) && is(Role::HeadContent) {
+        let is_head = parent.is_none_or(|parent| parent.is_root) && is(Role::Head);
+        let is_in_head = parent.is_some_and(|parent| parent.is_head) && is(Role::HeadContent);
+        // Whitespace next to these never shows, whatever their attributes.
+        if is_root || is_head || is_body || is_in_head {
             display = Display::Block;
         }
         self.place(input, display);
         if is(Role::Void) || is_kept && display != Display::None {
             self.decide(input, false);
         }
-        self.open.push(Frame { display, is_root, is_head: is(Role::Head) });
+        self.open.push(Frame { display, is_root, is_head });
         // A parser moves whitespace from after the body into it, so the rest of the document is kept with it.
         let stays_kept = is_kept && (is_root || is_body) && !is(Role::KeepsLayout);
         self.kept = if stays_kept { self.open.len() + 1 } else { usize::from(is_kept) };

@@ -138,8 +138,8 @@ fn is_fixed_point(rules: &Rules, case: &Case, sizes: &[usize]) -> Verdict {
 
 #[test]
 fn layouts_are_fixed_points_however_the_input_is_cut() {
-    let pre_body = Case::new("kept body", "<body style=white-space:pre>a </html><!--b-->");
-    let cases = [cases(700), vec![pre_body]].concat();
+    let rare = ["<body style=white-space:pre>a </html><!--b-->", "<head hidden>"];
+    let cases = [cases(700), rare.map(|input| Case::new("a rare case", input)).into()].concat();
     for rules in [&HTML5, &STRICT, &SAFE] {
         check::all(&cases, |case| is_fixed_point(rules, case, &[1, 7]));
     }
