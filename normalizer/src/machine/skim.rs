@@ -68,7 +68,8 @@ impl Default for Skim {
 
 impl Skim {
     pub fn reset(&mut self) {
-        (self.wait, self.pause) = (0, 0);
+        // The first start tag implies the ones before it.
+        (self.wait, self.pause) = (1, 0);
     }
 }
 

@@ -175,7 +175,7 @@ impl Buffer {
     #[inline]
     #[expect(
         unsafe_code,
-        reason = "validating the output again takes a tenth of the time, more on non-Latin pages"
+        reason = "validating the output again adds 6% to the time for pages, and up to 20% for fragments"
     )]
     pub fn take_string(&mut self) -> String {
         if let (reference @ "&#xFEFF;", _) = self.ready_without_mark() {
