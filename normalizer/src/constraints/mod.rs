@@ -175,10 +175,6 @@ impl Constraints {
         }
     }
 
-    pub fn text_subject(&self) -> &Subject {
-        &self.text_subject
-    }
-
     /// Takes note of a start tag that has been found to pass, and has been written.
     #[inline(always)]
     pub fn push_plain(&mut self, input: &Input<'_>, tag: Item<'_>) {

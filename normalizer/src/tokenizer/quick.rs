@@ -139,14 +139,27 @@ pub fn likely_end_tag(window: &Window, input: &Input<'_>, at: usize, id: u32) ->
     (if len < 8 { differences == 0 } else { is_long_match() }).then_some((name, at + len + 3, flag::VERBATIM))
 }
 
+/// The end of a comment that is in normal form, and is plainly so.
+pub fn normal_comment(window: &Window, start: usize) -> Option<usize> {
+    let mut at = start + "<!--".len();
+    let [b'<', b'!', b'-', b'-', ..] = window.word(start) else { return None };
+    loop {
+        at = window.stop(Stop::Text, at)?;
+        match window.word(at - 2) {
+            [b'-', b'-', b'>', ..] => return (at >= start + "<!----".len()).then_some(at + 1),
+            [_, b'!', b'>', ..] | [_, _, b'\r' | 0, ..] => return None,
+            _ => at += 1,
+        }
+    }
+}
+
 /// The part of a start tag that is in normal form. Offsets are in the window.
 pub struct NormalPart {
     pub name_end: usize,
     pub end: usize,
-    /// The tag's `>` stands at `end`, and no attribute can be a duplicate.
-    pub is_whole: bool,
     seen: u64,
-    may_repeat: bool,
+    /// Two of its attributes may have the same name.
+    pub may_repeat: bool,
 }
 
 #[inline(always)]
@@ -173,13 +186,7 @@ pub fn normal_tag(window: &Window, start: usize, mut on_attribute: impl FnMut(At
         on_attribute(Attr { name_start, name_end, value_start, value_end, flags, bit, spelling: 0 });
         (at, [_, next, first, ..]) = (quote + 1, window.word(quote));
     }
-    Some(NormalPart {
-        name_end,
-        end: at,
-        is_whole: next == b'>' && repeated == 0,
-        seen,
-        may_repeat: repeated != 0,
-    })
+    Some(NormalPart { name_end, end: at, seen, may_repeat: repeated != 0 })
 }
 
 /// Reads a start tag: where its name ends, where it ends, and its flags. The normal part is usually all of
@@ -187,9 +194,9 @@ pub fn normal_tag(window: &Window, start: usize, mut on_attribute: impl FnMut(At
 #[inline(never)]
 fn start_tag(window: &Window, tags: &mut TagReader, start: usize) -> Option<(usize, usize, u16)> {
     tags.attributes.clear();
-    let NormalPart { name_end, end, is_whole, seen, may_repeat } =
+    let NormalPart { name_end, end, seen, may_repeat } =
         normal_tag(window, start, |attr| tags.attributes.push(attr))?;
-    if is_whole {
+    if window.word(end)[0] == b'>' && !may_repeat {
         return Some((name_end, end + 1, flag::VERBATIM));
     }
     tags.start_tag_in(window, start, Progress::after_normal(name_end - start, end - start, seen, may_repeat))

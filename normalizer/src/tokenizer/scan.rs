@@ -37,10 +37,11 @@ pub trait Source {
 }
 
 /// A copy of a part of the input, and its masks. NUL follows the end of the input.
+#[repr(C, align(64))]
 pub struct Window {
-    masks: [[u8; MASK_BYTES]; 4],
     /// With room to read a word at the furthest stop.
     bytes: [u8; WINDOW + 2 * BLOCK],
+    masks: [[u8; MASK_BYTES]; 4],
 }
 
 impl Window {
@@ -147,10 +148,15 @@ impl Scanner {
     #[inline]
     pub fn cover(&mut self, bytes: &[u8], position: usize) -> usize {
         if position.wrapping_sub(self.origin) >= WINDOW {
-            self.origin = position;
-            dispatch!(self.level, simd => classify(simd, &bytes[position..], &mut self.window));
+            self.move_to(bytes, position);
         }
         position - self.origin
+    }
+
+    #[inline(never)]
+    fn move_to(&mut self, bytes: &[u8], position: usize) {
+        self.origin = position;
+        dispatch!(self.level, simd => classify(simd, &bytes[position..], &mut self.window));
     }
 
     /// The first stop at or after `from`; the length if there is none.
@@ -184,6 +190,10 @@ fn text_stops<S: Simd, V: SimdInt<S, Element = u8>>(v: V) -> V::Mask {
 fn classify<S: Simd>(simd: S, bytes: &[u8], window: &mut Window) {
     let (blocks, rest) = bytes[..bytes.len().min(WINDOW + BLOCK)].as_chunks::<BLOCK>();
     for (index, block) in blocks.iter().enumerate() {
+        #[cfg(target_arch = "x86_64")]
+        if let (Some(sse2), Some(later)) = (simd.level().as_sse2(), bytes.get(index * BLOCK + WINDOW)) {
+            prefetch(sse2, later);
+        }
         classify_block(simd, block, window, index);
     }
     if blocks.len() < MASK_BYTES / 8 {
@@ -193,6 +203,17 @@ fn classify<S: Simd>(simd: S, bytes: &[u8], window: &mut Window) {
         classify_block(simd, &padded, window, blocks.len());
     }
 }
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// Reading in bursts is too irregular for the processor to fetch the next window by itself.
+    #[inline(always)]
+    fn prefetch(_sse2: Sse2, byte: &u8) {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(
+            std::ptr::from_ref(byte).cast(),
+        );
+    }
+);
 
 #[inline(always)]
 fn classify_block<S: Simd>(simd: S, block: &[u8; BLOCK], window: &mut Window, index: usize) {
@@ -231,6 +252,21 @@ pub fn plain_prefix(block: &[u8; 16], quote: u8) -> usize {
         (text_stops(v) | v.simd_eq(quote)).to_bitmask()
     });
     (stops | 1 << 16).trailing_zeros() as usize
+}
+
+/// The same for a long text, in whole blocks: where the last of them ends, or the first stop.
+pub fn plain_blocks(text: &[u8], quote: u8) -> usize {
+    let blocks = text.as_chunks::<BLOCK>().0;
+    dispatch!(Level::new(), simd => {
+        for (index, block) in blocks.iter().enumerate() {
+            let v = u8x64::from_slice(simd, block);
+            let stops = (text_stops(v) | v.simd_eq(quote)).to_bitmask();
+            if stops != 0 {
+                return index * BLOCK + stops.trailing_zeros() as usize;
+            }
+        }
+        blocks.len() * BLOCK
+    })
 }
 
 /// The first sixteen bytes, with NUL for those that are missing.

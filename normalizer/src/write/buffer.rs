@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use crate::tokenizer::decode::{Context, Unit, written_reference};
-use crate::tokenizer::scan::{first_block, plain_prefix};
+use crate::tokenizer::scan::{first_block, plain_blocks, plain_prefix};
 
 /// Short pieces are copied as one block of this size, and the excess cut off, which beats a call to `memcpy`.
 const BLOCK: usize = 32;
+/// From this length on, text is searched first and copied after.
+const LONG: usize = 128;
 
 #[derive(Default)]
 pub struct Buffer {
@@ -95,8 +97,18 @@ impl Buffer {
                     [b'\r', b'\n', ..] => 1,
                     rest => self.push_unit(rest, context, quoted),
                 };
+            } else if end - start >= LONG {
+                start += self.push_plain(&source[start..end], quote);
             }
         }
+    }
+
+    /// Adds the start of a long text, as far as it needs no escapes, at once. Returns how much that was.
+    #[inline(never)]
+    fn push_plain(&mut self, text: &[u8], quote: u8) -> usize {
+        let len = plain_blocks(text, quote);
+        self.bytes.extend_from_slice(&text[..len]);
+        len
     }
 
     /// Adds what the stop at the start of `rest` stands for, and returns the length of its source.

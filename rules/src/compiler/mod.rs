@@ -21,6 +21,7 @@ mod states;
 mod syntax;
 mod vocabulary;
 
+use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 pub use diagnostics::RulesError;
@@ -169,7 +170,9 @@ fn compile(root: File) -> Result<Compiled, RulesError> {
     let names = compiler.names();
     let (machine, flags, transitions) = states::compile(&mut compiler);
     let (policy, spans) = constraints::compile(&mut compiler, &flags);
-    let tables = compiler.pool.tables(context, names, machine, policy);
+    let texts: Vec<&str> = files.iter().map(|file| &*file.text).collect();
+    let fingerprint = BuildHasherDefault::<DefaultHasher>::default().hash_one(texts);
+    let tables = compiler.pool.tables(fingerprint, context, names, machine, policy);
     if compiler.problems.is_empty() {
         constraints::check_repairs(&mut compiler, &tables, &spans);
     }
