@@ -68,7 +68,10 @@ fn a_finding_covers_its_tag_after_crlf_and_non_ascii_text() {
 
 #[test]
 fn findings_lie_within_the_input() {
-    check::all(&random::cases(3_000), |case| {
+    // NUL in a name is read as U+FFFD, which is longer than its source.
+    let mut cases = vec![Case::new("the fuzzer", "<ca\0\0\0\0n>")];
+    cases.extend(random::cases(3_000));
+    check::all(&cases, |case| {
         for name in crate::rules_files::PRESETS {
             for finding in case.normalizer(presets::named(name).unwrap()).lint(&case.input)? {
                 case.input.get(finding.span.clone()).ok_or(format!("{name}: {finding:?} is outside"))?;
