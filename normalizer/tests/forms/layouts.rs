@@ -82,6 +82,14 @@ fn whitespace_that_shows_stays() {
 }
 
 #[test]
+fn rules_can_say_what_a_style_sheet_changes() {
+    let rules =
+        Rules::from_source("site.rules", "extends safe\n@own_line -= li\n@keeps_layout += code").unwrap();
+    let output = rules.options().layout(Compact).normalize("<li>a</li>  <li><code>b  c").unwrap();
+    assert_eq!(output, "<li>a</li> <li><code>b  c</code></li>");
+}
+
+#[test]
 fn a_stream_waits_only_so_long_to_learn_what_follows_a_newline() {
     let (options, input) = (SAFE.options().layout(Compact), format!("a\n{}b", "<span></span>".repeat(1000)));
     let mut stream = options.stream(Vec::new());
@@ -164,7 +172,17 @@ fn layouts_are_fixed_points_on_pages_and_html5lib_inputs() {
 
 #[test]
 #[ignore = "needs ../shared, Python and Chromium"]
-fn chromium_renders_the_same_text() {
+fn chromium_renders_pages_the_same() {
+    assert_rendered_the_same(&corpus(), false);
+}
+
+#[test]
+#[ignore = "needs ../shared, Python and Chromium"]
+fn chromium_renders_random_input_the_same_with_its_style_attributes() {
+    assert_rendered_the_same(&cases(100), true);
+}
+
+fn assert_rendered_the_same(cases: &[Case], styled: bool) {
     let mut python = Command::new("python3");
     python
         .arg("-B")
@@ -176,7 +194,7 @@ fn chromium_renders_the_same_text() {
     };
     let probe = "<div>a  b</div><i style=white-space:pre>c  d";
     assert_eq!([ask(probe, false).unwrap(), ask(probe, true).unwrap()], ["a b\nc d", "a b\nc  d"]);
-    let renders_alike = |case: &Case, styled: bool| -> Verdict {
+    check::all(cases, |case| {
         let text = |layout| -> Result<String, check::Fault> {
             let input = HTML5.options().layout(layout).normalize(&case.input)?;
             Ok(ask(&input, styled)?)
@@ -185,7 +203,5 @@ fn chromium_renders_the_same_text() {
         [Pretty, Compact]
             .into_iter()
             .try_for_each(|layout| same(&format!("{layout:?} text"), &expected, &text(layout)?))
-    };
-    check::all(&corpus(), |case| renders_alike(case, false));
-    check::all(&cases(100), |case| renders_alike(case, true));
+    });
 }
