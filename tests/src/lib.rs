@@ -21,6 +21,8 @@ pub use case::Case;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/library.md")]
+#[doc = include_str!("../../docs/encodings.md")]
+#[doc = include_str!("../../docs/output.md")]
 struct Manual;
 
 /// A path from the root of the checkout.
