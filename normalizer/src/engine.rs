@@ -29,6 +29,8 @@ pub struct Engine {
     has_begun: bool,
     /// Where the input at hand started last time.
     base: usize,
+    /// The length of the longest document so far.
+    furthest: usize,
 }
 
 /// The part of the input that is at hand.
@@ -41,25 +43,41 @@ pub struct Window<'a> {
 }
 
 thread_local! {
-    /// Allocating the buffers would take longer than a short fragment does.
+    /// Allocating the buffers would take longer than a short fragment does, and skimming would start cold.
     static SPARE: Cell<Option<Box<Engine>>> = const { Cell::new(None) };
+}
+
+/// The thread's spare engine, or a new one. Dropping it makes it the spare.
+pub struct Lent(Option<Box<Engine>>);
+
+impl Lent {
+    #[inline]
+    pub fn new() -> Self {
+        Self(SPARE.try_with(Cell::take).ok().flatten())
+    }
+
+    #[inline]
+    pub fn get(&mut self) -> &mut Engine {
+        self.0.get_or_insert_default()
+    }
+}
+
+impl Drop for Lent {
+    #[inline]
+    fn drop(&mut self) {
+        // A large document may have left large buffers.
+        if let Some(mut engine) = self.0.take().filter(|engine| engine.furthest <= 16 * STEP) {
+            engine.restart();
+            let _ = SPARE.try_with(|spare| spare.set(Some(engine)));
+        }
+    }
 }
 
 impl Engine {
     /// Runs a whole document.
     #[inline]
-    pub fn run_whole<S: Stage + ?Sized>(
-        options: &Normalizer<'_>,
-        text: &str,
-        out: &mut S,
-    ) -> Result<(), Error> {
-        let mut engine = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
-        let result = engine.run_steps(options, text, out);
-        // A large document may leave large buffers.
-        if text.len() <= 16 * STEP && result.is_ok() {
-            let _ = SPARE.try_with(|spare| spare.set(Some(engine)));
-        }
-        result
+    pub fn run_whole<S: Stage + ?Sized>(options: &Normalizer<'_>, text: &str, out: &mut S) -> Result<(), Error> {
+        Lent::new().get().run_steps(options, text, out)
     }
 
     pub fn run_steps<S: Stage + ?Sized>(
@@ -112,6 +130,7 @@ impl Engine {
         feed(tokenizer, machine, pass);
 
         let (end, read) = (base + text.len(), base + tokenizer.position());
+        self.furthest = self.furthest.max(end);
         if is_last {
             machine.is_swallowing = tokenizer.is_swallowing();
             machine.token(pass, Class::Eof, Item::implied(Name::NONE, end));

@@ -72,15 +72,10 @@ impl Hold {
         if self.cursor == NONE {
             self.constraints.take(pass, class, item);
         } else {
-            self.record(pass, class, item.by_value());
-        }
-    }
-
-    #[inline(never)]
-    fn record<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
-        self.cursor = self.insert(self.cursor, Slot::Event(class), item);
-        if self.detours_aside > 0 || item.own.is_some() {
-            self.count_copy(pass, item.start);
+            self.cursor = self.insert(self.cursor, Slot::Event(class), item);
+            if self.detours_aside > 0 || item.own.is_some() {
+                self.count_copy(pass, item.start);
+            }
         }
     }
 

@@ -50,11 +50,7 @@ impl Recording {
     #[inline(always)]
     pub fn push(&mut self, slot: Slot, item: Item<'_>, next: u32) -> u32 {
         let first = self.attributes.len() as u32;
-        match item.attributes {
-            [] => {}
-            &[only] => self.attributes.push(only),
-            several => self.attributes.extend_from_slice(several),
-        }
+        item.attributes.iter().for_each(|&attr| self.attributes.push(attr));
         let own = item.own.map_or(NONE, |source| self.own(source));
         let Item { name, flags, start, end, .. } = item;
         let pair = (first, self.attributes.len() as u32);
@@ -72,6 +68,7 @@ impl Recording {
         self.entries.len() as u32 - 1
     }
 
+    #[inline(never)]
     fn own(&mut self, source: &str) -> u32 {
         self.owned.push(self.text.len()..self.text.len() + source.len());
         self.text.push_str(source);

@@ -7,7 +7,7 @@ use std::io;
 
 #[cfg(feature = "encoding")]
 use crate::encoding::StreamDecoder;
-use crate::engine::{Engine, STEP, Window};
+use crate::engine::{Lent, STEP, Window};
 use crate::error::Error;
 use crate::events::{Events, Sink};
 use crate::options::Normalizer;
@@ -15,12 +15,12 @@ use crate::pass::Stage;
 use crate::write::{AnyWriter, Purpose};
 
 /// Input that is no longer needed is dropped once there is this much of it.
-const SLACK: usize = 1 << 16;
+const SLACK: usize = 1 << 14;
 
 /// The engine, and the part of the input that it still needs.
 struct Feeder<'r> {
     options: Normalizer<'r>,
-    engine: Box<Engine>,
+    engine: Lent,
     text: String,
     base: usize,
     /// Present once the document has had bytes.
@@ -32,7 +32,7 @@ impl<'r> Feeder<'r> {
     fn new(options: Normalizer<'r>) -> Self {
         Self {
             options,
-            engine: Box::default(),
+            engine: Lent::new(),
             text: String::new(),
             base: 0,
             #[cfg(feature = "encoding")]
@@ -44,15 +44,15 @@ impl<'r> Feeder<'r> {
     fn take<S: Stage + ?Sized>(&mut self, chunk: &str, is_last: bool, out: &mut S) -> Result<(), Error> {
         self.text.push_str(chunk);
         let window = Window { text: &self.text, base: self.base, is_last };
-        let result = self.engine.run(&self.options, window, out);
+        let result = self.engine.get().run(&self.options, window, out);
         if is_last || result.is_err() {
             self.restart();
             return result;
         }
-        let unneeded = self.engine.needed_from() - self.base;
+        let unneeded = self.engine.get().needed_from() - self.base;
         // Moving what stays must not cost more than reading what goes did.
         if unneeded >= SLACK.max(self.text.len() / 2) {
-            self.engine.detach(&self.options, window);
+            self.engine.get().detach(&self.options, window);
             self.text.drain(..unneeded);
             self.base += unneeded;
         }
@@ -60,7 +60,7 @@ impl<'r> Feeder<'r> {
     }
 
     fn restart(&mut self) {
-        self.engine.restart();
+        self.engine.get().restart();
         self.text.clear();
         self.base = 0;
         #[cfg(feature = "encoding")]
