@@ -76,7 +76,11 @@ impl Drop for Lent {
 impl Engine {
     /// Runs a whole document.
     #[inline]
-    pub fn run_whole<S: Stage + ?Sized>(options: &Normalizer<'_>, text: &str, out: &mut S) -> Result<(), Error> {
+    pub fn run_whole<S: Stage + ?Sized>(
+        options: &Normalizer<'_>,
+        text: &str,
+        out: &mut S,
+    ) -> Result<(), Error> {
         Lent::new().get().run_steps(options, text, out)
     }
 

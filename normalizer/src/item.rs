@@ -72,6 +72,10 @@ pub mod flag {
     pub const GATHERS: u16 = 1 << 9;
     /// A start tag that has attributes, though they are not listed. It is only ever saved, not sent.
     pub const SKIMMED: u16 = 1 << 10;
+    /// Text that is verbatim once each CRLF has lost its CR, as most of a page from Windows is.
+    pub const VERBATIM_BUT_CR: u16 = 1 << 11;
+    /// What text has until the tokenizer finds otherwise.
+    pub const PLAIN_TEXT: u16 = VERBATIM | VERBATIM_BUT_CR | DECODED;
 }
 
 /// A token or an event.

@@ -10,6 +10,7 @@ mod limits;
 mod lint;
 mod random_policies;
 mod recipes;
+mod repairs;
 mod rules_files;
 mod stability;
 mod streaming;

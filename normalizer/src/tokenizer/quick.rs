@@ -6,7 +6,7 @@
 use normalizer_rules::tables::attribute_bit;
 
 use super::scan::{Scanner, Source as _, Stop, WINDOW, Window};
-use super::tag::{NORMAL, Progress, TagReader, lost_in_value, name_of};
+use super::tag::{NORMAL, Progress, TagReader, lost_in_value, lower_word, name_of};
 use super::text::lost_in_text;
 use super::{Pending, Tokenizer};
 use crate::input::Input;
@@ -107,7 +107,7 @@ impl Tokenizer {
 /// The end and the flags of a run of text that a tag follows.
 #[inline(always)]
 pub fn text(window: &Window, mut at: usize) -> Option<(usize, u16)> {
-    let mut flags = flag::VERBATIM | flag::DECODED;
+    let mut flags = flag::PLAIN_TEXT;
     loop {
         at = window.stop(Stop::Text, at)?;
         let ahead = window.word(at);
@@ -128,15 +128,21 @@ pub fn text(window: &Window, mut at: usize) -> Option<(usize, u16)> {
 pub fn likely_end_tag(window: &Window, input: &Input<'_>, at: usize, id: u32) -> Option<(Name, usize, u16)> {
     let entry = input.tables.names.entries.get(id as usize)?;
     let (len, word) = (entry.spelling.len(), u64::from_le_bytes(window.word(at + 2)));
-    let differences = (word ^ (entry.word | u64::from(b'>') << (len % 8 * 8))) << (56 - len % 8 * 8);
-    let name = Name { id, kind: entry.html, roles: entry.roles };
-    let is_long_match = || {
+    let is_it =
+        |word: u64| (word ^ (entry.word | u64::from(b'>') << (len % 8 * 8))) << (56 - len % 8 * 8) == 0;
+    let is_long = || {
         window
             .rest(at + 2)
             .strip_prefix(input.tables.bytes(entry.spelling))
             .is_some_and(|rest| rest.starts_with(b">"))
     };
-    (if len < 8 { differences == 0 } else { is_long_match() }).then_some((name, at + len + 3, flag::VERBATIM))
+    let flags = match len {
+        ..8 if is_it(word) => flag::VERBATIM,
+        ..8 if is_it(lower_word(word)) => 0,
+        8.. if is_long() => flag::VERBATIM,
+        _ => return None,
+    };
+    Some((Name { id, kind: entry.html, roles: entry.roles }, at + len + 3, flags))
 }
 
 /// The end of a comment that is in normal form, and is plainly so.

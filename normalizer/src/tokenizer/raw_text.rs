@@ -103,7 +103,7 @@ impl Tokenizer {
             }
         };
         let (Scan::Ended(end, _) | Scan::Paused(end)) = scan;
-        self.run.lost |= flag::VERBATIM;
+        self.run.lost |= flag::VERBATIM | flag::VERBATIM_BUT_CR;
         if let Some(first) = memchr2(b'\r', 0, &bytes[from..end]) {
             self.run.lost |= flag::DECODED;
             self.run.has_null |= self.mode == Mode::CdataSection && bytes[from + first..end].contains(&0);

@@ -4,7 +4,7 @@
 //! count of zeros, and only the classifying depends on the processor.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16, u8x64};
+use fearless_simd::{Level, dispatch, u8x16, u8x32, u8x64};
 
 pub const WINDOW: usize = 2048;
 const BLOCK: usize = 64;
@@ -254,7 +254,15 @@ pub fn plain_prefix(block: &[u8; 16], quote: u8) -> usize {
     (stops | 1 << 16).trailing_zeros() as usize
 }
 
-/// The same for a long text, in whole blocks: where the last of them ends, or the first stop.
+/// How many bytes of a block come before the first CR.
+#[inline(always)]
+pub fn before_cr(block: &[u8; 32]) -> usize {
+    let found =
+        dispatch!(Level::baseline(), simd => u8x32::from_slice(simd, block).simd_eq(b'\r').to_bitmask());
+    (found | 1 << 32).trailing_zeros() as usize
+}
+
+/// Like [`plain_prefix`] for a long text, in whole blocks: where the last of them ends, or the first stop.
 pub fn plain_blocks(text: &[u8], quote: u8) -> usize {
     let blocks = text.as_chunks::<BLOCK>().0;
     dispatch!(Level::new(), simd => {

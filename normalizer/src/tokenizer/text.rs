@@ -19,7 +19,7 @@ pub struct Run {
     /// A piece of it has left.
     continued: bool,
     pub scanned: usize,
-    /// Of the flags `VERBATIM` and `DECODED`, those that the scanned part has lost.
+    /// Of the flags of `PLAIN_TEXT`, those that the scanned part has lost.
     pub lost: u16,
     pub has_null: bool,
     blank: usize,
@@ -51,7 +51,7 @@ impl Tokenizer {
         };
         let (Scan::Ended(end, _) | Scan::Paused(end)) = scan;
         let (mut run, mut start) = (self.run, self.position);
-        let mut flags = (flag::VERBATIM | flag::DECODED) & !run.lost;
+        let mut flags = flag::PLAIN_TEXT & !run.lost;
         flags |= if context == Context::Literal { flag::LITERAL } else { 0 };
         flags |= if run.continued { flag::CONTINUED } else { 0 };
         flags |= if run.has_null && matches!(self.mode, Mode::Data | Mode::CdataSection) {
@@ -108,7 +108,7 @@ impl Tokenizer {
                     match ends_run {
                         None => return Scan::Paused(at),
                         Some(true) => return Scan::Ended(at, 0),
-                        Some(false) => flag::VERBATIM,
+                        Some(false) => flag::VERBATIM | flag::VERBATIM_BUT_CR,
                     }
                 }
                 [b'&', ..] if !input.is_last && reference_may_go_on(rest, known) => {
@@ -130,8 +130,9 @@ impl Tokenizer {
 pub fn lost_in_text(rest: &[u8]) -> u16 {
     match rest {
         [b'&', ..] if written_reference(rest, Context::Text).is_some() => flag::DECODED,
-        [b'>', ..] | [0xC2, 0xA0, ..] => flag::VERBATIM,
+        [b'>', ..] | [0xC2, 0xA0, ..] => flag::VERBATIM | flag::VERBATIM_BUT_CR,
         [0xC2, ..] => 0,
-        _ => flag::VERBATIM | flag::DECODED,
+        [b'\r', b'\n', ..] => flag::VERBATIM | flag::DECODED,
+        _ => flag::PLAIN_TEXT,
     }
 }

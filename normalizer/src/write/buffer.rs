@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::tokenizer::decode::{Context, Unit, written_reference};
-use crate::tokenizer::scan::{first_block, plain_blocks, plain_prefix};
+use crate::tokenizer::scan::{before_cr, first_block, plain_blocks, plain_prefix};
 
 /// Short pieces are copied as one block of this size, and the excess cut off, which beats a call to `memcpy`.
 const BLOCK: usize = 32;
@@ -71,6 +71,21 @@ impl Buffer {
             }
             _ => self.bytes.extend(source[start..end].iter().map(u8::to_ascii_lowercase)),
         }
+    }
+
+    /// Adds most of a range of text without its CRs. Returns where it stopped, short of the source's end.
+    #[inline(always)]
+    pub(super) fn push_without_cr(&mut self, source: &[u8], mut start: usize, end: usize) -> usize {
+        while start < end
+            && let Some(block) = source[start..].first_chunk()
+        {
+            let plain = before_cr(block).min(end - start);
+            let len = self.bytes.len() + plain;
+            self.bytes.extend_from_slice(block);
+            self.bytes.truncate(len);
+            start += plain + usize::from(plain < block.len());
+        }
+        start.min(end)
     }
 
     /// Adds a range of source, decoded, and escaped as the standard serializes text or, if `quoted`, a value.

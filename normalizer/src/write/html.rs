@@ -238,7 +238,12 @@ impl HtmlWriter {
             None => {}
         }
         self.flush(input);
-        self.out.push_escaped(source, start, end, context, false);
+        let rest = if text.has(flag::VERBATIM_BUT_CR) {
+            self.out.push_without_cr(source, start, end)
+        } else {
+            start
+        };
+        self.out.push_escaped(source, rest, end, context, false);
     }
 
     /// Text that a repair has moved into raw text could end it. There are no references there, so it gets

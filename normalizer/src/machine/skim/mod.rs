@@ -96,7 +96,8 @@ impl Skim {
                     (at, [last_seen, ..]) = (end, window.word(end - 1));
                     continue;
                 } else if second == b'/' {
-                    let Some((name, end, _)) = likely_end_tag(window, input, at, parent.name.id) else {
+                    let Some((name, end, flag::VERBATIM)) = likely_end_tag(window, input, at, parent.name.id)
+                    else {
                         break;
                     };
                     depth -= 1;
