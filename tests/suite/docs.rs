@@ -10,7 +10,7 @@ use normalizer_rules::shipped;
 use normalizer_tests::project;
 
 /// The pages whose `console` blocks need nothing but the page's own `rules` blocks.
-const PAGES: [&str; 8] = [
+const PAGES: [&str; 9] = [
     "README.md",
     "docs/tutorial.md",
     "docs/language.md",
@@ -19,6 +19,7 @@ const PAGES: [&str; 8] = [
     "docs/recipes.md",
     "docs/library.md",
     "docs/command.md",
+    "docs/pages-as-data.md",
 ];
 
 /// The fenced blocks of a page: each with its language.

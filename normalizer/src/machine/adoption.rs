@@ -142,7 +142,7 @@ impl Machine {
             let entry = entries[(index - first).min(count - 1)];
             let name = if is_block { block.name } else { self.formatting.entries[entry].name };
             let rule = &tables.machine.frames[name.kind.index()];
-            let frame = parent.child(name, rule, at, false);
+            let frame = parent.child(name, rule, at, 0);
             if is_block {
                 self.hold.end_detour(pass, token.item.end);
                 self.stack.frames[index] =

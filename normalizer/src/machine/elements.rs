@@ -35,7 +35,7 @@ impl Machine {
     pub(super) fn push<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
         let (rule, parent) = (&pass.input.tables.machine.frames[tag.name.kind.index()], self.stack.top());
         let is_held = parent.bits & rule.held_under != 0;
-        self.stack.frames.push(parent.child(tag.name, rule, tag.start, !tag.is_implied()));
+        self.stack.frames.push(parent.child(tag.name, rule, tag.start, (tag.end - tag.start) as u32));
         if is_held || self.stack.height() > pass.budget.limits.depth {
             self.pin_or_refuse(pass, is_held);
         }
@@ -149,7 +149,7 @@ impl Machine {
         if is_named {
             return self.close(pass, Item { name: frame.name, ..token.item });
         }
-        if pass.is_linting() && frame.is_explicit {
+        if pass.is_linting() && frame.len > 0 {
             report_unclosed(pass, token, &frame);
         }
         self.close(pass, Item::implied(frame.name, token.item.start));
@@ -296,7 +296,7 @@ fn report_unclosed<S: Stage + ?Sized>(pass: &mut Pass<'_, S>, token: &Current<'_
     if tables.contains(tables.machine.must_close, frame.name.kind) {
         let (element, tag) =
             (pass.describe(Class::Start, frame.name), pass.describe(token.class, token.item.name));
-        let span = frame.at..frame.at + element.len() - 1;
+        let span = frame.at..frame.at + frame.len as usize;
         pass.report_at(
             tables.str(message.text),
             message.origin,

@@ -22,6 +22,8 @@ pub struct Frame {
     pub name: Name,
     /// Where its start tag is, or was implied.
     pub at: usize,
+    /// The length of that tag; 0 if the input does not have it.
+    pub len: u32,
     /// Its place in the list of active formatting elements. At either end of a gap, the gap's length.
     pub entry: u32,
     pub pin: Anchor,
@@ -31,8 +33,6 @@ pub struct Frame {
     pub mode: StateId,
     pub within: StateId,
     pub marks: u8,
-    /// The input has its start tag.
-    pub is_explicit: bool,
 }
 
 /// Bits of [`Frame::marks`]. A frame without any can simply be popped.
@@ -54,22 +54,11 @@ impl Frame {
         // No token has this id, so the root is never the element that an end tag names.
         let name = Name { kind, ..Name::NONE };
         let (entry, pin, aside, mode) = (NONE, NONE, NONE, StateId::default());
-        Self {
-            bits: rule.sets,
-            name,
-            at: 0,
-            entry,
-            pin,
-            aside,
-            mode,
-            within: rule.within,
-            marks: 0,
-            is_explicit: false,
-        }
+        Self { bits: rule.sets, name, at: 0, entry, pin, aside, mode, within: rule.within, marks: 0, len: 0 }
     }
 
     #[inline(always)]
-    pub fn child(&self, name: Name, rule: &FrameRule, at: usize, is_explicit: bool) -> Self {
+    pub fn child(&self, name: Name, rule: &FrameRule, at: usize, len: u32) -> Self {
         let bits = self.bits & rule.inherits | rule.sets;
         Self {
             bits,
@@ -81,7 +70,7 @@ impl Frame {
             mode: self.mode,
             within: rule.within,
             marks: 0,
-            is_explicit,
+            len,
         }
     }
 
