@@ -71,14 +71,18 @@ fn chromium_builds_the_tree_of_the_events_from_the_output() {
     let browser = Browser::start();
     let sample = [random::cases(300), shared::corpus("legacy").into_iter().step_by(8).collect()].concat();
     for policy in policies::shipped().iter().chain(policies::recipes()) {
-        let cases: Vec<Case> = sample.iter().map(|case| policy.adapt(case)).collect();
         let output = |case: &Case| {
+            let case = policy.adapt(case);
             case.normalizer(policy.rules).normalize(&case.input).map(|html| case.with_input(html))
         };
         check::all_except(
-            &cases,
+            &sample,
             |case| {
-                same(&policy.name, &events::tree(policy.rules, case)?.dump(), &browser.dump(&output(case)?))
+                same(
+                    &policy.name,
+                    &events::tree(policy.rules, &policy.adapt(case))?.dump(),
+                    &browser.dump(&output(case)?),
+                )
             },
             |case| output(case).is_ok_and(|output| deviations::CHROMIUM.explains(&output)),
         );
