@@ -275,7 +275,10 @@ impl Machine {
     /// Removes the tentative element and its content, as if the input had not had them.
     pub(super) fn discard<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &mut Current<'_>) {
         let Some(Tentative { pin, at, height, .. }) = self.tentative else { return };
-        if !Hold::reaches(pass, at, token.item.end) || self.stack.height() <= height {
+        // Once it has ended or moved, what is held no longer balances by itself.
+        let is_in_place =
+            self.stack.frames.get(height + 1).is_some_and(|frame| frame.is_open() && frame.at == at);
+        if !is_in_place || !Hold::reaches(pass, at, token.item.end) {
             return;
         }
         let aside = std::mem::replace(&mut self.stack.frames[height + 1].aside, NONE);
