@@ -30,11 +30,6 @@ impl<'a> Input<'a> {
         &self.tables.names.entries[kind.index()]
     }
 
-    #[inline(always)]
-    pub fn has_role(&self, name: Name, role: Role) -> bool {
-        name.is(role)
-    }
-
     /// The roles that make an element's text raw, under the scripting flag.
     pub fn raw_text_roles(&self) -> u16 {
         Role::RawText.bit()

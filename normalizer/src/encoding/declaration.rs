@@ -87,7 +87,7 @@ impl Declarer for Declaration {
     }
 
     fn start(&mut self, out: &mut dyn MarkupWriter, input: &Input<'_>, tag: Item<'_>) {
-        let is = |role| input.has_role(tag.name, role);
+        let is = |role| tag.name.is(role);
         if matches!(self.phase, Phase::Prolog) && (is(Role::Root) || is(Role::Head)) {
             out.start(input, tag);
             return if is(Role::Head) {

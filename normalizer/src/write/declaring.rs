@@ -49,7 +49,7 @@ impl<W: MarkupWriter> Stage for Declaring<W> {
     }
 
     fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if self.is_watched || input.has_role(tag.name, Role::DeclaresEncoding) {
+        if self.is_watched || tag.name.is(Role::DeclaresEncoding) {
             self.declarer.start(&mut self.out, input, tag);
             return self.is_watched = self.declarer.is_watching();
         }

@@ -18,7 +18,7 @@ pub enum Display {
 /// An element's display, and whether its content has to stay as it is.
 #[inline]
 pub fn of(input: &Input<'_>, tag: &Item<'_>) -> (Display, bool) {
-    let is = |role| input.has_role(tag.name, role);
+    let is = |role| tag.name.is(role);
     let mut display = match () {
         () if is(Role::OwnLine) => Display::Block,
         () if is(Role::HeadContent) && !is(Role::RawTextIfScripting) => Display::None,

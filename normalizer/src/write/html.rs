@@ -162,7 +162,7 @@ impl HtmlWriter {
 
     #[inline(never)]
     fn write_start(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if self.declarer.is_some() && (self.is_watched || input.has_role(tag.name, Role::DeclaresEncoding)) {
+        if self.declarer.is_some() && (self.is_watched || tag.name.is(Role::DeclaresEncoding)) {
             return self.through_declarer(|declarer, this| declarer.start(this, input, tag));
         }
         if tag.has(flag::VERBATIM) {
@@ -199,7 +199,7 @@ impl HtmlWriter {
         if self.is_watched && self.declarer.is_some() {
             return self.through_declarer(|declarer, this| declarer.end(this, input, tag));
         }
-        if input.has_role(tag.name, Role::Void) {
+        if tag.name.is(Role::Void) {
         } else if tag.has(flag::VERBATIM) {
             self.copy(input, tag.start, tag.end);
         } else {
@@ -310,7 +310,7 @@ impl Stage for HtmlWriter {
 
     #[inline(always)]
     fn end(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if self.accepts != 0 && input.has_role(tag.name, Role::Void) {
+        if self.accepts != 0 && tag.name.is(Role::Void) {
         } else if tag.has(self.accepts) {
             self.copy(input, tag.start, tag.end);
         } else {

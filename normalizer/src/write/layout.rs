@@ -150,7 +150,7 @@ impl<W: MarkupWriter> Stage for Laid<W> {
             self.kept += 1;
             return self.out.start(input, tag);
         }
-        let is = |role| input.has_role(tag.name, role);
+        let is = |role| tag.name.is(role);
         let (mut display, is_kept) = display::of(input, &tag);
         let (is_root, parent) = (is(Role::Root), self.open.last().copied());
         let is_body = parent.is_some_and(|parent| parent.is_root) && is(Role::OwnLine) && !is(Role::Head);
@@ -180,7 +180,7 @@ impl<W: MarkupWriter> Stage for Laid<W> {
             if display == Display::Block {
                 self.separate(input, self.broken > self.open.len());
                 self.edge = Edge::BlockEnd;
-            } else if !was_kept && !input.has_role(tag.name, Role::Void) {
+            } else if !was_kept && !tag.name.is(Role::Void) {
                 self.flow(input);
             }
             self.broken = self.broken.min(self.open.len());
