@@ -62,6 +62,11 @@ fn words_stay_apart() {
         ("unwrap p", "<p>a</p> <p>b</p>", "a b"),
         ("unwrap p", "<p>a</p><script>x </script>b", "a\n<script>x </script>b"),
         ("drop span", "a<span><br></span>b<span>x</span>c", "a\nbc"),
+        (
+            "ul contains only li else join li",
+            "<ul><li>a</li>b<li>c</li> d",
+            "<ul><li>a\nb</li><li>c d</li></ul>",
+        ),
         ("span never empty else drop", "a<span> </span>b", "a b"),
         ("unwrap table", "<table><caption>a<td>b<td>c", "a\nb\nc"),
     ]);

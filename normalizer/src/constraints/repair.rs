@@ -177,6 +177,10 @@ impl Constraints {
                         && (joins || frame.standing == Standing::Wrapper)
                         && self.takes(pass, level, child) =>
                 {
+                    // Its end tag is taken back, and with it a line break.
+                    if frame.standing == Standing::Lingering && frame.name.is(Role::BreaksLine) {
+                        self.keep_apart("\n");
+                    }
                     self.frames[level].standing = Standing::Wrapper;
                 }
                 _ => {
