@@ -90,7 +90,7 @@ impl Engine {
         text: &str,
         out: &mut S,
     ) -> Result<(), Error> {
-        self.has_begun = false;
+        self.restart();
         let mut end = 0;
         loop {
             // A trace shows whole tokens.

@@ -100,6 +100,12 @@ impl<S: Stage + ?Sized> Pass<'_, S> {
         self.input.flags & status::LINTING != 0
     }
 
+    /// Counts an element that is made at an offset, from a start tag with this source or from none.
+    /// Returns whether it may be.
+    pub fn generate_element(&mut self, name: Name, source: &str, at: usize) -> bool {
+        self.budget.generate(source.len() + 2 * self.input.spelling(name).len() + "<></>".len(), at)
+    }
+
     /// Reports a finding about an item, if anyone asked. `words` fill the other blanks of the sentence.
     #[cold]
     pub fn report(

@@ -186,7 +186,7 @@ impl Constraints {
                 _ => {
                     self.close_from(pass, level, None);
                     let name = Name::of(&pass.input, kind);
-                    pass.budget.generate(2 * pass.input.spelling(name).len() + "<></>".len(), self.position);
+                    pass.generate_element(name, "", self.position);
                     self.push(pass, Item::implied(name, self.position), name, true);
                     let frame = self.top_mut();
                     (frame.standing, frame.is_optional, frame.is_busy) = (Standing::Wrapper, true, true);

@@ -87,10 +87,7 @@ impl Constraints {
         let (depth, mut reader) = (self.depth, std::mem::take(&mut self.reader));
         for copy in copies {
             let source = copy.tag.source(&pass.input);
-            if !pass.budget.generate(
-                source.len() + 2 * pass.input.spelling(copy.name).len() + "<></>".len(),
-                self.position,
-            ) {
+            if !pass.generate_element(copy.name, source, self.position) {
                 break;
             }
             let whole = reader.reread(&pass.input, copy.name, source, self.position);

@@ -27,7 +27,7 @@ impl Machine {
     ) {
         let (name, saved) = (self.formatting.entries[entry].name, self.formatting.entries[entry].tag.clone());
         let (mut reader, source) = (std::mem::take(&mut self.reader), saved.source(&pass.input));
-        pass.budget.generate(source.len() + 2 * pass.input.spelling(name).len() + "<></>".len(), at);
+        pass.generate_element(name, source, at);
         let tag = reader.reread(&pass.input, name, source, at);
         then(self, pass, tag);
         self.reader = reader;

@@ -47,14 +47,20 @@ impl Buffer {
         self.position() - text.len()..self.position()
     }
 
+    /// Adds the first `len` bytes of a block, by copying all of it and cutting the excess off.
+    #[inline(always)]
+    fn push_start_of<const N: usize>(&mut self, block: &[u8; N], len: usize) {
+        let end = self.bytes.len() + len;
+        self.bytes.extend_from_slice(block);
+        self.bytes.truncate(end);
+    }
+
     /// Adds a range of UTF-8 text, which must start and end between characters.
     #[inline(always)]
     pub(super) fn push_range(&mut self, source: &[u8], start: usize, end: usize) {
         match source[start..].first_chunk::<BLOCK>() {
             Some(block) if end - start <= BLOCK => {
-                let len = self.bytes.len() + (end - start);
-                self.bytes.extend_from_slice(block);
-                self.bytes.truncate(len);
+                self.push_start_of(block, end - start);
             }
             _ => self.bytes.extend_from_slice(&source[start..end]),
         }
@@ -65,9 +71,7 @@ impl Buffer {
     pub(super) fn push_lowered(&mut self, source: &[u8], start: usize, end: usize) {
         match source[start..].first_chunk::<16>() {
             Some(block) if end - start <= 16 => {
-                let len = self.bytes.len() + (end - start);
-                self.bytes.extend_from_slice(&block.map(|byte| byte.to_ascii_lowercase()));
-                self.bytes.truncate(len);
+                self.push_start_of(&block.map(|byte| byte.to_ascii_lowercase()), end - start);
             }
             _ => self.bytes.extend(source[start..end].iter().map(u8::to_ascii_lowercase)),
         }
@@ -77,12 +81,10 @@ impl Buffer {
     #[inline(always)]
     pub(super) fn push_without_cr(&mut self, source: &[u8], mut start: usize, end: usize) -> usize {
         while start < end
-            && let Some(block) = source[start..].first_chunk()
+            && let Some(block) = source[start..].first_chunk::<BLOCK>()
         {
             let plain = before_cr(block).min(end - start);
-            let len = self.bytes.len() + plain;
-            self.bytes.extend_from_slice(block);
-            self.bytes.truncate(len);
+            self.push_start_of(block, plain);
             start += plain + usize::from(plain < block.len());
         }
         start.min(end)
@@ -102,9 +104,7 @@ impl Buffer {
         while start < end {
             let block = first_block(&source[start..]);
             let plain = plain_prefix(&block, quote).min(end - start);
-            let len = self.bytes.len() + plain;
-            self.bytes.extend_from_slice(&block);
-            self.bytes.truncate(len);
+            self.push_start_of(&block, plain);
             start += plain;
             if plain < block.len() {
                 start += match &source[start..end] {
