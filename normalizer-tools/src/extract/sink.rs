@@ -82,17 +82,15 @@ impl Collector {
         if self.in_template.is_some() {
             return;
         }
-        if is_concealing(element) {
+        let html_name = (element.namespace() == Namespace::Html).then(|| element.name());
+        if element.is(Role::Unrendered) || html_name.is_some_and(|name| is_hidden(element, name)) {
             self.concealing.push(self.depth);
         }
         self.separate(element);
         if element.is(Role::Preformatted) {
             self.in_preformatted.get_or_insert(self.depth);
         }
-        if element.namespace() != Namespace::Html {
-            return;
-        }
-        match element.name().as_bytes() {
+        match html_name.unwrap_or_default().as_bytes() {
             b"a" => self.open_link(element),
             b"area" => self.links.extend(link(element).map(|link| Link { text: alt(element), ..link })),
             b"img" if self.is_seen_in_link() => {
@@ -179,12 +177,10 @@ impl Collector {
     }
 }
 
-/// What a browser's own style sheet hides: by name, which the rules know, and by attribute.
-fn is_concealing(element: &Element<'_>) -> bool {
-    element.is(Role::Unrendered)
-        || element.namespace() == Namespace::Html
-            && (element.attribute("hidden").is_some()
-                || element.name() == "dialog" && element.attribute("open").is_none())
+/// What a browser's own style sheet hides by attribute. What it hides by name, the rules know.
+fn is_hidden(element: &Element<'_>, name: &str) -> bool {
+    element.attributes().len() > 0 && element.attribute("hidden").is_some()
+        || name == "dialog" && element.attribute("open").is_none()
 }
 
 fn link(element: &Element<'_>) -> Option<Link> {
