@@ -9,17 +9,23 @@ use super::Encoding;
 
 /// This many bytes above ASCII are not well-formed UTF-8 by chance.
 const ENOUGH_FOR_UTF_8: usize = 32;
-const ENOUGH: usize = 1024;
+/// With fewer, Latin encodings are confused more often. More would cost time and seldom change the guess.
+const ENOUGH: usize = 256;
 /// How far after the first telling byte evidence is sought. A stream holds that much at most.
 const REACH: usize = 1 << 20;
-/// How much of each end of a run of ASCII is kept.
-const MARGIN: usize = 6;
+/// How much of each end of a run of ASCII is kept. The detector scores pairs of bytes, and the case before them.
+const MARGIN: usize = 2;
 
 /// How many bytes at the start mean the same in every encoding that a declaration can name.
 pub fn plain_len(bytes: &[u8]) -> usize {
-    let ascii = encoding_rs::Encoding::ascii_valid_up_to(bytes);
+    let ascii = ascii_len(bytes);
     // ISO-2022-JP shifts with these.
     memchr::memchr3(0x1B, 0x0E, 0x0F, &bytes[..ascii]).unwrap_or(ascii)
+}
+
+fn ascii_len(bytes: &[u8]) -> usize {
+    let blocks = 64 * bytes.as_chunks::<64>().0.iter().take_while(|block| block.is_ascii()).count();
+    blocks + encoding_rs::Encoding::ascii_valid_up_to(&bytes[blocks..])
 }
 
 #[derive(Default)]
@@ -43,7 +49,7 @@ impl Sample {
         bytes = &bytes[..bytes.len().min(REACH - self.seen)];
         self.seen += bytes.len();
         while let (Some(&first), false) = (bytes.first(), self.is_full) {
-            let (taken, rest) = bytes.split_at(encoding_rs::Encoding::ascii_valid_up_to(bytes).max(1));
+            let (taken, rest) = bytes.split_at(if first.is_ascii() { ascii_len(bytes) } else { 1 });
             if first.is_ascii() {
                 self.push_ascii(taken)
             } else {
