@@ -59,8 +59,8 @@ fn on_text<T>(mut job: impl FnMut(&str) -> T + 'static) -> Contender {
 
 fn on_bytes<T>(job: impl Fn(&[u8], normalizer::Encoding) -> T + 'static) -> Contender {
     Box::new(move |document| {
-        let (bytes, encoding) = document.stored.as_ref().expect("a workload that was read from files");
-        black_box(job(black_box(bytes), *encoding));
+        let (bytes, decoding) = document.stored.as_ref().expect("a workload that was read from files");
+        black_box(job(black_box(bytes), decoding.encoding));
     })
 }
 

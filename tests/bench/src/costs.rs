@@ -8,7 +8,7 @@ use normalizer::Rules;
 use normalizer_tests::project;
 
 use crate::Options;
-use crate::processes::{best_of, seconds};
+use crate::programs::{best_of, seconds};
 use crate::report::{Table, against_goal};
 
 pub fn table(options: &Options) -> Result<Table> {

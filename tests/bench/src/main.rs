@@ -4,6 +4,7 @@ mod chart;
 mod contenders;
 mod costs;
 mod processes;
+mod programs;
 mod python;
 mod report;
 mod scaling;

@@ -3,12 +3,13 @@
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use normalizer_tests::project;
 
+use crate::programs::{best_of, output, seconds, seconds_and_megabytes};
 use crate::report::{Table, against_goal};
 use crate::{Options, workloads};
 
@@ -17,12 +18,12 @@ const GIGABYTE: usize = 1_000_000_000;
 const TIDY: [&str; 8] =
     ["tidy", "-q", "--force-output", "yes", "--show-warnings", "no", "--show-errors", "0"];
 
-/// Measures in an empty folder, and gives the figure, whether it meets the goal, and the details.
+/// Measures the command at this path, in an empty folder.
 type Measure = fn(&str, &Path) -> Result<Vec<Row>>;
 
 struct Row {
     what: &'static str,
-    goal: &'static str,
+    goal: String,
     figure: String,
     is_met: bool,
 }
@@ -34,21 +35,14 @@ pub fn table(options: &Options) -> Result<Table> {
     for (name, measure) in measures.into_iter().filter(|(name, _)| options.selects(&["processes", name])) {
         eprintln!("timing {name}");
         for row in measure(&build_command()?, tempfile::tempdir()?.path())? {
-            table.add([name, row.what, row.goal], [Some(against_goal(row.figure, row.is_met))]);
+            table.add([name, row.what, &row.goal], [Some(against_goal(row.figure, row.is_met))]);
         }
     }
     Ok(table)
 }
 
-/// What a command prints, if it succeeds.
-pub fn output(command: &mut Command) -> Result<String> {
-    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
-    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(String::from_utf8(output.stdout)?)
-}
-
 /// Builds the release command, which lands beside this program.
-pub fn build_command() -> Result<String> {
+fn build_command() -> Result<String> {
     // Naming this package too keeps the features of the build that made it, so no library is built again.
     let arguments = "build --release -p normalizer-tools -p normalizer-bench --bin normalizer";
     output(
@@ -59,33 +53,9 @@ pub fn build_command() -> Result<String> {
     Ok(std::env::current_exe()?.with_file_name("normalizer").display().to_string())
 }
 
-/// The seconds that a command takes in a folder, with its output discarded.
-pub fn seconds(arguments: &[&str], folder: &Path) -> Result<f64> {
-    let mut command = Command::new(arguments[0]);
-    command.args(&arguments[1..]).current_dir(folder).stdout(Stdio::null()).stderr(Stdio::null());
-    let start = Instant::now();
-    let status = command.status().with_context(|| format!("cannot run {}", arguments[0]))?;
-    // Tidy's status tells whether the page had warnings or errors.
-    ensure!(
-        status.success() || arguments.contains(&"tidy") && matches!(status.code(), Some(1 | 2)),
-        "{command:?}: {status}"
-    );
-    Ok(start.elapsed().as_secs_f64())
-}
-
-pub fn best_of(rounds: u32, mut run: impl FnMut() -> Result<f64>) -> Result<f64> {
-    (0..rounds).try_fold(f64::MAX, |best, _| Ok(best.min(run()?)))
-}
-
-/// The seconds and the peak resident megabytes of a command, by GNU time.
-fn seconds_and_megabytes(arguments: &[&str], folder: &Path) -> Result<(f64, f64)> {
-    let seconds = seconds(&[&["time", "-f", "%M", "-o", "peak"], arguments].concat(), folder)?;
-    Ok((seconds, fs::read_to_string(folder.join("peak"))?.trim().parse::<f64>()? * 1024.0 / 1e6))
-}
-
-fn versus_tidy(what: &'static str, goal: (&'static str, f64), ours: f64, tidy: f64) -> Row {
-    let figure = format!("{:.1} ({:.2} ms against {:.2} ms)", tidy / ours, ours * 1000.0, tidy * 1000.0);
-    Row { what, goal: goal.0, figure, is_met: tidy / ours >= goal.1 }
+fn versus_tidy(what: &'static str, goal: f64, ours: f64, tidy: f64) -> Row {
+    let figure = format!("{:.2} ({:.2} ms against {:.2} ms)", tidy / ours, ours * 1000.0, tidy * 1000.0);
+    Row { what, goal: goal.to_string(), figure, is_met: tidy / ours >= goal }
 }
 
 /// The manuals' pages of up to 32 KB, smallest first.
@@ -100,30 +70,50 @@ fn small_pages() -> Result<Vec<PathBuf>> {
 
 fn one_page(program: &str, folder: &Path) -> Result<Vec<Row>> {
     fs::copy(&small_pages()?[0], folder.join("page.html"))?;
-    let time = |command: &[&str]| best_of(300, || seconds(&[command, &["page.html"]].concat(), folder));
-    Ok(vec![versus_tidy("times Tidy, on a page of 2 KB", ("1", 1.0), time(&[program])?, time(&TIDY)?)])
+    let time = |command: &[&str]| seconds(&[command, &["page.html"]].concat(), folder);
+    // They take turns, so that a busy moment hits them alike.
+    let (mut ours, mut tidy) = (f64::MAX, f64::MAX);
+    for _ in 0..300 {
+        (ours, tidy) = (ours.min(time(&[program])?), tidy.min(time(&TIDY)?));
+    }
+    Ok(vec![versus_tidy("times Tidy, on a page of 2 KB", 1.0, ours, tidy)])
 }
 
 fn many_files(program: &str, folder: &Path) -> Result<Vec<Row>> {
     let pages = small_pages()?;
     let names: Vec<String> = (0..FILES).map(|number| format!("{number}.html")).collect();
+    let lay_out = || {
+        for (name, page) in names.iter().zip(pages.iter().cycle()) {
+            fs::copy(page, folder.join(name))?;
+        }
+        // A file that has yet to reach the disk is far cheaper to replace than a user's.
+        seconds(&["sync", "--file-system", "."], folder)
+    };
     let time = |command: &[&str], rounds| {
         let on_one_core = ["taskset", "-c", "0"].iter().chain(command).copied();
         let arguments: Vec<&str> = on_one_core.chain(names.iter().map(String::as_str)).collect();
-        best_of(rounds, || {
-            names
-                .iter()
-                .zip(pages.iter().cycle())
-                .try_for_each(|(name, page)| fs::copy(page, folder.join(name)).map(drop))?;
-            seconds(&arguments, folder)
-        })
+        best_of(rounds, || lay_out().and_then(|_| seconds(&arguments, folder)))
     };
     let (printing, rewriting) = (time(&[program], 3)?, time(&[program, "--write"], 2)?);
+    let floor = best_of(2, || lay_out().and_then(|_| replace_unchanged(&names, folder)))?;
     let (tidy_printing, tidy_rewriting) = (time(&TIDY, 1)?, time(&[&TIDY[..], &["-m"]].concat(), 1)?);
+    let floor =
+        versus_tidy("times Tidy, only reading, writing and renaming them", 0.0, floor, tidy_rewriting);
     Ok(vec![
-        versus_tidy("times Tidy, printing 10,000 files on one core", ("10", 10.0), printing, tidy_printing),
-        versus_tidy("times Tidy, rewriting them in place", ("10", 10.0), rewriting, tidy_rewriting),
+        versus_tidy("times Tidy, printing 10,000 files on one core", 10.0, printing, tidy_printing),
+        versus_tidy("times Tidy, rewriting them in place", 10.0, rewriting, tidy_rewriting),
+        Row { goal: String::new(), ..floor },
     ])
+}
+
+/// The seconds that the file system alone takes to replace the files atomically.
+fn replace_unchanged(names: &[String], folder: &Path) -> Result<f64> {
+    let (start, temporary) = (Instant::now(), folder.join("temporary"));
+    for file in names.iter().map(|name| folder.join(name)) {
+        fs::write(&temporary, fs::read(&file)?)?;
+        fs::rename(&temporary, file)?;
+    }
+    Ok(start.elapsed().as_secs_f64())
 }
 
 /// Writes the head, then the pieces again and again until there is a gigabyte.
@@ -153,7 +143,7 @@ fn long_stream(program: &str, folder: &Path) -> Result<Vec<Row>> {
     let figure = format!("{megabytes:.1} MB (in {seconds:.1} s)");
     Ok(vec![Row {
         what: "peak memory of `--stream` on 1 GB",
-        goal: "16 MB",
+        goal: "16 MB".into(),
         figure,
         is_met: megabytes < 16.0,
     }])
@@ -178,10 +168,10 @@ fn archive(program: &str, folder: &Path) -> Result<Vec<Row>> {
     Ok(vec![
         Row {
             what: "peak memory of `extract` on 1 GB",
-            goal: "200 MB",
+            goal: "200 MB".into(),
             figure: memory,
             is_met: megabytes < 200.0,
         },
-        Row { what: "two cores, times one", goal: "1.7", figure: gain, is_met: one / two >= 1.7 },
+        Row { what: "two cores, times one", goal: "1.7".into(), figure: gain, is_met: one / two >= 1.7 },
     ])
 }

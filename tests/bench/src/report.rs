@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use normalizer_tests::project;
 
 use crate::Options;
-use crate::processes::output;
+use crate::programs::output;
 
 pub struct Table {
     pub name: &'static str,

@@ -7,7 +7,7 @@ use normalizer_tests::policies;
 
 use crate::python::{self, Python};
 use crate::report::{Table, against_goal};
-use crate::workloads::{self, Workload};
+use crate::workloads::{self, AS_BYTES, Workload};
 use crate::{Options, contenders};
 
 const SPEED_COLUMNS: [&str; 7] =
@@ -34,7 +34,7 @@ fn goals() -> Vec<Goal> {
         goal("safe", "ammonia", 10.0, ALL),
         goal("stream", "html5", 1.0 / 1.15, PAGES),
         goal("loaded", "html5", 1.0 / 1.15, PAGES),
-        goal("bytes", "decode+html5", 1.0 / 1.2, &["encoded"]),
+        goal("bytes", "decode+html5", 1.0 / 1.2, AS_BYTES),
         goal("events", "lol_html", 2.0, PAGES),
         goal("extract", "resiliparse", 3.0, PAGES),
         goal("stats", "turbohtml", 1.5, PAGES),
@@ -52,7 +52,7 @@ impl Goal {
 }
 
 fn speed_is_wanted(options: &Options, contender: &str, workload: &str) -> bool {
-    workload != "encoded" && options.selects(&["speed", contender, workload])
+    !AS_BYTES.contains(&workload) && options.selects(&["speed", contender, workload])
 }
 
 /// Each document's best time so far. Their sum is steady where the time of a whole round is not.
@@ -151,7 +151,7 @@ impl Times {
     }
 
     pub fn goals_table(&self, options: &Options) -> Table {
-        let columns = || ALL.iter().copied().chain(["encoded"]);
+        let columns = || ALL.iter().chain(AS_BYTES).copied();
         let mut table = Table::new("goals", ["ours", "against", "goal"].into_iter().chain(columns()));
         for goal in goals() {
             let cell = |workload| {

@@ -6,14 +6,14 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-use normalizer::{Encoding, Event};
+use normalizer::{Decoding, Encoding, Event, Reason};
 use normalizer_tests::shared;
 
 use crate::contenders::Contender;
-use crate::{processes, soup};
+use crate::{programs, soup};
 
 /// Every workload, in the order of the tables.
-pub const NAMES: [&str; 11] = [
+pub const NAMES: [&str; 12] = [
     "modern",
     "std-docs",
     "legacy",
@@ -22,10 +22,14 @@ pub const NAMES: [&str; 11] = [
     "fragments",
     "tiny",
     "encoded",
+    "guessed",
     "apache",
     "sqlite",
     "postgresql",
 ];
+
+/// The workloads whose subject is their bytes, not their text.
+pub const AS_BYTES: &[&str] = &["encoded", "guessed"];
 
 /// Large folders are sampled evenly down to about this size.
 const SAMPLE_BYTES: u64 = 6_000_000;
@@ -39,8 +43,8 @@ pub struct Workload {
 
 pub struct Document {
     pub text: String,
-    /// As stored, with their encoding. Made-up documents have none.
-    pub stored: Option<(Vec<u8>, Encoding)>,
+    /// Its bytes, and how they were read. Made-up documents have none.
+    pub stored: Option<(Vec<u8>, Decoding)>,
 }
 
 impl Workload {
@@ -66,9 +70,8 @@ pub fn named(name: &str) -> Result<Workload> {
         "soup" => read("modern")?.iter().map(|page| made_up(soup::from_page(&page.text))).collect(),
         "fragments" => fragments(&read("modern")?)?.into_iter().map(made_up).collect(),
         "tiny" => vec![made_up("<p>Hello <b>world</b>!".into())],
-        "encoded" => {
-            [read("multilingual")?, read("legacy")?].into_iter().flatten().filter(declares_legacy).collect()
-        }
+        "encoded" => in_legacy_encodings(Reason::Declaration)?,
+        "guessed" => in_legacy_encodings(Reason::Guess)?,
         _ => read(name)?,
     };
     Ok(Workload { documents, calls: if name == "tiny" { 10_000 } else { 1 } })
@@ -81,7 +84,7 @@ pub fn files(name: &str) -> Result<Vec<PathBuf>> {
             return Ok(pages(&shared::path("corpus").join(name)));
         }
         "std-docs" => {
-            let sysroot = processes::output(Command::new("rustc").args(["--print", "sysroot"]))?;
+            let sysroot = programs::output(Command::new("rustc").args(["--print", "sysroot"]))?;
             Path::new(sysroot.trim()).join("share/doc/rust/html/std")
         }
         "apache" => "/usr/share/doc/apache2-doc".into(),
@@ -102,15 +105,17 @@ fn read(name: &str) -> Result<Vec<Document>> {
     let document = |file: &PathBuf| {
         let bytes = fs::read(file)?;
         let (text, decoding) = normalizer::decode(&bytes, None);
-        Ok(Document { text: text.into_owned(), stored: Some((bytes, decoding.encoding)) })
+        Ok(Document { text: text.into_owned(), stored: Some((bytes, decoding)) })
     };
     files(name)?.iter().map(document).collect()
 }
 
-fn declares_legacy(document: &Document) -> bool {
-    document.stored.as_ref().is_some_and(|(bytes, encoding)| {
-        encoding.name() != "UTF-8" && normalizer::decode(bytes, None).1.reason != normalizer::Reason::Guess
-    })
+/// The corpus pages that are not UTF-8, and are known not to be for this reason.
+fn in_legacy_encodings(reason: Reason) -> Result<Vec<Document>> {
+    let is_wanted = |Document { stored, .. }: &Document| {
+        stored.as_ref().is_some_and(|(_, found)| found.encoding != Encoding::UTF_8 && found.reason == reason)
+    };
+    Ok([read("multilingual")?, read("legacy")?].into_iter().flatten().filter(is_wanted).collect())
 }
 
 /// Whole elements of 200 to 2,000 bytes, cut from the pages as they stand there.
