@@ -20,7 +20,7 @@ pub fn program() -> PathBuf {
     // Cargo tells only a package's own tests where its binaries are, but puts all of them above `deps`.
     let folder = std::env::current_exe().unwrap().with_file_name("..");
     let program = folder.join("normalizer").with_extension(std::env::consts::EXE_EXTENSION);
-    assert!(program.exists(), "the command is not built: run the tests with --workspace");
+    assert!(program.exists(), "the command is not built: run `cargo build` first");
     program
 }
 

@@ -65,6 +65,11 @@ pub const HTML5EVER: Deviations = Deviations(&[
         example: "|<template><tr><form>",
     },
     Deviation {
+        reason: "a template in the head rules out a frameset, though an implied body allows one again",
+        pattern: r"<template.*</template.*<frameset",
+        example: "|<template></template><p><frameset>",
+    },
+    Deviation {
         reason: "like Chromium, we handle an end tag as HTML in an SVG or MathML fragment where nothing is open",
         pattern: r"^(svg|math) .*</",
         example: "svg path|<p><i></p></i><b>",

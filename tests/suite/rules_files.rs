@@ -47,7 +47,7 @@ const EDITS: &[[&str; 5]] = &[
     ["become img", "become hr", "<image>", "<img>", "<hr>"],
     ["open; skip newline", "open", "<pre>\na", "<pre>a</pre>", "<pre>\n\na</pre>"],
     [
-        "rcdata; skip newline",
+        "generic_rcdata; skip newline",
         "open",
         "<textarea><b>",
         "<textarea>&lt;b&gt;</textarea>",
@@ -61,7 +61,7 @@ const EDITS: &[[&str; 5]] = &[
         "<table><thead><tr></tr></thead></table>",
     ],
     [
-        "<@formatting> => close_p; open_formatting",
+        "<@formatting - nobr> => close_p; open_formatting",
         "",
         "<p><b>a<p>b",
         "<p><b>a</b></p><p><b>b</b></p>",

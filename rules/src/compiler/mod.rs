@@ -1,8 +1,8 @@
 //! The compiler: from a rules file to tables.
 //!
 //! The phases, in order: `files` and `syntax` read the file and those it extends; `vocabulary` numbers
-//! the names; `lists` resolves categories; `states` and `constraints` check their statements and build
-//! their tables. Each phase collects its mistakes and goes on, so one run shows them all.
+//! the names; `lists` resolves categories; `names`, `states` and `constraints` check their statements and
+//! build their tables. Each phase collects its mistakes and goes on, so one run shows them all.
 //!
 //! ```
 //! use normalizer_rules::compiler;
@@ -16,6 +16,7 @@ mod diagnostics;
 mod files;
 mod kinds;
 mod lists;
+mod names;
 mod pool;
 mod states;
 mod syntax;

@@ -5,14 +5,14 @@ use super::lower::{Lowering, flag};
 use crate::compiler::diagnostics::Problem;
 use crate::compiler::syntax::{Action, Command, Item, NameList, Word};
 use crate::compiler::vocabulary::root_of;
-use crate::tables::{Kind, Mode, Op, Target, status};
+use crate::tables::{Kind, Mode, Namespace, Op, Target, status};
 
 /// Of branches within branches, through procedures and `else if` too.
 const MAX_DEPTH: usize = 64;
 const MAX_STEPS: usize = 20_000;
 
 /// The actions that take nothing.
-const PLAIN: [(&str, Op); 18] = [
+const PLAIN: [(&str, Op); 17] = [
     ("ignore", Op::Done),
     ("put", Op::Put),
     ("open", Op::Open(Target::This)),
@@ -21,10 +21,9 @@ const PLAIN: [(&str, Op); 18] = [
     ("reset", Op::Reset),
     ("return", Op::Return),
     ("again", Op::Again),
-    ("gather", Op::Gather),
     ("point", Op::Point),
     ("marker", Op::Marker),
-    ("clear_marker", Op::ClearMarker),
+    ("clear_to_marker", Op::ClearMarker),
     ("remember", Op::Remember),
     ("forget", Op::Forget),
     ("reconstruct", Op::Reconstruct),
@@ -34,7 +33,7 @@ const PLAIN: [(&str, Op); 18] = [
 ];
 
 /// The actions that take something, and how each is written.
-const FORMS: [(&str, &str); 21] = [
+const FORMS: [(&str, &str); 22] = [
     ("put", "`put`, `put collapsed`, `put in NAME` or `put in document`"),
     ("write", "`write \"text\"`"),
     ("open", "`open`, `open NAME`, `open svg|this` or `open foreign this`"),
@@ -42,14 +41,15 @@ const FORMS: [(&str, &str); 21] = [
     ("pop", "`pop`, `pop while LIST` or `pop until LIST`"),
     ("close", "`close LIST`, `close this` or `close foreign this`"),
     ("remove", "`remove this`"),
-    ("merge", "`merge NAME`"),
+    ("gather", "`gather attributes`"),
+    ("merge", "`merge into NAME`"),
     ("root", "`root NAME`"),
     ("become", "`become NAME`"),
     ("goto", "`goto STATE`"),
     ("enter", "`enter STATE`"),
     ("call", "`call STATE`"),
     ("within", "`within STATE`"),
-    ("using", "`using STATE` or `using mode`"),
+    ("using", "`using STATE` or `using current state`"),
     ("set", "`set FLAG`"),
     ("unset", "`unset FLAG`"),
     ("hold", "`hold while FLAG`"),
@@ -118,9 +118,7 @@ impl<'a> Lowering<'_, 'a> {
                 return self.inline(&command.verb, body, depth);
             }
         }
-        if let ("using", [state]) = (verb, items)
-            && state.plain() != Some("mode")
-        {
+        if let ("using", [state]) = (verb, items) {
             return Some(vec![Step::Using(self.state(&state.name)?)]);
         }
         Some(vec![Step::Do(self.op(command, items)?, self.origin)])
@@ -174,17 +172,20 @@ impl<'a> Lowering<'_, 'a> {
                 let kinds = self.compiler.kinds(&NameList { span: list?.span, items: rest.to_vec() });
                 Op::PopWhile(self.compiler.pool.set(kinds))
             }
-            ("merge", [name]) => Op::Merge(self.compiler.element(name)?),
+            ("gather", [_]) if first == Some("attributes") => Op::Gather,
+            ("merge", [_, name]) if first == Some("into") => Op::Merge(self.compiler.element(name)?),
             ("root", [name]) => Op::Root(self.compiler.element(name)?),
             ("become", [name]) => {
                 let kind = self.compiler.element(name)?;
-                Op::Become(self.compiler.vocabulary.twin(kind, crate::tables::Namespace::Html))
+                Op::Become(self.compiler.vocabulary.twin(kind, Namespace::Html))
             }
             ("goto", [state]) => Op::Goto(self.state(&state.name)?),
             ("enter", [state]) => Op::Enter(self.state(&state.name)?),
             ("call", [state]) => Op::Call(self.state(&state.name)?),
             ("within", [state]) => Op::Within(self.state(&state.name)?),
-            ("using", [_]) => Op::UsingMode,
+            ("using", [_, last]) if (first, last.plain()) == (Some("current"), Some("state")) => {
+                Op::UsingMode
+            }
             ("set", [name]) => Op::Raise(self.own_flag(&name.name)?),
             ("unset", [name]) => Op::Lower(self.own_flag(&name.name)?),
             ("hold", [_, name]) if first == Some("while") => Op::HoldWhile(self.own_flag(&name.name)?),

@@ -16,7 +16,7 @@ const GUARDS: [(&str, &str); 7] = [
     ("active", "`active this`"),
     ("pointed", "`pointed NAME`"),
     ("blank", "`blank`"),
-    ("swallowing", "`swallowing`"),
+    ("double_escaped", "`double_escaped`"),
 ];
 
 impl Lowering<'_, '_> {
@@ -68,7 +68,7 @@ impl Lowering<'_, '_> {
                 Test::IsPointed(self.compiler.element(&list.items[0])?)
             }
             ("blank", None, None) => Test::Status(status::BLANK.trailing_zeros() as u8),
-            ("swallowing", None, None) => Test::IsSwallowing,
+            ("double_escaped", None, None) => Test::IsSwallowing,
             (flag, None, None) if self.flags.contains_key(flag) => Test::Status(self.flags[flag]),
             (name, ..) => {
                 let known = GUARDS.iter().map(|(name, _)| *name).chain(self.flags.keys().map(String::as_str));

@@ -1,7 +1,7 @@
 //! A rules file as it was written, with every name's position.
 
 use crate::compiler::diagnostics::Span;
-use crate::tables::{Comparison, UrlForm};
+use crate::tables::{Comparison, Namespace, UrlForm};
 
 /// A name, or a string with its escapes resolved.
 #[derive(Clone, Debug)]
@@ -29,8 +29,8 @@ pub enum Form {
         list: NameList,
     },
     Spelling {
-        namespace: Word,
-        what: Word,
+        namespaces: &'static [Namespace],
+        what: Spelled,
         names: Vec<Word>,
     },
     Urls(UrlForm, Vec<Word>),
@@ -91,6 +91,13 @@ pub enum Form {
         list: NameList,
         value: Word,
     },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Spelled {
+    Elements,
+    Attributes,
+    NamespacedAttributes,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -3,7 +3,7 @@
 use super::Rule;
 use super::ast::*;
 use crate::compiler::diagnostics::{Problem, Problems, Span};
-use crate::tables::{Comparison, UrlForm};
+use crate::tables::{Comparison, Namespace, UrlForm};
 
 type Pair<'t> = pest::iterators::Pair<'t, Rule>;
 
@@ -61,11 +61,7 @@ impl Builder<'_> {
                     list: self.list(parts)?,
                 }
             }
-            Rule::spelling => Form::Spelling {
-                namespace: self.word(parts)?,
-                what: self.word(parts)?,
-                names: self.words(parts),
-            },
+            Rule::spelling => self.spelling(parts),
             Rule::urls if parts.has(Rule::kw_urls) => Form::Urls(UrlForm::OneUrl, self.words(parts)),
             Rule::urls if parts.has(Rule::kw_srcsets) => Form::Urls(UrlForm::Srcset, self.words(parts)),
             Rule::urls => Form::Urls(UrlForm::SpacedUrls, self.words(parts)),
@@ -105,6 +101,20 @@ impl Builder<'_> {
             _ => self.constraint(parts)?,
         };
         Some(Statement { span, form })
+    }
+
+    fn spelling(&mut self, parts: &mut Parts<'_>) -> Form {
+        let namespaces: &[Namespace] = match () {
+            () if parts.has(Rule::kw_svg) => &[Namespace::Svg],
+            () if parts.has(Rule::kw_math) => &[Namespace::MathMl],
+            () => &[Namespace::Svg, Namespace::MathMl],
+        };
+        let what = match () {
+            () if parts.has(Rule::kw_elements) => Spelled::Elements,
+            () if parts.has(Rule::kw_namespaced) => Spelled::NamespacedAttributes,
+            () => Spelled::Attributes,
+        };
+        Form::Spelling { namespaces, what, names: self.words(parts) }
     }
 
     fn constraint(&mut self, parts: &mut Parts<'_>) -> Option<Form> {
