@@ -15,11 +15,8 @@
 
 pub mod extract;
 pub mod input;
-pub mod parallel;
-mod printable;
 pub mod stats;
 
 pub use extract::extract;
-pub use printable::printable;
 pub use stats::stats;
 pub use url::Url;

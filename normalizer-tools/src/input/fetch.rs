@@ -32,17 +32,13 @@ impl Reader {
             Ok((answer, body))
         });
         match fetched {
-            Ok((answer, body)) => Ok(Page {
-                name,
-                response: Some(Response {
-                    url: Some(url),
-                    redirects,
-                    status: Some(answer.status().as_u16()),
-                    charset: MediaType(&header(&answer, "content-type")).charset(),
-                }),
-                input: Some(Input::Url(without_credentials(named.clone()))),
-                body: Peeked::whole(body),
-            }),
+            Ok((answer, body)) => {
+                let status = Some(answer.status().as_u16());
+                let charset = MediaType(&header(&answer, "content-type")).charset();
+                let response = Response { url: Some(url), redirects, status, charset };
+                let input = Input::Url(without_credentials(named.clone()));
+                Ok(Page::new(name, Some(input), Some(response), Peeked::whole(body)))
+            }
             Err(reason) if redirects.is_empty() => Err(Error::new(name, Problem::Fetch(reason))),
             Err(reason) => {
                 Err(Error::new(format_args!("{name} (redirected to {url})"), Problem::Fetch(reason)))

@@ -30,7 +30,6 @@ use std::iter;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::parallel::Weight;
 pub use error::{Error, Problem};
 pub use list::{Input, list, without_credentials};
 pub use page::{Page, Response};
@@ -86,10 +85,9 @@ impl Entry {
     pub fn is_archived(&self) -> bool {
         matches!(self.state, Ok(State::Archived(_)))
     }
-}
 
-impl Weight for Entry {
-    fn weight(&self) -> usize {
+    /// How many bytes of the page it holds in memory.
+    pub fn size(&self) -> usize {
         match &self.state {
             Ok(State::Archived(record)) => record.size(),
             Ok(State::Peeked(_, peeked)) => peeked.head.len(),
@@ -137,11 +135,11 @@ impl Reader {
     pub fn open(&self, entry: Entry) -> Result<Page, Error> {
         let page = match entry.state? {
             State::Named(Input::Url(url)) => self.fetch(&url)?,
-            State::Named(input) => Page::local(&input, peek(&input)?),
-            State::Peeked(input, peeked) => Page::local(&input, peeked),
+            State::Named(input) => peek(&input).map(|peeked| Page::local(input, peeked))?,
+            State::Peeked(input, peeked) => Page::local(input, peeked),
             State::Archived(record) => record.into_page(self.max_body)?,
         };
-        match signature::refusal(&page.body.head) {
+        match signature::refusal(page.body.first_bytes()) {
             Some(Problem::Binary(_)) if !self.refuses_binary => Ok(page),
             Some(problem) => Err(Error::new(page.name, problem)),
             None => Ok(page),

@@ -18,6 +18,8 @@ pub struct Page {
     pub response: Option<Response>,
     /// The file, standard input or URL that it is; `None` for a record of an archive.
     pub input: Option<Input>,
+    /// Whether there is a NUL among its first bytes, as there is in binary data and in UTF-16.
+    pub has_early_nul: bool,
     pub(super) body: Peeked,
 }
 
@@ -36,8 +38,12 @@ pub struct Response {
 }
 
 impl Page {
-    pub(super) fn local(input: &Input, body: Peeked) -> Self {
-        Self { name: input.to_string(), response: None, input: Some(input.clone()), body }
+    pub(super) fn new(name: String, input: Option<Input>, response: Option<Response>, body: Peeked) -> Self {
+        Self { name, response, input, has_early_nul: body.first_bytes().contains(&0), body }
+    }
+
+    pub(super) fn local(input: Input, body: Peeked) -> Self {
+        Self::new(input.to_string(), Some(input), None, body)
     }
 
     /// The options for reading this page's bytes: `normalizer`, told of HTTP's `charset`.

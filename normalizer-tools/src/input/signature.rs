@@ -42,6 +42,10 @@ impl Peeked {
         Self { head, taken: 0, rest: Box::new(io::empty()) }
     }
 
+    pub fn first_bytes(&self) -> &[u8] {
+        &self.head[..self.head.len().min(HEAD)]
+    }
+
     /// The name counts too, or an archive whose first record is damaged would be lost whole.
     pub fn is_archive(&self, input: &Input) -> bool {
         let name = input.to_string().to_ascii_lowercase();
@@ -80,8 +84,7 @@ fn is_warc(head: &[u8]) -> bool {
 }
 
 /// Why bytes that begin like this are not a page, if they are not.
-pub(super) fn refusal(bytes: &[u8]) -> Option<Problem> {
-    let head = &bytes[..bytes.len().min(HEAD)];
+pub(super) fn refusal(head: &[u8]) -> Option<Problem> {
     if is_markup(head) {
         return None;
     }

@@ -1,14 +1,13 @@
 //! Counts characters by Unicode class, before and after the paper's cleaning, in one pass.
 
-use std::ops::AddAssign;
-
+use derive_more::AddAssign;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 use serde::Serialize;
 use unicode_general_category::get_general_category;
 
 /// Characters by Unicode general category. The ten classes add up to `total`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, AddAssign, Serialize)]
 #[non_exhaustive]
 pub struct Characters {
     /// All characters.
@@ -33,22 +32,6 @@ pub struct Characters {
     pub space: u64,
     /// The rest of categories C and Z.
     pub other: u64,
-}
-
-impl AddAssign for Characters {
-    fn add_assign(&mut self, more: Self) {
-        self.total += more.total;
-        self.letter += more.letter;
-        self.mark += more.mark;
-        self.number += more.number;
-        self.punctuation += more.punctuation;
-        self.symbol += more.symbol;
-        self.newline += more.newline;
-        self.carriage_return += more.carriage_return;
-        self.tab += more.tab;
-        self.space += more.space;
-        self.other += more.other;
-    }
 }
 
 impl Characters {

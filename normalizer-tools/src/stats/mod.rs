@@ -3,14 +3,14 @@
 
 mod characters;
 mod sink;
-mod tables;
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
-use std::ops::AddAssign;
+use std::ops;
 
-use normalizer::{Error, Normalizer, presets};
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use derive_more::AddAssign;
+use normalizer::{Encoding, Error, Normalizer, presets};
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 
 pub use characters::Characters;
 
@@ -32,14 +32,14 @@ pub struct Stats {
     pub attributes: AttributeForms,
     /// How deep elements lie.
     pub depth: Depth,
-    /// Pages by encoding. Whoever decoded them fills it in.
+    /// Pages by encoding.
     pub encodings: BTreeMap<String, u64>,
     /// The findings of `lint`, by kind.
     pub repairs: BTreeMap<String, u64>,
 }
 
 /// The paper's third table. An element counts once, and only if the source has its start tag.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, AddAssign, Serialize)]
 #[non_exhaustive]
 pub struct Tags {
     /// Doctypes.
@@ -57,7 +57,7 @@ pub struct Tags {
 }
 
 /// The paper's four ways to write an attribute.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, AddAssign, Serialize)]
 #[non_exhaustive]
 pub struct AttributeForms {
     /// `id="books"`
@@ -82,16 +82,17 @@ pub struct Depth {
 
 /// Counts a page with the `html5` rules.
 pub fn stats(html: &str) -> Result<Stats, Error> {
-    Stats::new(&presets::HTML5.options(), html)
+    Stats::new(&presets::HTML5.options(), html, Encoding::UTF_8)
 }
 
 impl Stats {
-    /// Like [`stats`], with your own options.
-    pub fn new(normalizer: &Normalizer<'_>, html: &str) -> Result<Self, Error> {
+    /// Like [`stats`], with your own options. `encoding` is the one that the page came in.
+    pub fn new(normalizer: &Normalizer<'_>, html: &str, encoding: Encoding) -> Result<Self, Error> {
         let mut counter = sink::Counter::default();
         normalizer.events(html, &mut counter)?;
         let (characters, cleaned) = characters::count(html);
-        Ok(Self { pages: 1, characters, cleaned, ..counter.finish() })
+        let encodings = [(encoding.name().to_owned(), 1)].into();
+        Ok(Self { pages: 1, characters, cleaned, encodings, ..counter.finish() })
     }
 
     /// The paper's accuracy: the percentage of tags that were recognized and not left in text.
@@ -109,32 +110,19 @@ impl Stats {
     pub fn mean_depth(&self) -> f64 {
         self.depth.sum as f64 / self.elements.values().sum::<u64>().max(1) as f64
     }
-
-    /// The tables for people, with bar charts if `bars`.
-    pub fn tables(&self, bars: bool) -> impl Display {
-        tables::Tables { stats: self, bars }
-    }
 }
 
 fn percent(part: u64, whole: u64) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
 }
 
-impl AddAssign for Stats {
+impl ops::AddAssign for Stats {
     fn add_assign(&mut self, more: Self) {
         self.pages += more.pages;
         self.characters += more.characters;
         self.cleaned += more.cleaned;
-        self.tags.doctype += more.tags.doctype;
-        self.tags.comment += more.tags.comment;
-        self.tags.raw += more.tags.raw;
-        self.tags.void += more.tags.void;
-        self.tags.normal += more.tags.normal;
-        self.tags.left += more.tags.left;
-        self.attributes.double_quoted += more.attributes.double_quoted;
-        self.attributes.single_quoted += more.attributes.single_quoted;
-        self.attributes.empty += more.attributes.empty;
-        self.attributes.unquoted += more.attributes.unquoted;
+        self.tags += more.tags;
+        self.attributes += more.attributes;
         self.depth = Depth { max: self.depth.max.max(more.depth.max), sum: self.depth.sum + more.depth.sum };
         let maps = [
             (&mut self.elements, more.elements),

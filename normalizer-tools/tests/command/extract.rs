@@ -126,7 +126,7 @@ fn words_are_split_at_unicode_boundaries() {
 #[test]
 fn the_address_of_a_file_is_its_path_or_lies_under_the_base() {
     let folder = Folder::new().with("site/sub/a#1.html", "<a href=../b.html>b</a>");
-    let found = &folder.run(&["extract", "--base", "https://site.test/docs", "site"]).json()[0];
+    let found = &folder.run(&["extract", "--base", "https://site.test/docs?from=here", "site"]).json()[0];
     assert_eq!(found["url"], "https://site.test/docs/sub/a%231.html");
     assert_eq!(found["links"][0]["url"], "https://site.test/docs/b.html");
     let found = &folder.run(&["extract", "site/sub/a#1.html"]).json()[0];

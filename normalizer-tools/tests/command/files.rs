@@ -151,6 +151,38 @@ fn rewriting_warns_of_a_guessed_encoding_and_of_xhtml_written_as_html() {
 }
 
 #[test]
+fn a_file_that_would_be_misread_is_not_rewritten() {
+    let cases: [(&str, &[u8], &str); 4] = [
+        ("utf-16.html", b"<\0b\0>\0\xe9\0", "NUL bytes"),
+        ("._a.html", b"\0\x05\x16\x07\0\x02\0\0Mac OS X", "NUL bytes"),
+        ("a.xhtml", b"<html><head><title/></head><body>a</body></html>", "<title></title>"),
+        ("b.XHTML", b"<table><tr><td><br/><svg><g/></svg><a id='x' />a", "<a></a>"),
+    ];
+    for ((name, bytes, words), mode) in
+        cases.into_iter().flat_map(|case| [(case, "--stream"), (case, "--quiet")])
+    {
+        let folder = Folder::new().with(name, bytes);
+        folder.run(&[mode, "--format=xhtml", "--write", name]).refuses(words);
+        assert_eq!(fs::read(folder.path(name)).unwrap(), bytes);
+    }
+    let folder = Folder::new().with("a.html", cases[0].1);
+    folder.run(&["a.html"]).expect(0).says("NUL bytes");
+    folder.run(&["--fragment", "--encoding=utf-16le", "--write", "a.html"]).output();
+    assert_eq!(folder.read("a.html"), "<b>é</b>");
+}
+
+#[cfg(unix)]
+#[test]
+fn extended_attributes_are_kept() {
+    let folder = Folder::new().with("a.html", SOUP);
+    // Not every file system has them.
+    let label = xattr::set(folder.path("a.html"), "user.label", b"draft").ok().map(|()| b"draft".to_vec());
+    folder.run(&["--fragment", "--write", "a.html"]).output();
+    assert_eq!(folder.read("a.html"), CLEAN);
+    assert_eq!(xattr::get(folder.path("a.html"), "user.label").ok().flatten(), label);
+}
+
+#[test]
 fn a_kill_leaves_the_old_file() {
     let folder = Folder::new().with("out.html", "old");
     let mut child = folder.command(&["--stream", "-o", "out.html"]).spawn().unwrap();

@@ -143,11 +143,4 @@ Tags
 ";
     assert!(tables.starts_with(expected), "{tables}");
     assert!(tables.contains("1  x\\u{1b}\n") && !tables.contains(['\x1b', '█']), "{tables}");
-    assert!(
-        normalizer_tools::stats("<p><p>")
-            .unwrap()
-            .tables(true)
-            .to_string()
-            .contains(&format!("2  {}  p", "█".repeat(24)))
-    );
 }

@@ -1,23 +1,17 @@
 //! Runs one job over every page: on all cores, with results and messages in the order of the input.
 
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::num::NonZeroUsize;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use normalizer::{Encoding, Normalizer};
 use normalizer_tools::input::{self, Entry, Input, Page, Reader};
-use normalizer_tools::parallel::{self, Weight};
 
-use crate::args::Pages;
-use crate::console::{self, Failure, Status, counted};
-
-/// A run that is over sooner shows no bar.
-const BAR_DELAY: Duration = Duration::from_millis(200);
-/// The bar's steps for each input, so that it also moves within an archive.
-const BAR_STEPS: f64 = 1000.0;
+use crate::args::{Archives, Pages};
+use crate::console::{self, Failure};
+use crate::desk::{Desk, Outcome, Report, Tally};
+use crate::parallel::{self, Weight};
+use crate::parsing;
 
 /// The pages of one run, and how to read them.
 pub struct Batch {
@@ -29,24 +23,7 @@ pub struct Batch {
     pub allow_damaged: bool,
     /// What stands between the outputs of two pages.
     pub separator: &'static str,
-    quiet: bool,
-}
-
-/// What a job has to say about one page.
-#[derive(Default)]
-pub struct Report {
-    pub output: Vec<u8>,
-    pub warnings: Vec<String>,
-}
-
-/// How a run went.
-#[derive(Default)]
-pub struct Tally {
-    pub pages: usize,
-    pub status: Status,
-    failed: usize,
-    damaged: usize,
-    wants_summary: bool,
+    pub quiet: bool,
 }
 
 impl Batch {
@@ -81,6 +58,33 @@ impl Batch {
         }
     }
 
+    /// A batch that takes WARC archives apart.
+    pub fn with_archives(args: &Pages, archives: &Archives) -> Self {
+        let mut batch = Self::new(args, None);
+        batch.reader.archives = true;
+        batch.allow_damaged = archives.allow_damaged;
+        batch
+    }
+
+    /// Like [`Self::run`], for a job that wants each page's text and encoding, and adds to its output.
+    pub fn run_on_text<T: Send>(
+        self,
+        normalizer: &Normalizer<'_>,
+        job: impl Fn(&Page, &str, Encoding, &mut Vec<u8>) -> Result<T, Failure> + Sync,
+        collect: impl FnMut(T) + Send,
+    ) -> Tally {
+        let decode_first = |mut page: Page, report: &mut Report| {
+            let bytes = page.read_all()?;
+            let (html, decoding) = page.options(normalizer).decode(&bytes);
+            // Crawls are full of such pages, and their user can mend none of them.
+            if page.input.is_some() {
+                report.warnings.extend(parsing::misreading(&page, &decoding));
+            }
+            job(&page, &html, decoding.encoding, &mut report.output)
+        };
+        self.run(decode_first, collect)
+    }
+
     /// Calls `job` for each page on any thread, and `collect` for its results in order.
     /// A page that fails is reported and does not stop the others.
     pub fn run<T: Send>(
@@ -111,143 +115,8 @@ impl Batch {
     }
 }
 
-struct Outcome<T> {
-    position: f64,
-    is_archived: bool,
-    report: Report,
-    result: Result<T, Failure>,
-}
-
-impl<T> Weight for Outcome<T> {
+impl Weight for Entry {
     fn weight(&self) -> usize {
-        self.report.output.capacity()
-    }
-}
-
-/// Where outcomes arrive, one at a time. It keeps standard output, messages and the bar out of each other's way.
-struct Desk {
-    stdout: BufWriter<Stdout>,
-    is_terminal: bool,
-    separator: &'static str,
-    has_written: bool,
-    bar: Option<ProgressBar>,
-    bar_due: Option<Instant>,
-    inputs: usize,
-    allow_damaged: bool,
-    quiet: bool,
-    tally: Tally,
-}
-
-impl Desk {
-    fn new(batch: &Batch) -> Self {
-        Self {
-            stdout: BufWriter::with_capacity(64 << 10, io::stdout()),
-            is_terminal: io::stdout().is_terminal(),
-            separator: batch.separator,
-            has_written: false,
-            bar: None,
-            bar_due: (!batch.quiet && io::stderr().is_terminal()).then(|| Instant::now() + BAR_DELAY),
-            inputs: batch.inputs.len(),
-            allow_damaged: batch.allow_damaged,
-            quiet: batch.quiet,
-            tally: Tally { wants_summary: batch.is_many, ..Tally::default() },
-        }
-    }
-
-    fn deliver<T>(&mut self, outcome: Outcome<T>, collect: impl FnOnce(T)) -> ControlFlow<()> {
-        let Outcome { position, is_archived, report, result } = outcome;
-        self.tally.wants_summary |= is_archived;
-        let failure = result.map(collect).err();
-        self.tally.pages += usize::from(failure.is_none());
-        // Output on the terminal shows progress by itself, and the bar would overwrite an unfinished line.
-        if self.is_terminal && !report.output.is_empty() {
-            self.bar_due = None;
-            self.bar.take().inspect(|bar| bar.finish_and_clear());
-        }
-        for warning in &report.warnings {
-            self.beside_bar(|| console::warn(warning));
-        }
-        if let Some(failure) = self.write(&report.output).err().map(Failure::Stdout).or(failure) {
-            self.fail(&failure)?;
-        }
-        self.advance(position);
-        ControlFlow::Continue(())
-    }
-
-    fn write(&mut self, output: &[u8]) -> io::Result<()> {
-        if output.is_empty() {
-            return Ok(());
-        }
-        if std::mem::replace(&mut self.has_written, true) {
-            self.stdout.write_all(self.separator.as_bytes())?;
-        }
-        self.stdout.write_all(output)?;
-        if self.is_terminal { self.stdout.flush() } else { Ok(()) }
-    }
-
-    fn fail(&mut self, failure: &Failure) -> ControlFlow<()> {
-        let status = self.beside_bar(|| failure.report());
-        if !(self.allow_damaged && matches!(failure, Failure::Damaged(_))) {
-            self.tally.status = self.tally.status.max(status);
-        }
-        match failure {
-            Failure::Stdout(_) => {
-                self.quiet = true;
-                // What is still buffered would fail a second time.
-                drop(std::mem::replace(&mut self.stdout, BufWriter::new(io::stdout())).into_parts());
-                return ControlFlow::Break(());
-            }
-            Failure::Damaged(_) => self.tally.damaged += 1,
-            _ => self.tally.failed += 1,
-        }
-        ControlFlow::Continue(())
-    }
-
-    fn beside_bar<T>(&self, say: impl FnOnce() -> T) -> T {
-        match &self.bar {
-            Some(bar) => bar.suspend(say),
-            None => say(),
-        }
-    }
-
-    fn advance(&mut self, position: f64) {
-        if self.tally.wants_summary && self.bar_due.take_if(|due| *due <= Instant::now()).is_some() {
-            // An archive on a pipe has no known length.
-            let template =
-                if position > 0.0 { "{bar:40} {percent:>3}%  {msg}, {eta} left" } else { "{spinner} {msg}" };
-            let style = ProgressStyle::with_template(template).expect("the templates are valid");
-            self.bar = Some(ProgressBar::new(self.inputs as u64 * BAR_STEPS as u64).with_style(style));
-        }
-        if let Some(bar) = &self.bar {
-            bar.set_position((position * BAR_STEPS) as u64);
-            bar.set_message(counted(self.tally.pages, "page"));
-        }
-    }
-
-    fn finish(mut self) -> Tally {
-        self.bar.take().inspect(|bar| bar.finish_and_clear());
-        if self.has_written
-            && let Err(cause) = self.stdout.flush()
-        {
-            let _ = self.fail(&Failure::Stdout(cause));
-        }
-        self.tally.wants_summary = !self.quiet && (self.tally.wants_summary || self.tally.damaged > 0);
-        self.tally
-    }
-}
-
-impl Tally {
-    /// After more than one page, prints a line such as `12 pages, 3 changed, 1 failed`.
-    pub fn summarize(&self, detail: Option<String>) -> Status {
-        let parts = [
-            Some(counted(self.pages, "page")),
-            detail,
-            (self.failed > 0).then(|| format!("{} failed", self.failed)),
-            (self.damaged > 0).then(|| format!("{} skipped", counted(self.damaged, "damaged record"))),
-        ];
-        if self.wants_summary {
-            console::note(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "));
-        }
-        self.status
+        self.size()
     }
 }

@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use normalizer_tools::{input, printable};
+use normalizer_tools::input;
+
+use crate::printable::printable;
 
 /// The exit status. The worst of a run counts.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,11 +85,6 @@ pub fn print(bytes: impl AsRef<[u8]>, status: Status) -> Result<Status, Failure>
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Stdout(error)),
         _ => Ok(status),
     }
-}
-
-/// The text as a string of the rules language.
-pub fn quoted(text: &str) -> String {
-    format!("\"{}\"", printable(&text.replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
 /// Styles for standard output. They are empty unless it is a terminal that wants colour.

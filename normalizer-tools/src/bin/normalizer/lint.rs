@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use normalizer::Finding;
-use normalizer_tools::printable;
 use serde::Serialize;
 
 use crate::args::Pages;
@@ -11,6 +10,7 @@ use crate::batch::Batch;
 use crate::console::{self, Failure, Palette, Status, counted};
 use crate::parsing;
 use crate::position::{Positions, Snippet};
+use crate::printable::printable;
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -26,15 +26,14 @@ pub fn run(pages: &Pages, json: bool) -> Result<Status, Failure> {
     let normalizer = parsing::normalizer(pages)?;
     let palette = Palette::for_stdout();
     let mut total = 0;
-    let tally = Batch::new(pages, None).run(
-        |mut page, report| {
-            let bytes = page.read_all()?;
-            let (html, _) = parsing::decode(&normalizer, &bytes, &page, report);
-            let findings = normalizer.lint(&html).map_err(|error| parsing::failure(&page.name, &error))?;
-            let mut positions = Positions::new(&html);
+    let tally = Batch::new(pages, None).run_on_text(
+        &normalizer,
+        |page, html, _, output| {
+            let findings = normalizer.lint(html).map_err(|error| parsing::failure(&page.name, &error))?;
+            let mut positions = Positions::new(html);
             for Finding { span, message, rule, .. } in &findings {
                 let (line, column) = positions.at(span.start);
-                let snippet = Snippet::new(&html, span.clone());
+                let snippet = Snippet::new(html, span.clone());
                 let found = Line {
                     file: &page.name,
                     line,
@@ -44,9 +43,9 @@ pub fn run(pages: &Pages, json: bool) -> Result<Status, Failure> {
                     snippet: snippet.source(),
                 };
                 if json {
-                    console::json_line(&mut report.output, &found);
+                    console::json_line(output, &found);
                 } else {
-                    show(&mut report.output, &found, &snippet, &palette);
+                    show(output, &found, &snippet, &palette);
                 }
             }
             Ok(findings.len())

@@ -1,17 +1,31 @@
 //! The `normalizer` command.
 
 mod args;
-mod batch;
-mod console;
-mod data;
+
+// One module for each command.
+mod extract;
 mod lint;
 mod normalize;
-mod parsing;
-mod position;
 mod rules;
-mod targets;
+mod stats;
 mod trace;
+
+// From arguments to pages, and their results back in order.
+mod batch;
+mod desk;
+mod parallel;
+mod parsing;
+
+// Writing files.
+mod rewrite;
+mod targets;
 mod update;
+
+// Text for people.
+mod console;
+mod position;
+mod printable;
+mod tables;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -30,9 +44,9 @@ fn run(Cli { command, output, pages }: Cli) -> Result<Status, Failure> {
     match command {
         Some(Command::Lint { json, pages }) => lint::run(&pages, json),
         Some(Command::Rules(command)) => rules::run(command),
-        Some(Command::Stats { json, archives, pages }) => data::stats(&pages, &archives, json),
+        Some(Command::Stats { json, archives, pages }) => stats::run(&pages, &archives, json),
         Some(Command::Extract { base, words, archives, pages }) => {
-            data::extract(&pages, &archives, base.as_deref(), words)
+            extract::run(&pages, &archives, base.as_deref(), words)
         }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

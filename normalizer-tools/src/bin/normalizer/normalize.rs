@@ -1,21 +1,21 @@
 //! The main job: pages in, normalized pages out.
 
-use std::fmt::Display;
 use std::io::{self, Read, Write};
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use normalizer::{Decoding, Encoding, Layout, Normalizer, Reason};
-use normalizer_tools::input::{Input, Page};
-use normalizer_tools::printable;
+use normalizer::{Decoding, Layout, Normalizer};
+use normalizer_tools::input::Page;
 
 use crate::args::{Format, Output, Pages};
-use crate::batch::{Batch, Report};
+use crate::batch::Batch;
 use crate::console::{Failure, Status};
-use crate::parsing;
+use crate::desk::Report;
+use crate::printable::printable;
 use crate::targets::{Target, Targets};
 use crate::update::Update;
+use crate::{parsing, rewrite};
 
 const CHUNK: usize = 64 << 10;
 
@@ -98,7 +98,7 @@ impl Job<'_> {
     fn in_memory(&self, page: &mut Page, report: &mut Report) -> Result<bool, Failure> {
         let bytes = page.read_all()?;
         let (output, decoding) = self.whole(page, &bytes)?;
-        report.warnings.extend(parsing::malformed(page, &decoding));
+        report.warnings.extend(parsing::misreading(page, &decoding));
         if self.args.check {
             return Ok(output != bytes);
         }
@@ -112,22 +112,19 @@ impl Job<'_> {
             stdout.write_all(self.separator().as_bytes()).map_err(Failure::Stdout)?;
         }
         let decoding = self.stream(page, stdout, Failure::Stdout)?;
-        report.warnings.extend(parsing::malformed(page, &decoding));
+        report.warnings.extend(parsing::misreading(page, &decoding));
         Ok(())
     }
 
     /// Writes the page to its target, unless that would lose something. Tells whether the target changed.
     fn update(&self, page: &mut Page, target: &Target, report: &mut Report) -> Result<bool, Failure> {
         let is_rewrite = target.is_input && !self.args.check;
-        if is_rewrite && self.args.format == Format::Tree {
-            return Err(Failure::about(
-                &page.name,
-                "a page is not replaced by the dump of its tree; use -o with another file",
-            ));
+        if is_rewrite && let Some(objection) = rewrite::objection(page, self.args.format) {
+            return Err(Failure::about(&page.name, objection));
         }
         let shown =
             self.args.output.as_ref().map_or(page.name.clone(), |_| target.path.display().to_string());
-        let unwritable = |error| cannot_write(&shown, error);
+        let unwritable = |error| Failure::about(&shown, format_args!("cannot write: {error}"));
         let mut update = Update::new(&target.path, self.args.check).map_err(unwritable)?;
         let decoding = if self.args.stream {
             self.stream(page, &mut update, unwritable)?
@@ -137,7 +134,7 @@ impl Job<'_> {
             update.write_all(&output).map_err(unwritable)?;
             decoding
         };
-        match parsing::malformed(page, &decoding) {
+        match parsing::misreading(page, &decoding) {
             Some(message) if is_rewrite => {
                 return Err(Failure::Message(format!("{message}; the file is left as it is")));
             }
@@ -145,22 +142,9 @@ impl Job<'_> {
         }
         let is_changed = update.commit().map_err(unwritable)?;
         if is_rewrite && is_changed {
-            report.warnings.extend(self.doubts(page, &decoding));
+            report.warnings.extend(rewrite::doubts(page, &decoding, self.args.format));
         }
         Ok(is_changed)
-    }
-
-    /// What the user should look at after a file has been rewritten.
-    fn doubts(&self, page: &Page, decoding: &Decoding) -> impl Iterator<Item = String> {
-        let (name, encoding) = (&page.name, decoding.encoding.name());
-        let is_guess = decoding.reason == Reason::Guess && decoding.encoding != Encoding::UTF_8;
-        let extension =
-            page.input.as_ref().and_then(Input::path).and_then(Path::extension).unwrap_or_default();
-        let was_xml = self.args.format == Format::Html && extension.eq_ignore_ascii_case("xhtml");
-        let guess =
-            is_guess.then(|| format!("{name}: it declared no encoding; guessed {encoding} and wrote UTF-8"));
-        let xml = was_xml.then(|| format!("{name}: now in HTML syntax; --format xhtml writes XML"));
-        guess.into_iter().chain(xml)
     }
 
     fn whole(&self, page: &Page, bytes: &[u8]) -> Result<(Vec<u8>, Decoding), Failure> {
@@ -196,8 +180,4 @@ impl Job<'_> {
         output.write_all(self.ending().as_bytes()).and_then(|()| output.flush()).map_err(unwritable)?;
         Ok(decoding)
     }
-}
-
-fn cannot_write(name: impl Display, error: io::Error) -> Failure {
-    Failure::about(name, format_args!("cannot write: {error}"))
 }

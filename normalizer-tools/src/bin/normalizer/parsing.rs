@@ -1,13 +1,11 @@
 //! Turns the parsing options into a normalizer, and its complaints into messages that name the remedy.
 
-use std::borrow::Cow;
 use std::path::Path;
 
-use normalizer::{Decoding, Encoding, Error, Limit, Limits, Normalizer, Rules, presets};
+use normalizer::{Decoding, Error, Limit, Limits, Normalizer, Reason, Rules, presets};
 use normalizer_tools::input::Page;
 
 use crate::args::Pages;
-use crate::batch::Report;
 use crate::console::Failure;
 use crate::rules;
 
@@ -52,24 +50,14 @@ pub fn failure(name: &str, error: &Error) -> Failure {
     Failure::about(name, format_args!("{error}; {option} raises it"))
 }
 
-/// The text of a page, with a warning in `report` if some of its bytes are malformed.
-pub fn decode<'a>(
-    normalizer: &Normalizer<'_>,
-    bytes: &'a [u8],
-    page: &Page,
-    report: &mut Report,
-) -> (Cow<'a, str>, Encoding) {
-    let (text, decoding) = page.options(normalizer).decode(bytes);
-    // Crawls are full of such pages, and their user can mend none of them.
-    if page.input.is_some() {
-        report.warnings.extend(malformed(page, &decoding));
-    }
-    (text, decoding.encoding)
-}
-
-pub fn malformed(page: &Page, decoding: &Decoding) -> Option<String> {
-    let (name, encoding, offset) = (&page.name, decoding.encoding.name(), decoding.first_error?);
-    Some(format!(
-        "{name}: malformed {encoding}, first at byte {offset}; if it is in another encoding, give --encoding"
-    ))
+/// The sign, if there is one, that the page's bytes were not what they were read as.
+pub fn misreading(page: &Page, decoding: &Decoding) -> Option<String> {
+    let sign = match decoding.first_error {
+        _ if page.has_early_nul && decoding.reason == Reason::Guess => {
+            "it has NUL bytes, like binary data or UTF-16".into()
+        }
+        Some(offset) => format!("malformed {}, first at byte {offset}", decoding.encoding),
+        None => return None,
+    };
+    Some(format!("{}: {sign}; if it is in another encoding, give --encoding", page.name))
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use normalizer_tools::printable;
 use unicode_width::UnicodeWidthStr;
+
+use crate::printable::printable;
 
 /// How many characters a snippet shows before the span, and from its start on.
 const BEFORE: usize = 40;

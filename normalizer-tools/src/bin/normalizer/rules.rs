@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use normalizer::Rules;
 use normalizer_rules::compiler::{self, Compiled, TestLine};
 use normalizer_rules::shipped;
-use normalizer_tools::printable;
 use unicode_width::UnicodeWidthStr;
 
 use crate::args::RulesCommand;
 use crate::console::{self, Failure, Palette, Status, counted};
+use crate::printable::{printable, quoted};
 use crate::trace;
 
 pub fn run(command: RulesCommand) -> Result<Status, Failure> {
@@ -89,7 +89,7 @@ fn show_difference(
     output: &str,
 ) {
     let Palette { strong, bad, good, .. } = Palette::for_stdout();
-    let [input, expected, output] = [input, expected, output].map(console::quoted);
+    let [input, expected, output] = [input, expected, output].map(quoted);
     let same: String =
         expected.chars().zip(output.chars()).map_while(|(a, b)| (a == b).then_some(a)).collect();
     let _ = writeln!(

@@ -4,14 +4,14 @@ use std::io::Write;
 use std::path::Path;
 
 use normalizer::{Origin, Step, presets};
-use normalizer_tools::printable;
 use unicode_width::UnicodeWidthStr;
 
 use crate::args::Pages;
 use crate::batch::Batch;
-use crate::console::{Failure, Status, quoted};
+use crate::console::{Failure, Status};
 use crate::parsing;
 use crate::position::Positions;
+use crate::printable::{printable, quoted};
 
 const HEADS: [&str; 5] = ["position", "token", "state", "rules", "written"];
 /// How many bytes of a token are shown.
@@ -28,18 +28,17 @@ pub fn run(mut pages: Pages) -> Result<Status, Failure> {
     let mut batch = Batch::new(&pages, None);
     batch.separator = "\n";
     let is_many = batch.is_many;
-    let tally = batch.run(
-        |mut page, report| {
-            let bytes = page.read_all()?;
-            let (html, _) = parsing::decode(&normalizer, &bytes, &page, report);
-            let mut positions = Positions::new(&html);
+    let tally = batch.run_on_text(
+        &normalizer,
+        |page, html, _, output| {
+            let mut positions = Positions::new(html);
             let mut rows = vec![HEADS.map(String::from)];
-            let traced = normalizer.trace(&html, |step| rows.push(row(&step, &html, &mut positions)));
+            let traced = normalizer.trace(html, |step| rows.push(row(&step, html, &mut positions)));
             if is_many {
-                let _ = writeln!(report.output, "{}:", printable(&page.name));
+                let _ = writeln!(output, "{}:", printable(&page.name));
             }
             // The steps up to an error are what explains it.
-            write_aligned(&mut report.output, &rows);
+            write_aligned(output, &rows);
             traced.map_err(|error| parsing::failure(&page.name, &error))
         },
         drop,

@@ -52,6 +52,7 @@ impl Update {
         if let State::Writing(file, Some(temporary)) = self.state {
             if let Some(old) = &self.old {
                 keep_owner(&file, old);
+                keep_attributes(&file, &self.target);
                 file.set_permissions(old.permissions())?;
             }
             drop(file);
@@ -126,5 +127,19 @@ fn keep_owner(file: &File, old: &Metadata) {
     let _ = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
 }
 
+/// Access lists are among the extended attributes. Some others may be set only by root, or not at all.
+#[cfg(unix)]
+fn keep_attributes(file: &File, old: &Path) {
+    use xattr::FileExt;
+    for name in xattr::list(old).into_iter().flatten() {
+        if let Ok(Some(value)) = xattr::get(old, &name) {
+            let _ = file.set_xattr(name, &value);
+        }
+    }
+}
+
 #[cfg(not(unix))]
 fn keep_owner(_: &File, _: &Metadata) {}
+
+#[cfg(not(unix))]
+fn keep_attributes(_: &File, _: &Path) {}

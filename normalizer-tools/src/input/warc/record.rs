@@ -96,7 +96,7 @@ impl Record {
             }
         });
         match decoded {
-            Ok(body) => Ok(Page { name, response: Some(response), input: None, body: Peeked::whole(body) }),
+            Ok(body) => Ok(Page::new(name, None, Some(response), Peeked::whole(body))),
             Err(error) => Err(Error::new(name, Problem::Damaged(error.to_string()))),
         }
     }

@@ -1,11 +1,9 @@
-//! `normalizer stats` and `normalizer extract`.
+//! `normalizer extract`.
 
-use std::io::{self, IsTerminal};
 use std::path::{self, Path};
 
 use normalizer_tools::extract::{self, Extract};
 use normalizer_tools::input::{Input, Page, without_credentials};
-use normalizer_tools::stats::Stats;
 use serde::Serialize;
 use url::Url;
 
@@ -13,38 +11,6 @@ use crate::args::{Archives, Pages};
 use crate::batch::Batch;
 use crate::console::{self, Failure, Status};
 use crate::parsing;
-
-fn batch(pages: &Pages, archives: &Archives) -> Batch {
-    let mut batch = Batch::new(pages, None);
-    batch.reader.archives = true;
-    batch.allow_damaged = archives.allow_damaged;
-    batch
-}
-
-pub fn stats(pages: &Pages, archives: &Archives, json: bool) -> Result<Status, Failure> {
-    let normalizer = parsing::normalizer(pages)?;
-    let mut sum = Stats::default();
-    let tally = batch(pages, archives).run(
-        |mut page, report| {
-            let bytes = page.read_all()?;
-            let (html, encoding) = parsing::decode(&normalizer, &bytes, &page, report);
-            let mut stats =
-                Stats::new(&normalizer, &html).map_err(|error| parsing::failure(&page.name, &error))?;
-            stats.encodings.insert(encoding.name().to_owned(), 1);
-            Ok(stats)
-        },
-        |stats| sum += stats,
-    );
-    let status = tally.summarize(None);
-    let mut output = Vec::new();
-    match json {
-        // Tables of zeros would bury the error.
-        _ if sum.pages == 0 && status == Status::Failed => {}
-        true => console::json_line(&mut output, &sum),
-        false => output = sum.tables(io::stdout().is_terminal()).to_string().into(),
-    }
-    console::print(output, status)
-}
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -63,25 +29,19 @@ struct Line<'a> {
     words: Option<Vec<&'a str>>,
 }
 
-pub fn extract(
-    pages: &Pages,
-    archives: &Archives,
-    base: Option<&str>,
-    words: bool,
-) -> Result<Status, Failure> {
+pub fn run(pages: &Pages, archives: &Archives, base: Option<&str>, words: bool) -> Result<Status, Failure> {
     // Checked here and not by clap, whose message would repeat any password in it.
     let base = base.map(|base| Url::parse(base).map(without_credentials)).transpose();
     let base = base.map_err(|error| {
         Failure::about("--base", format_args!("{error}; give one like https://example.com/"))
     })?;
     let normalizer = parsing::normalizer(pages)?;
-    let tally = batch(pages, archives).run(
-        |mut page, report| {
-            let bytes = page.read_all()?;
-            let (html, encoding) = parsing::decode(&normalizer, &bytes, &page, report);
-            let url = address(&page, base.as_ref());
+    let tally = Batch::with_archives(pages, archives).run_on_text(
+        &normalizer,
+        |page, html, encoding, output| {
+            let url = address(page, base.as_ref());
             let extract =
-                Extract::new(&normalizer, &html, url.as_ref(), encoding).map_err(|error| match error {
+                Extract::new(&normalizer, html, url.as_ref(), encoding).map_err(|error| match error {
                     extract::Error::Normalizer(error) => parsing::failure(&page.name, &error),
                     error => Failure::about(&page.name, error),
                 })?;
@@ -100,7 +60,7 @@ pub fn extract(
                 title_words: words.then(|| extract.title_words().collect()),
                 words: words.then(|| extract.words().collect()),
             };
-            console::json_line(&mut report.output, &line);
+            console::json_line(output, &line);
             Ok(())
         },
         drop,
@@ -125,6 +85,8 @@ fn address(page: &Page, base: Option<&Url>) -> Option<Url> {
 
 fn below(folder: &Url, relative: &Path) -> Option<Url> {
     let mut url = folder.clone();
+    url.set_query(None);
+    url.set_fragment(None);
     url.path_segments_mut().ok()?.pop_if_empty().extend(relative.iter().map(|name| name.to_string_lossy()));
     Some(url)
 }

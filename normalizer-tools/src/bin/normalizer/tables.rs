@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use normalizer_tools::stats::{Characters, Stats};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Characters, Stats};
-use crate::printable;
+use crate::printable::printable;
 
 /// How many rows a ranking shows, and the widths of its labels and longest bar.
 const RANKED: usize = 12;
@@ -15,8 +15,9 @@ const BAR_WIDTH: u64 = 24;
 
 /// Displays [`Stats`] as the paper's three tables, followed by rankings.
 pub struct Tables<'a> {
-    pub(super) stats: &'a Stats,
-    pub(super) bars: bool,
+    pub stats: &'a Stats,
+    /// Whether rankings have bar charts.
+    pub bars: bool,
 }
 
 impl fmt::Display for Tables<'_> {
@@ -47,33 +48,24 @@ impl fmt::Display for Tables<'_> {
 impl Tables<'_> {
     fn characters(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let c = &self.stats.characters;
-        let heads = [
-            "Total",
-            "Letter",
-            "Mark",
-            "Number",
-            "Punctuation",
-            "Symbol",
-            "\\n",
-            "\\r",
-            "Tab",
-            "Space",
-            "Other",
+        let columns = [
+            ("Total", c.total),
+            ("Letter", c.letter),
+            ("Mark", c.mark),
+            ("Number", c.number),
+            ("Punctuation", c.punctuation),
+            ("Symbol", c.symbol),
+            ("\\n", c.newline),
+            ("\\r", c.carriage_return),
+            ("Tab", c.tab),
+            ("Space", c.space),
+            ("Other", c.other),
         ];
-        let counts = [
-            c.total,
-            c.letter,
-            c.mark,
-            c.number,
-            c.punctuation,
-            c.symbol,
-            c.newline,
-            c.carriage_return,
-            c.tab,
-            c.space,
-            c.other,
-        ];
-        table(f, "Characters", &[heads.map(String::from), counts.map(grouped)])
+        table(
+            f,
+            "Characters",
+            &[columns.map(|(head, _)| head.into()), columns.map(|(_, count)| grouped(count))],
+        )
     }
 
     fn cleaning(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -81,7 +73,7 @@ impl Tables<'_> {
         let (raw, cleaned) = (columns(&self.stats.characters), columns(&self.stats.cleaned));
         let saved = std::array::from_fn(|i| match raw[i] {
             0 => "-".to_owned(),
-            _ => format!("{:.2}%", super::percent(raw[i].saturating_sub(cleaned[i]), raw[i])),
+            _ => format!("{:.2}%", 100.0 * raw[i].saturating_sub(cleaned[i]) as f64 / raw[i] as f64),
         });
         let row = |label: &str, [a, b, c, d, e, g]: [String; 6]| [format!("{label:7}"), a, b, c, d, e, g];
         let heads = ["\\n", "\\r", "Tab", "Space", "Other", "Total"].map(String::from);
@@ -156,4 +148,16 @@ fn bar(count: u64, most: u64) -> String {
 
 fn grouped(count: u64) -> String {
     indicatif::HumanCount(count).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Tables;
+
+    #[test]
+    fn bars_are_in_proportion_to_the_longest() {
+        let stats = normalizer_tools::stats(&"<p>".repeat(16)).unwrap();
+        let tables = Tables { stats: &stats, bars: true }.to_string();
+        assert!(tables.contains(&format!("16  {}  p\n   1  {:24}  body", "█".repeat(24), "█▌")), "{tables}");
+    }
 }

@@ -3,10 +3,6 @@
 use std::borrow::Cow;
 
 /// The text with control characters, and those that reorder a line, written as escapes such as `\u{1b}`.
-///
-/// ```
-/// assert_eq!(normalizer_tools::printable("a\x1b[2J\né"), r"a\u{1b}[2J\né");
-/// ```
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
@@ -22,4 +18,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         }
     }
     escaped.into()
+}
+
+/// The text as a string of the rules language.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", printable(&text.replace('\\', "\\\\").replace('"', "\\\"")))
 }

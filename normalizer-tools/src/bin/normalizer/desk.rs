@@ -1,0 +1,176 @@
+//! Where the outcomes of a batch arrive, one at a time. It keeps standard output, messages and the progress bar
+//! out of each other's way.
+
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::batch::Batch;
+use crate::console::{self, Failure, Status, counted};
+use crate::parallel::Weight;
+
+/// A run that is over sooner shows no bar.
+const BAR_DELAY: Duration = Duration::from_millis(200);
+/// The bar's steps for each input, so that it also moves within an archive.
+const BAR_STEPS: f64 = 1000.0;
+
+/// What a job has to say about one page.
+#[derive(Default)]
+pub struct Report {
+    pub output: Vec<u8>,
+    pub warnings: Vec<String>,
+}
+
+/// What became of one page.
+pub struct Outcome<T> {
+    /// How many of the inputs are done with it; an archive is done by fractions.
+    pub position: f64,
+    pub is_archived: bool,
+    pub report: Report,
+    pub result: Result<T, Failure>,
+}
+
+impl<T> Weight for Outcome<T> {
+    fn weight(&self) -> usize {
+        self.report.output.capacity()
+    }
+}
+
+pub struct Desk {
+    stdout: BufWriter<Stdout>,
+    is_terminal: bool,
+    separator: &'static str,
+    has_written: bool,
+    bar: Option<ProgressBar>,
+    bar_due: Option<Instant>,
+    inputs: usize,
+    allow_damaged: bool,
+    quiet: bool,
+    tally: Tally,
+}
+
+impl Desk {
+    pub fn new(batch: &Batch) -> Self {
+        Self {
+            stdout: BufWriter::with_capacity(64 << 10, io::stdout()),
+            is_terminal: io::stdout().is_terminal(),
+            separator: batch.separator,
+            has_written: false,
+            bar: None,
+            bar_due: (!batch.quiet && io::stderr().is_terminal()).then(|| Instant::now() + BAR_DELAY),
+            inputs: batch.inputs.len(),
+            allow_damaged: batch.allow_damaged,
+            quiet: batch.quiet,
+            tally: Tally { wants_summary: batch.is_many, ..Tally::default() },
+        }
+    }
+
+    pub fn deliver<T>(&mut self, outcome: Outcome<T>, collect: impl FnOnce(T)) -> ControlFlow<()> {
+        let Outcome { position, is_archived, report, result } = outcome;
+        self.tally.wants_summary |= is_archived;
+        let failure = result.map(collect).err();
+        self.tally.pages += usize::from(failure.is_none());
+        // Output on the terminal shows progress by itself, and the bar would overwrite an unfinished line.
+        if self.is_terminal && !report.output.is_empty() {
+            self.bar_due = None;
+            self.bar.take().inspect(|bar| bar.finish_and_clear());
+        }
+        for warning in &report.warnings {
+            self.beside_bar(|| console::warn(warning));
+        }
+        if let Some(failure) = self.write(&report.output).err().map(Failure::Stdout).or(failure) {
+            self.fail(&failure)?;
+        }
+        self.advance(position);
+        ControlFlow::Continue(())
+    }
+
+    fn write(&mut self, output: &[u8]) -> io::Result<()> {
+        if output.is_empty() {
+            return Ok(());
+        }
+        if std::mem::replace(&mut self.has_written, true) {
+            self.stdout.write_all(self.separator.as_bytes())?;
+        }
+        self.stdout.write_all(output)?;
+        if self.is_terminal { self.stdout.flush() } else { Ok(()) }
+    }
+
+    fn fail(&mut self, failure: &Failure) -> ControlFlow<()> {
+        let status = self.beside_bar(|| failure.report());
+        if !(self.allow_damaged && matches!(failure, Failure::Damaged(_))) {
+            self.tally.status = self.tally.status.max(status);
+        }
+        match failure {
+            Failure::Stdout(_) => {
+                self.quiet = true;
+                // What is still buffered would fail a second time.
+                drop(std::mem::replace(&mut self.stdout, BufWriter::new(io::stdout())).into_parts());
+                return ControlFlow::Break(());
+            }
+            Failure::Damaged(_) => self.tally.damaged += 1,
+            _ => self.tally.failed += 1,
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn beside_bar<T>(&self, say: impl FnOnce() -> T) -> T {
+        match &self.bar {
+            Some(bar) => bar.suspend(say),
+            None => say(),
+        }
+    }
+
+    fn advance(&mut self, position: f64) {
+        if self.tally.wants_summary && self.bar_due.take_if(|due| *due <= Instant::now()).is_some() {
+            // An archive on a pipe has no known length.
+            let template =
+                if position > 0.0 { "{bar:40} {percent:>3}%  {msg}, {eta} left" } else { "{spinner} {msg}" };
+            let style = ProgressStyle::with_template(template).expect("the templates are valid");
+            self.bar = Some(ProgressBar::new(self.inputs as u64 * BAR_STEPS as u64).with_style(style));
+        }
+        if let Some(bar) = &self.bar {
+            bar.set_position((position * BAR_STEPS) as u64);
+            bar.set_message(counted(self.tally.pages, "page"));
+        }
+    }
+
+    pub fn finish(mut self) -> Tally {
+        self.bar.take().inspect(|bar| bar.finish_and_clear());
+        if self.has_written
+            && let Err(cause) = self.stdout.flush()
+        {
+            let _ = self.fail(&Failure::Stdout(cause));
+        }
+        self.tally.wants_summary = !self.quiet && (self.tally.wants_summary || self.tally.damaged > 0);
+        self.tally
+    }
+}
+
+/// How a run went.
+#[derive(Default)]
+pub struct Tally {
+    pub pages: usize,
+    pub status: Status,
+    failed: usize,
+    damaged: usize,
+    wants_summary: bool,
+}
+
+impl Tally {
+    /// After more than one page, prints a line such as `12 pages, 3 changed, 1 failed`.
+    pub fn summarize(&self, detail: Option<String>) -> Status {
+        let parts = [
+            Some(counted(self.pages, "page")),
+            detail,
+            (self.failed > 0).then(|| format!("{} failed", self.failed)),
+            (self.damaged > 0).then(|| format!("{} skipped", counted(self.damaged, "damaged record"))),
+        ];
+        if self.wants_summary {
+            console::note(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "));
+        }
+        self.status
+    }
+}

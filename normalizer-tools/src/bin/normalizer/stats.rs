@@ -1,0 +1,32 @@
+//! `normalizer stats`.
+
+use std::io::{self, IsTerminal};
+
+use normalizer_tools::stats::Stats;
+
+use crate::args::{Archives, Pages};
+use crate::batch::Batch;
+use crate::console::{self, Failure, Status};
+use crate::parsing;
+use crate::tables::Tables;
+
+pub fn run(pages: &Pages, archives: &Archives, json: bool) -> Result<Status, Failure> {
+    let normalizer = parsing::normalizer(pages)?;
+    let mut sum = Stats::default();
+    let tally = Batch::with_archives(pages, archives).run_on_text(
+        &normalizer,
+        |page, html, encoding, _| {
+            Stats::new(&normalizer, html, encoding).map_err(|error| parsing::failure(&page.name, &error))
+        },
+        |stats| sum += stats,
+    );
+    let status = tally.summarize(None);
+    let mut output = Vec::new();
+    match json {
+        // Tables of zeros would bury the error.
+        _ if sum.pages == 0 && status == Status::Failed => {}
+        true => console::json_line(&mut output, &sum),
+        false => output = Tables { stats: &sum, bars: io::stdout().is_terminal() }.to_string().into(),
+    }
+    console::print(output, status)
+}
