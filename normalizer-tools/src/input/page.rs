@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 use std::mem;
+use std::path::Path;
 
 use normalizer::{Encoding, Normalizer};
 use url::Url;
@@ -44,6 +45,11 @@ impl Page {
 
     pub(super) fn local(input: Input, body: Peeked) -> Self {
         Self::new(input.to_string(), Some(input), None, body)
+    }
+
+    /// Its path, if it is a file.
+    pub fn path(&self) -> Option<&Path> {
+        self.input.as_ref()?.path()
     }
 
     /// The options for reading this page's bytes: `normalizer`, told of HTTP's `charset`.

@@ -144,10 +144,15 @@ fn output_may_name_its_own_input() {
 }
 
 #[test]
-fn rewriting_warns_of_a_guessed_encoding_and_of_xhtml_written_as_html() {
+fn rewriting_warns_of_a_doubtful_encoding_and_of_xhtml_written_as_html() {
     let folder = Folder::new().with("a.html", b"<p>un caf\xe9 tr\xe8s fort").with("b.xhtml", "<br/>");
     folder.run(&["--write", "a.html"]).expect(0).says("guessed windows-1252");
     folder.run(&["--write", "b.xhtml"]).expect(0).says("--format xhtml");
+    let folder = folder
+        .with("c.html", "<meta charset=latin1>café<p>")
+        .with("d.html", b"<meta charset=latin1>caf\xe9<p>");
+    folder.run(&["--write", "c.html"]).expect(0).says("looks like UTF-8");
+    folder.run(&["--write", "d.html"]).output();
 }
 
 #[test]

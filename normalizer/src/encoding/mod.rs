@@ -1,6 +1,9 @@
 //! From bytes to text.
 //! <https://html.spec.whatwg.org/multipage/parsing.html#determining-the-character-encoding>
 //!
+//! `sniffer` chooses, from a declaration (`search`, `meta`) or a guess (`sample`). `decoder` decodes, and
+//! `declaration` makes the output say that it is UTF-8.
+//!
 //! Each choice depends on offsets in the input alone, and is made within a bounded number of bytes. That is
 //! what lets a stream agree with the whole-input call.
 
@@ -94,7 +97,7 @@ pub struct Decoding {
     pub first_error: Option<usize>,
 }
 
-/// What decided the encoding, in order of precedence. It displays as a noun phrase.
+/// What decided the encoding, in order of precedence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Reason {
@@ -106,17 +109,6 @@ pub enum Reason {
     Declaration,
     /// The bytes look like it. ASCII counts as UTF-8.
     Guess,
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::ByteOrderMark => "byte order mark",
-            Self::Label => "label",
-            Self::Declaration => "declaration",
-            Self::Guess => "guess",
-        })
-    }
 }
 
 /// An encoding that came from outside the input.

@@ -54,7 +54,7 @@ pub fn run(pages: &Pages, archives: &Archives, base: Option<&str>, words: bool) 
                     .map(Url::as_str)
                     .collect(),
                 status: response.and_then(|response| response.status),
-                file: page.input.as_ref().and_then(Input::path).map(|_| page.name.as_str()),
+                file: page.path().map(|_| page.name.as_str()),
                 encoding: encoding.name(),
                 extract: &extract,
                 title_words: words.then(|| extract.title_words().collect()),
@@ -77,9 +77,7 @@ fn address(page: &Page, base: Option<&Url>) -> Option<Url> {
         (Some(base), Some(Input::File { found_as: Some(relative), .. })) => below(base, relative),
         (Some(base), _) => Some(base.clone()),
         // Parsing it again removes `..` segments.
-        (None, input) => {
-            Url::from_file_path(path::absolute(input.as_ref()?.path()?).ok()?).ok()?.as_str().parse().ok()
-        }
+        (None, _) => Url::from_file_path(path::absolute(page.path()?).ok()?).ok()?.as_str().parse().ok(),
     }
 }
 

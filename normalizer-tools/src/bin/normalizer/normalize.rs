@@ -140,10 +140,9 @@ impl Job<'_> {
             }
             message => report.warnings.extend(message),
         }
+        let doubts = is_rewrite.then(|| rewrite::doubts(page, &decoding, self.args.format));
         let is_changed = update.commit().map_err(unwritable)?;
-        if is_rewrite && is_changed {
-            report.warnings.extend(rewrite::doubts(page, &decoding, self.args.format));
-        }
+        report.warnings.extend(doubts.filter(|_| is_changed).unwrap_or_default());
         Ok(is_changed)
     }
 
