@@ -101,6 +101,26 @@ fn every_url_in_a_list_is_judged() {
 }
 
 #[test]
+fn lines_that_share_a_bit_keep_their_own_conditions() {
+    let policy = "b never child of p[id] else unwrap\n\
+        i never child of div[id] - div[lang] else unwrap\n\
+        u never child of p[lang] else unwrap\n\
+        s never child of li if after b else unwrap";
+    check(&[
+        (policy, "<p id=k><b>b</b><i>i</i><u>u</u><s>s", "<p id=\"k\">b<i>i</i><u>u</u><s>s</s></p>"),
+        (policy, "<p lang=x><b>b</b><u>u</u><b>b", "<p lang=\"x\"><b>b</b>u<b>b</b></p>"),
+        (policy, "<div id=k><b>b</b><i>i</i><s>s", "<div id=\"k\"><b>b</b>i<s>s</s></div>"),
+        (policy, "<div><b>b</b><i>i", "<div><b>b</b><i>i</i></div>"),
+        (policy, "<li id=k><s>s</s><b>b</b><s>s</s><b>b", "<li id=\"k\"><s>s</s><b>b</b>s<b>b</b></li>"),
+    ]);
+}
+
+#[test]
+fn the_context_can_be_subtracted_from_the_parents() {
+    check(&[("b always child of body p - context else unwrap", "<b>a</b><p><b>b", "a<p><b>b</b></p>")]);
+}
+
+#[test]
 fn a_new_category_leaves_the_inherited_one_of_its_name() {
     check(&[("@block = span\nunwrap @block", "<p><span>a</span><div>b", "<p>a</p><div>b</div>")]);
 }

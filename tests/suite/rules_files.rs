@@ -104,11 +104,25 @@ fn a_file_means_the_same_however_an_editor_saved_it() {
     }
 }
 
+/// Copies of a line, each with its number for `#`.
+fn lines(count: u32, line: &str) -> String {
+    String::from_iter((0..count).map(|number| line.replace('#', &number.to_string()) + "\n"))
+}
+
+#[test]
+fn the_shipped_files_leave_the_room_that_the_manual_states() {
+    for (base, room) in [("html5", 50), ("strict", 19)] {
+        let compiles = |count| {
+            let own = lines(count, "b never inside x-# else unwrap");
+            let about_parents = lines(100, "i never child of x-#[id] else unwrap");
+            Rules::from_source("room.rules", &format!("extends {base}\n{about_parents}{own}")).is_ok()
+        };
+        assert!(compiles(room) && !compiles(room + 1), "{base}");
+    }
+}
+
 #[test]
 fn a_policy_past_a_limit_of_the_tables_is_told_which() {
-    let lines = |count, line: &str| {
-        String::from_iter((0..count).map(|n: u32| line.replace('#', &n.to_string()) + "\n"))
-    };
     let table = [
         (lines(70, "b never inside x-# else unwrap"), "ancestor lists than the limit of 64"),
         (lines(5_000, "@c# = b"), "categories than the limit of"),

@@ -14,6 +14,11 @@ pub struct Span {
     pub end: usize,
 }
 
+impl Span {
+    /// For a mistake of the file as a whole.
+    pub const START: Self = Self { file: 0, start: 0, end: 0 };
+}
+
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Problem {
     pub span: Span,
@@ -55,7 +60,11 @@ impl Problem {
 
 pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let reach = (wrong.len() / 3).clamp(1, 3);
-    let close = known.into_iter().filter(|name| name.len().abs_diff(wrong.len()) <= reach);
+    // Most short words are one letter from some other, so `path` must not bring up `math`.
+    let initial = |word: &str| word.trim_start_matches('@').chars().next();
+    let close = (known.into_iter())
+        .filter(|name| name.len().abs_diff(wrong.len()) <= reach)
+        .filter(|name| wrong.len() > 4 || initial(name) == initial(wrong));
     let (distance, name) = close.map(|name| (strsim::osa_distance(wrong, name), name)).min()?;
     (distance <= reach).then_some(name)
 }

@@ -6,7 +6,7 @@ use crate::tables::{Condition, Kind};
 
 pub const MAX_KINDS: usize = 2048;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Kinds(pub [u64; MAX_KINDS / 64]);
 
 impl Kinds {
@@ -121,6 +121,13 @@ impl Selection {
         }
     }
 
+    /// The part that is about these kinds.
+    pub fn among(&self, kinds: Kinds) -> Self {
+        let mut part = Self::default();
+        self.terms.iter().for_each(|(own, conditions)| part.add(*own & kinds, conditions.clone()));
+        part
+    }
+
     pub fn is_too_large(&self) -> bool {
         self.terms.len() > Self::MAX_TERMS
     }
@@ -128,6 +135,11 @@ impl Selection {
     /// The kinds that it may select.
     pub fn maybe(&self) -> Kinds {
         self.union(|_| true)
+    }
+
+    /// The kinds that it selects on no condition at all.
+    pub fn always(&self) -> Kinds {
+        self.union(<[_]>::is_empty)
     }
 
     /// The kinds that it selects whatever their attributes, the fragment's context aside.

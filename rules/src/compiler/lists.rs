@@ -1,156 +1,19 @@
-//! Categories, and what a list of names stands for.
-
-use std::collections::HashMap;
+//! What a list of names stands for.
 
 use super::Compiler;
-use super::diagnostics::{Problem, Problems, Span};
+use super::diagnostics::{Problem, Span};
 use super::kinds::{Kinds, Selection};
-use super::syntax::{Edit, Form, Item, NameList, Parsed, Word};
+use super::syntax::{Item, NameList, Word};
 use super::vocabulary::{namespace, root_of};
 use crate::tables::{Condition, Kind, Namespace};
 
-const MAX_CATEGORIES: usize = 1024;
-const MAX_CATEGORY_DEPTH: usize = 64;
-const DECLARED: &str = "@declared";
-
-pub struct Categories<'a> {
-    all: Vec<Category<'a>>,
-    /// By file: the categories that it sees.
-    visible: Vec<HashMap<String, usize>>,
-    depth: usize,
-}
-
-struct Category<'a> {
-    /// Its definition, then each change to it.
-    edits: Vec<(Edit, &'a NameList)>,
-    value: Value,
-}
-
-enum Value {
-    Unresolved,
-    Resolving,
-    Resolved(Selection),
-}
-
-impl<'a> Categories<'a> {
-    /// `+=` and `-=` change a category for every file. `=` makes a new one, for this file and those that
-    /// extend it, so that a name which happens to be taken cannot alter the inherited rules.
-    pub fn gather(parsed: &'a [Parsed], problems: &mut Problems) -> Self {
-        let mut all: Vec<Category<'a>> = Vec::new();
-        let mut visible = vec![HashMap::new(); parsed.len() + 1];
-        for (index, file) in parsed.iter().enumerate().rev() {
-            let mut names: HashMap<String, usize> = visible[index + 1].clone();
-            let first_own = all.len();
-            let lines = file.statements.iter().filter_map(|statement| match &statement.form {
-                Form::Category { name, edit, list } => Some((name, *edit, list)),
-                _ => None,
-            });
-            let (definitions, changes): (Vec<_>, Vec<_>) =
-                lines.partition(|(_, edit, _)| *edit == Edit::Define);
-            for (name, edit, list) in definitions {
-                if all.len() == MAX_CATEGORIES {
-                    problems.push(Problem::new(
-                        name.span,
-                        format!("more categories than the limit of {MAX_CATEGORIES}"),
-                    ));
-                }
-                if names
-                    .insert(name.text.to_lowercase(), all.len())
-                    .is_some_and(|earlier| earlier >= first_own)
-                {
-                    let problem = Problem::new(name.span, format!("`{}` is defined twice", name.text));
-                    problems.push(problem.help("add to a category with `+=`"));
-                }
-                all.push(Category { edits: vec![(edit, list)], value: Value::Unresolved });
-            }
-            for (name, edit, list) in changes {
-                match names.get(&name.text.to_lowercase()) {
-                    Some(&category) => all[category].edits.push((edit, list)),
-                    None => problems.push(unknown_category(name, &names)),
-                }
-            }
-            visible[index] = names;
-        }
-        Self { all, visible, depth: 0 }
-    }
-}
-
-fn unknown_category(name: &Word, visible: &HashMap<String, usize>) -> Problem {
-    Problem::new(name.span, format!("unknown category `{}`", name.text))
-        .help(format!("define it with `{} = …`", name.text))
-        .suggest(&name.text, visible.keys().map(String::as_str))
-}
-
 impl Compiler<'_> {
-    /// Resolves them all, so that a mistake in an unused one shows too.
-    pub(super) fn resolve_categories(&mut self) {
-        for index in 0..self.categories.all.len() {
-            self.category_value(index);
-        }
-    }
-
-    /// A category that the compiler itself reads, as the file that first defines it sees it.
-    pub(super) fn role(&mut self, name: &str) -> Kinds {
-        let name = format!("@{name}");
-        let index = self.categories.visible.iter().rev().find_map(|names| names.get(&name).copied());
-        index.and_then(|index| self.category_value(index)).map_or(Kinds::NONE, |selection| selection.maybe())
-    }
-
-    /// `None` if the category is being resolved, or too many are.
-    fn category_value(&mut self, index: usize) -> Option<Selection> {
-        let category = &mut self.categories.all[index];
-        match &category.value {
-            Value::Resolved(selection) => return Some(selection.clone()),
-            Value::Unresolved if self.categories.depth < MAX_CATEGORY_DEPTH => {
-                category.value = Value::Resolving
-            }
-            _ => return None,
-        }
-        self.categories.depth += 1;
-        let mut selection = Selection::default();
-        for (edit, list) in category.edits.clone() {
-            let listed = self.select_in(list, Some(index));
-            if edit == Edit::Take {
-                selection.exclude(&listed)
-            } else {
-                selection.include(&listed)
-            }
-            selection = self.within_limit(selection, list.span);
-        }
-        self.categories.depth -= 1;
-        self.categories.all[index].value = Value::Resolved(selection.clone());
-        Some(selection)
-    }
-
-    fn category(&mut self, name: &Word, defining: Option<usize>) -> Selection {
-        let (lower, visible) = (name.text.to_lowercase(), &self.categories.visible);
-        let mut index = visible[name.span.file].get(&lower).copied();
-        if index.is_some() && index == defining {
-            // In `@x = @x a`, the second is the inherited one.
-            index = visible[name.span.file + 1].get(&lower).copied().or(index);
-        }
-        let Some(index) = index else {
-            if lower == DECLARED {
-                return self.vocabulary.declared.into();
-            }
-            self.report(unknown_category(name, &visible[name.span.file]));
-            return Selection::default();
-        };
-        self.category_value(index).unwrap_or_else(|| {
-            let message = match self.categories.all[index].value {
-                Value::Resolving => format!("`{}` is defined in a cycle, by way of itself", name.text),
-                _ => format!("categories nest deeper than the limit of {MAX_CATEGORY_DEPTH}"),
-            };
-            self.report(Problem::new(name.span, message));
-            Selection::default()
-        })
-    }
-
     pub(super) fn select(&mut self, list: &NameList) -> Selection {
         self.select_in(list, None)
     }
 
-    fn select_in(&mut self, list: &NameList, defining: Option<usize>) -> Selection {
+    /// `defining` is the category whose definition the list is part of.
+    pub(super) fn select_in(&mut self, list: &NameList, defining: Option<usize>) -> Selection {
         let mut selection = Selection::default();
         for item in &list.items {
             let selected = self.select_item(item, defining);
@@ -185,6 +48,7 @@ impl Compiler<'_> {
             _ => self.named(item).into(),
         };
         for attribute in &item.tests {
+            self.expect_whole_name(&attribute.name);
             let mut narrowed = Selection::default();
             for test in self.pool.tests(attribute) {
                 for (kinds, conditions) in &selection.terms {
@@ -196,6 +60,14 @@ impl Compiler<'_> {
             selection = narrowed;
         }
         selection
+    }
+
+    /// Only `keeps` and `schemes` know prefixes. Elsewhere one would be taken for a name that nothing has.
+    pub(super) fn expect_whole_name(&mut self, attribute: &Word) {
+        if attribute.text.ends_with('*') {
+            let problem = Problem::new(attribute.span, "expected the whole name of an attribute");
+            self.report(problem.help("a prefix works with `keeps` and `schemes`"));
+        }
     }
 
     fn named(&mut self, item: &Item) -> Kinds {
@@ -224,32 +96,40 @@ impl Compiler<'_> {
                 vocabulary.elements().iter().filter(|&kind| vocabulary.namespace(kind) == space).collect()
             }
             (Some(space), name) => vocabulary.find(space, name).into_iter().collect(),
-            (None, name) => {
-                let kind = vocabulary.find(Namespace::Html, name);
-                if let Some(kind) =
-                    kind.filter(|&kind| vocabulary.declared.contains(kind) || name.contains(['-', ':']))
-                {
-                    return [kind]
-                        .into_iter()
-                        .chain(root_of(name).map(|root| vocabulary.twin(kind, root)))
-                        .collect();
-                }
-                let categories = self.categories.visible[item.name.span.file].keys().map(String::as_str);
-                let known = vocabulary.declared.iter().map(|kind| vocabulary.name(kind));
-                let problem = Problem::new(item.name.span, format!("unknown element `{}`", item.name.text))
-                    .help(format!("if it is meant, declare it with `element {name}`"))
-                    .suggest(name, known.chain(["text", "comment"]).chain(categories));
-                self.report(problem);
-                Kinds::NONE
-            }
+            (None, name) => self.unprefixed(&item.name, name),
         }
+    }
+
+    fn unprefixed(&mut self, word: &Word, name: &str) -> Kinds {
+        let vocabulary = &self.vocabulary;
+        let kind = vocabulary.find(Namespace::Html, name);
+        let lookalike = lookalike(name);
+        let is_custom = name.contains(['-', ':']) && lookalike.is_none();
+        if let Some(kind) = kind.filter(|&kind| is_custom || vocabulary.declared.contains(kind)) {
+            return [kind].into_iter().chain(root_of(name).map(|root| vocabulary.twin(kind, root))).collect();
+        }
+        let declare = format!("declare it with `element {name}`");
+        let problem = Problem::new(word.span, format!("unknown element `{}`", word.text));
+        let known = vocabulary.declared.iter().map(|kind| vocabulary.name(kind));
+        let known = known.chain(["text", "comment"]).chain(self.categories.names(word.span.file));
+        let problem = match lookalike {
+            Some(help) => problem.help(format!("{help}; if it is a name, {declare}")),
+            None => {
+                problem.help(format!("{declare}, or write `svg|{name}` if it is SVG's")).suggest(name, known)
+            }
+        };
+        self.problems.push(problem);
+        Kinds::NONE
     }
 
     /// A list in a place where only names count.
     pub(super) fn kinds(&mut self, list: &NameList) -> Kinds {
         self.select(list).plain().unwrap_or_else(|| {
-            let problem = Problem::new(list.span, "the machine's lists cannot test attributes");
-            self.report(problem.help("use a guard, as in `<input> if [type=\"hidden\"] => …`"));
+            let problem = Problem::new(list.span, "only names count in this list");
+            self.report(
+                problem
+                    .help("a state tests attributes with a guard, as in `<input> if [type=\"hidden\"] => …`"),
+            );
             Kinds::NONE
         })
     }
@@ -264,4 +144,13 @@ impl Compiler<'_> {
         }
         self.named(item).iter().last()
     }
+}
+
+/// The help for what could be a custom element's name but is far more often `div.top-ad` or `h1-h6`.
+fn lookalike(name: &str) -> Option<String> {
+    if let Some((element, class)) = name.split_once('.') {
+        return Some(format!("a class is tested with `{element}[class*=\"{class}\"]`"));
+    }
+    let is_range = matches!(name.as_bytes(), [from, b'0'..=b'9', b'-', to, b'0'..=b'9'] if from == to);
+    is_range.then(|| "there are no ranges, but there is `@heading`".to_owned())
 }

@@ -1,8 +1,8 @@
 //! The compiler: from a rules file to tables.
 //!
 //! The phases, in order: `files` and `syntax` read the file and those it extends; `vocabulary` numbers
-//! the names; `lists` resolves categories; `names`, `states` and `constraints` check their statements and
-//! build their tables. Each phase collects its mistakes and goes on, so one run shows them all.
+//! the names; `categories` and `lists` resolve them; `names`, `states` and `constraints` check their statements and
+//! build their tables; `checks` finds lines without effect. Each phase collects its mistakes and goes on, so one run shows them all.
 //!
 //! ```
 //! use normalizer_rules::compiler;
@@ -11,6 +11,8 @@
 //! assert!(error.to_string().starts_with("blog.rules:2:6: unknown element `blinc`"));
 //! ```
 
+mod categories;
+mod checks;
 mod constraints;
 mod diagnostics;
 mod files;
@@ -93,7 +95,7 @@ struct Compiler<'a> {
     problems: Problems,
     pool: pool::Pool,
     vocabulary: vocabulary::Vocabulary,
-    categories: lists::Categories<'a>,
+    categories: categories::Categories<'a>,
 }
 
 impl<'a> Compiler<'a> {
@@ -123,8 +125,9 @@ impl<'a> Compiler<'a> {
         format!("{}:{}", file.name, file.line(span.start))
     }
 
-    fn source(&self, span: Span) -> &'a str {
-        &self.files[span.file].text[span.start..span.end]
+    /// What stands there, on one line.
+    fn source(&self, span: Span) -> String {
+        Vec::from_iter(self.files[span.file].text[span.start..span.end].split_whitespace()).join(" ")
     }
 
     fn report(&mut self, problem: Problem) {
@@ -146,49 +149,58 @@ impl<'a> Compiler<'a> {
 fn compile(root: File) -> Result<Compiled, RulesError> {
     let mut problems = Problems::new();
     let (files, parsed) = files::load(root, &mut problems);
-    // Without the file that it extends, nearly every name would be unknown.
-    let last = &parsed[parsed.len() - 1];
-    let unparsed = !problems.is_empty();
-    if unparsed
-        && (parsed.len() == 1 || last.statements.iter().any(|s| matches!(s.form, Form::Extends { .. })))
-    {
-        return Err(RulesError::new(problems, &files));
+    let fail = |problems| RulesError::new(problems, &files);
+    if !problems.is_empty() && lacks_base(&parsed) {
+        return Err(fail(problems));
     }
-    let vocabulary = match vocabulary::Vocabulary::gather(&parsed) {
-        Ok(vocabulary) => vocabulary,
-        Err(problem) => return Err(RulesError::new(vec![problem], &files)),
-    };
-    let categories = lists::Categories::gather(&parsed, &mut problems);
+    let vocabulary = vocabulary::Vocabulary::gather(&parsed).map_err(|problem| fail(vec![problem]))?;
+    let categories = categories::Categories::gather(&parsed, &mut problems);
     let pool = pool::Pool::new(vocabulary.len());
     let mut compiler = Compiler { files: &files, parsed: &parsed, problems, pool, vocabulary, categories };
     if !compiler.statements().any(|statement| matches!(statement.form, Form::State { .. })) {
-        let problem = Problem::new(Span { file: 0, start: 0, end: 0 }, "these rules have no states");
-        return Err(RulesError::new(vec![problem.help("begin the file with `extends html5`")], &files));
+        let problem = Problem::new(Span::START, "these rules have no states");
+        return Err(fail(vec![problem.help("begin the file with `extends html5`")]));
     }
 
     compiler.resolve_categories();
     let context = compiler.context();
     let names = compiler.names();
     let (machine, flags, transitions) = states::compile(&mut compiler);
-    let (policy, spans) = constraints::compile(&mut compiler, &flags);
+    let (policy, sources) = constraints::compile(&mut compiler, &flags);
     let texts: Vec<&str> = files.iter().map(|file| &*file.text).collect();
     let fingerprint = BuildHasherDefault::<DefaultHasher>::default().hash_one(texts);
     let tables = compiler.pool.tables(fingerprint, context, names, machine, policy);
+    // These judge the whole, so after another mistake they would report its echoes.
     if compiler.problems.is_empty() {
-        constraints::check_repairs(&mut compiler, &tables, &spans);
+        checks::check_statements(&mut compiler);
+        constraints::check_repairs(&mut compiler, &tables, &sources);
     }
     if !compiler.problems.is_empty() {
-        return Err(RulesError::new(compiler.problems, &files));
+        return Err(fail(compiler.problems));
     }
-    let tests = parsed[0].statements.iter().filter_map(|statement| match &statement.form {
+    let paths = files.iter().filter_map(|file| file.path.clone()).collect();
+    Ok(Compiled { tables, paths, tests: test_lines(&files[0], &parsed[0]), transitions })
+}
+
+/// Whether an `extends` may have failed. Without the file that it names, nearly every name is unknown.
+fn lacks_base(parsed: &[Parsed]) -> bool {
+    match parsed {
+        [_, .., last] => {
+            last.statements.iter().any(|statement| matches!(statement.form, Form::Extends { .. }))
+        }
+        _ => true,
+    }
+}
+
+fn test_lines(file: &File, parsed: &Parsed) -> Vec<TestLine> {
+    let tests = parsed.statements.iter().filter_map(|statement| match &statement.form {
         Form::Test { input, expected } => Some(TestLine {
-            file: files[0].name.clone(),
-            line: files[0].line(statement.span.start),
+            file: file.name.clone(),
+            line: file.line(statement.span.start),
             input: input.text.clone(),
             expected: expected.text.clone(),
         }),
         _ => None,
     });
-    let paths = files.iter().filter_map(|file| file.path.clone()).collect();
-    Ok(Compiled { tables, paths, tests: tests.collect(), transitions })
+    tests.collect()
 }

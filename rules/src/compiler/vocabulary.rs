@@ -63,7 +63,7 @@ impl Vocabulary {
         let unnamed = [(Namespace::Svg, String::new()), (Namespace::MathMl, String::new())];
         if mentioned.len() + Kind::FIRST_NAMED.index() + unnamed.len() > MAX_KINDS {
             let span = mentioned.values().filter(|span| span.file == 0).max();
-            let span = span.copied().unwrap_or(Span { file: 0, start: 0, end: 0 });
+            let span = span.copied().unwrap_or(Span::START);
             return Err(Problem::new(
                 span,
                 format!("the rules name more elements than the limit of {MAX_KINDS}"),

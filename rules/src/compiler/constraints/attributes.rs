@@ -86,7 +86,12 @@ impl Builder<'_, '_> {
                 }
                 Form::Assign { list, value } => {
                     for (selection, name) in self.attribute_targets(list) {
-                        assignments.push(self.assignment(&selection, &name, &value.text));
+                        self.compiler.expect_whole_name(&name);
+                        assignments.push(self.assignment(
+                            &selection,
+                            &name.text.to_ascii_lowercase(),
+                            &value.text,
+                        ));
                     }
                 }
                 _ => {}
@@ -137,7 +142,9 @@ impl Builder<'_, '_> {
         let mut lines = Vec::new();
         for statement in self.compiler.statements() {
             if let Form::Schemes { list, schemes } = &statement.form {
-                lines.push((statement.span, schemes.as_slice(), self.attribute_targets(list)));
+                let targets = self.attribute_targets(list).into_iter();
+                let targets = targets.map(|(selection, name)| (selection, name.text.to_ascii_lowercase()));
+                lines.push((statement.span, schemes.as_slice(), Vec::from_iter(targets)));
             }
         }
         if let Some((span, schemes)) = default.filter(|_| has_allow) {
@@ -175,7 +182,7 @@ impl Builder<'_, '_> {
 
     /// Reads `a area[href] img[src]`: an item's last brackets name the attribute, for it and for the bare
     /// items before it. What is subtracted is subtracted from all.
-    fn attribute_targets(&mut self, list: &NameList) -> Vec<(Selection, String)> {
+    fn attribute_targets(&mut self, list: &NameList) -> Vec<(Selection, Word)> {
         let (mut subtracted, added): (Vec<_>, Vec<_>) =
             list.items.iter().cloned().partition(|item| item.subtracted);
         let ends_with_name = |item: &Item| !item.tests.is_empty();
@@ -196,7 +203,7 @@ impl Builder<'_, '_> {
             };
             items.extend(subtracted.iter().cloned());
             let selection = self.compiler.select(&NameList { span: list.span, items });
-            targets.push((selection, attribute.name.text.to_ascii_lowercase()));
+            targets.push((selection, attribute.name));
         }
         targets
     }

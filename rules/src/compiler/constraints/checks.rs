@@ -1,5 +1,7 @@
 //! Policies that cannot be met. One function a check.
 
+use std::collections::HashSet;
+
 use super::{Builder, LineSource};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::Problem;
@@ -24,32 +26,39 @@ fn repairs<'b>(builder: &'b Builder<'_, '_>, index: usize) -> &'b [Repair] {
 /// Two lines of one file that cannot both have their way. Across files, the extending one wins.
 fn contradiction(builder: &Builder<'_, '_>, index: usize) -> Option<Problem> {
     let line = &builder.sources[index];
-    let is_written = |source: &LineSource| !builder.compiler.source(source.span).starts_with("allow");
-    let everywhere = |source: &LineSource| source.parents == builder.parents;
-    let comparable = |source: &LineSource| {
-        source.unconditional && source.span.file == line.span.file && is_written(source)
+    let is_comparable = |source: &LineSource| {
+        source.unconditional && !source.is_implied && source.span.file == line.span.file
     };
-    if !comparable(line) || line.subject.maybe().is_empty() {
+    if !is_comparable(line) || line.subject.maybe().is_empty() {
         return None;
     }
-    let (other, fact) = builder.sources[..index].iter().enumerate().filter(|(_, s)| comparable(s)).find_map(
-        |(at, other)| {
-            if everywhere(line) && everywhere(other) {
-                let clashes = line.subject.maybe().is_within(other.subject.surely())
-                    && repairs(builder, at) != repairs(builder, index);
-                return clashes
-                    .then(|| (other, "that one already says what becomes of these elements".to_owned()));
-            }
-            let homeless = (line.subject.surely() & other.subject.surely()).iter().next()?;
-            let covers_all =
-                !everywhere(line) && !everywhere(other) && line.names_parents != other.names_parents;
-            (covers_all && line.parents | other.parents == builder.parents).then(|| {
-                (other, format!("together they leave `{}` no parent", name(builder.compiler, homeless)))
-            })
-        },
-    )?;
-    let message = format!("this line contradicts {}: {}", builder.compiler.place(other.span), fact);
-    Some(Problem::new(line.span, message).help("remove one, or narrow its list"))
+    (0..index).filter(|&earlier| is_comparable(&builder.sources[earlier])).find_map(|earlier| {
+        let fact =
+            second_fate(builder, earlier, index).or_else(|| no_parent_left(builder, earlier, index))?;
+        let place = builder.compiler.place(builder.sources[earlier].span);
+        let problem = Problem::new(line.span, format!("this line contradicts {place}: {fact}"));
+        Some(problem.help("remove one, or narrow its list"))
+    })
+}
+
+/// `drop b`, then `unwrap b`.
+fn second_fate(builder: &Builder<'_, '_>, earlier: usize, later: usize) -> Option<String> {
+    let [first, second] = [earlier, later].map(|index| &builder.sources[index]);
+    let clashes = first.parents & second.parents == builder.parents
+        && second.subject.maybe().is_within(first.subject.surely())
+        && repairs(builder, earlier) != repairs(builder, later);
+    clashes.then(|| "that one already says what becomes of these elements".to_owned())
+}
+
+/// `li always child of ul`, and `li never child of ul`.
+fn no_parent_left(builder: &Builder<'_, '_>, earlier: usize, later: usize) -> Option<String> {
+    let [first, second] = [earlier, later].map(|index| &builder.sources[index]);
+    let homeless = (first.subject.surely() & second.subject.surely()).iter().next()?;
+    let clashes = first.names_parents != second.names_parents
+        && first.parents != builder.parents
+        && second.parents != builder.parents
+        && first.parents | second.parents == builder.parents;
+    clashes.then(|| format!("together they leave `{}` no parent", name(builder.compiler, homeless)))
 }
 
 fn meaningless_repair(builder: &Builder<'_, '_>, index: usize) -> Option<Problem> {
@@ -140,7 +149,7 @@ fn failing_repair(
             source.span,
             format!("the repairs of `{kind}` go in a cycle, by way of {}", place_of(other)),
         )
-        .help("choose a repair whose result the other lines accept"),
+        .help("choose a repair whose result that line accepts, or add a second, as in `or unwrap`"),
         _ => Problem::new(source.span, format!("the repairs of `{kind}` go in a cycle, back to this line"))
             .help("choose a repair whose result this line and the others accept"),
     })
@@ -149,7 +158,7 @@ fn failing_repair(
 /// One place for each way in which a parent can bear on the line.
 fn places(tables: &Tables, source: &LineSource, inside: u64, flags: u64) -> Vec<Place> {
     let lines = &tables.policy.lines;
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let places = source.parents.iter().filter_map(|parent| {
         let inside = tables.scopes_in(inside, parent, 0, BARE)
             | tables.policy.subjects[parent.index()].tested & inside;
@@ -161,6 +170,6 @@ fn places(tables: &Tables, source: &LineSource, inside: u64, flags: u64) -> Vec<
 
 /// One kind for each list of lines: kinds with the same list are repaired alike.
 fn distinct(tables: &Tables, kinds: impl Iterator<Item = Kind>) -> Vec<Kind> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     kinds.filter(|kind| seen.insert(tables.policy.subjects[kind.index()].lines)).collect()
 }

@@ -1,28 +1,15 @@
 //! Turns each constraint, and the allow-list, into a [`Line`].
 
-use super::{Builder, LineSource, ScopeSource};
+use super::scopes::{After, Question};
+use super::{Builder, LineSource};
 use crate::compiler::diagnostics::{Problem, Span};
 use crate::compiler::kinds::{Kinds, Selection};
-use crate::compiler::pool::{append, intern};
+use crate::compiler::pool::append;
 use crate::compiler::states::flag;
-use crate::compiler::syntax::{Constraint, Form, Inside, NameList, Proviso, Relation, RepairCall};
-use crate::tables::{Kind, Line, MAX_REPAIRS, Namespace, Repair, traits};
+use crate::compiler::syntax::{Constraint, Form, Inside, NameList, Proviso, Relation};
+use crate::tables::{Kind, Line, Namespace, Repair, traits};
 
 const MAX_LINES: usize = 4096;
-
-/// Each repair, and how it is written.
-const REPAIRS: [(&str, &str); 10] = [
-    ("wrap", "`wrap NAME…`"),
-    ("join", "`join NAME`"),
-    ("split", "`split`"),
-    ("break", "`break`"),
-    ("invert", "`invert`"),
-    ("unwrap", "`unwrap`"),
-    ("drop", "`drop`"),
-    ("escape", "`escape`"),
-    ("rename", "`rename NAME`"),
-    ("replace", "`replace with \"before\" \"after\"`"),
-];
 
 /// A line under construction.
 struct Draft {
@@ -47,14 +34,36 @@ impl Builder<'_, '_> {
 
     /// Adds the lines that `allow` stands for. Returns whether there is an allow-list.
     pub(super) fn add_allow_list(&mut self) -> bool {
-        let (mut allowed, mut first, mut chosen) = (Selection::default(), None, None);
+        let Some((span, repairs)) = self.repairs_of_the_unlisted() else { return false };
+        let allowed = self.allowed();
+        let not_prose = self.compiler.role("not_prose") | Kind::COMMENT.into();
+        let elements = self.compiler.vocabulary.elements();
+        for (kinds, repairs) in [(not_prose, &[Repair::Erase][..]), (elements, &repairs)] {
+            let subject = self.without(kinds, &allowed, span);
+            let mut draft = self.draft(subject, span);
+            (draft.fault, draft.source.is_implied) = ("is not on the allow-list".to_owned(), true);
+            self.add(draft, repairs);
+        }
+        true
+    }
+
+    /// The nearest `allow` that has an `else` decides, and without one the nearest `allow` unwraps.
+    fn repairs_of_the_unlisted(&mut self) -> Option<(Span, Vec<Repair>)> {
+        let lines = self.compiler.statements().filter_map(|statement| match &statement.form {
+            Form::Allow { repairs, .. } => Some((statement.span, self.repair_list(repairs))),
+            _ => None,
+        });
+        let lines: Vec<_> = lines.collect();
+        let chosen = lines.iter().find(|(_, repairs)| !repairs.is_empty()).cloned();
+        chosen.or(Some((lines.first()?.0, vec![Repair::Unwrap])))
+    }
+
+    fn allowed(&mut self) -> Selection {
+        let mut allowed = Selection::default();
         for statement in self.compiler.statements() {
-            if let Form::Allow { list, repairs } = &statement.form {
+            if let Form::Allow { list, .. } = &statement.form {
                 allowed.include(&self.compiler.select(list));
                 allowed = self.compiler.within_limit(allowed, list.span);
-                first.get_or_insert(statement.span);
-                let repairs = self.repair_list(repairs);
-                chosen = chosen.or((!repairs.is_empty()).then_some((statement.span, repairs)));
             }
         }
         for statement in self.compiler.statements() {
@@ -65,17 +74,7 @@ impl Builder<'_, '_> {
                 }
             }
         }
-        let Some(first) = first else { return false };
-        let (span, repairs) = chosen.unwrap_or((first, vec![Repair::Unwrap]));
-        let not_prose = self.compiler.role("not_prose") | Kind::COMMENT.into();
-        let elements = self.compiler.vocabulary.elements();
-        for (kinds, repairs) in [(not_prose, &[Repair::Erase][..]), (elements, &repairs)] {
-            let subject = self.without(kinds, &allowed, span);
-            let mut draft = self.draft(subject, span);
-            "is not on the allow-list".clone_into(&mut draft.fault);
-            self.add(draft, repairs);
-        }
-        true
+        allowed
     }
 
     fn without(&mut self, kinds: Kinds, removed: &Selection, span: Span) -> Selection {
@@ -105,89 +104,93 @@ impl Builder<'_, '_> {
             siblings: Kinds::NONE,
             names_parents: false,
             unconditional: true,
+            is_implied: false,
         };
         Draft { source, line, offended: self.parents, fault: "is not allowed".to_owned() }
     }
 
     fn constraint(&mut self, constraint: &Constraint, span: Span, repairs: &[Repair]) -> Draft {
-        let mut subject = self.compiler.select(&constraint.list);
-        let mut container = None;
-        match &constraint.relation {
+        let listed = self.compiler.select(&constraint.list);
+        let mut draft = match &constraint.relation {
+            Relation::Anywhere if repairs == [Repair::Erase] => {
+                self.draft(self.in_every_namespace(&listed), span)
+            }
+            Relation::Anywhere => self.draft(listed, span),
             Relation::ContainsOnly(children) => {
                 let children = self.compiler.select(children);
                 let others =
                     self.without(self.compiler.vocabulary.elements() | Kind::TEXT.into(), &children, span);
-                container = Some(std::mem::replace(&mut subject, others));
+                self.never_child_of(others, &listed, span)
             }
-            Relation::Anywhere if repairs == [Repair::Erase] => subject = self.in_every_namespace(&subject),
-            _ => {}
-        }
-        let mut draft = self.draft(subject, span);
-        let never_under = |builder: &mut Self, draft: &mut Draft, parents: Selection| {
-            (draft.source.parents, draft.offended, draft.source.names_parents) =
-                (parents.maybe(), parents.maybe(), true);
-            if parents.plain().is_none() {
-                draft.line.inside = builder.scope(parents, builder.parents.into(), span);
-            }
-            "is not allowed in {parent}".clone_into(&mut draft.fault);
-        };
-        match &constraint.relation {
-            Relation::Anywhere => {}
-            Relation::ContainsOnly(_) => never_under(self, &mut draft, container.unwrap_or_default()),
             Relation::NeverChildOf(parents) => {
                 let parents = self.compiler.select(parents);
-                never_under(self, &mut draft, parents);
+                self.never_child_of(listed, &parents, span)
             }
-            Relation::AlwaysChildOf(list) => {
-                let parents = self.compiler.select(list);
-                draft.source.parents =
-                    self.parents - parents.plain().unwrap_or(parents.surely() - parents.tested());
-                if parents.plain().is_none() {
-                    draft.line.outside = self.scope(parents, self.parents.into(), span);
-                }
-                draft.offended = draft.source.parents;
-                draft.fault = format!("is in {{parent}} but belongs in {}", self.quote(list));
-            }
-            Relation::NeverInside(inside) => {
-                let (scope, ancestors) = self.inside(inside, span);
-                (draft.line.inside, draft.line.offends, draft.offended) = (scope, scope, ancestors);
-                draft.fault = format!("is not allowed inside {}", self.quote(&inside.ancestors));
-            }
+            Relation::AlwaysChildOf(parents) => self.always_child_of(listed, parents, span),
+            Relation::NeverInside(inside) => self.never_inside(listed, inside, span),
             Relation::NeverEmpty => {
-                draft.line.if_empty = true;
-                "is empty".clone_into(&mut draft.fault);
+                let draft = self.draft(listed, span);
+                Draft { line: Line { if_empty: true, ..draft.line }, fault: "is empty".to_owned(), ..draft }
             }
+        };
+        self.add_provisos(&mut draft, &constraint.provisos);
+        draft
+    }
+
+    fn never_child_of(&mut self, subject: Selection, parents: &Selection, span: Span) -> Draft {
+        let mut draft = self.draft(subject, span);
+        (draft.source.parents, draft.source.names_parents) = (parents.maybe(), true);
+        if parents.plain().is_none() {
+            draft.line.inside = self.bit(Question::parent(parents.maybe(), parents), span);
         }
+        Draft { offended: parents.maybe(), fault: "is not allowed in {parent}".to_owned(), ..draft }
+    }
+
+    fn always_child_of(&mut self, subject: Selection, list: &NameList, span: Span) -> Draft {
+        let (mut draft, parents) = (self.draft(subject, span), self.compiler.select(list));
+        let others = self.parents - parents.always();
+        draft.source.parents = others;
+        if parents.plain().is_none() {
+            draft.line.outside = self.bit(Question::parent(others, &parents), span);
+        }
+        Draft {
+            offended: others,
+            fault: format!("is in {{parent}} but belongs in {}", self.quote(list)),
+            ..draft
+        }
+    }
+
+    fn never_inside(&mut self, subject: Selection, inside: &Inside, span: Span) -> Draft {
+        let mut draft = self.draft(subject, span);
+        let (scope, offended) = self.inside(inside, span);
+        (draft.line.inside, draft.line.offends) = (scope, scope);
+        Draft { offended, fault: format!("is not allowed inside {}", self.quote(&inside.ancestors)), ..draft }
+    }
+
+    fn add_provisos(&mut self, Draft { line, source, fault, .. }: &mut Draft, provisos: &[(bool, Proviso)]) {
         let mut earlier = 0;
-        for (holds, proviso) in &constraint.provisos {
-            let line = &mut draft.line;
+        for &(holds, ref proviso) in provisos {
+            let (scopes, flags) = if holds {
+                (&mut line.inside, &mut line.flags_set)
+            } else {
+                (&mut line.outside, &mut line.flags_unset)
+            };
             match proviso {
-                Proviso::Inside(inside) if *holds => line.inside |= self.inside(inside, span).0,
-                Proviso::Inside(inside) => line.outside |= self.inside(inside, span).0,
+                Proviso::Inside(inside) => *scopes |= self.inside(inside, source.span).0,
                 Proviso::After(list) => {
-                    let (siblings, until) =
-                        (self.compiler.kinds(list), self.compiler.vocabulary.all().collect::<Kinds>().into());
-                    let scope = self.bit(
-                        ScopeSource {
-                            opens: Selection::default(),
-                            until,
-                            siblings,
-                            needs: if *holds { earlier } else { 0 },
-                        },
-                        span,
-                    );
-                    *(if *holds { &mut line.inside } else { &mut line.outside }) |= scope;
-                    earlier |= if *holds { scope } else { 0 };
-                    draft.source.siblings = draft.source.siblings | siblings;
-                    draft.fault = "is out of order in {parent}".to_owned();
+                    let after =
+                        After { siblings: self.compiler.kinds(list), needs: if holds { earlier } else { 0 } };
+                    let scope = self.bit(Question::sibling(source.parents, after), source.span);
+                    *scopes |= scope;
+                    earlier |= if holds { scope } else { 0 };
+                    source.siblings = source.siblings | after.siblings;
+                    "is out of order in {parent}".clone_into(fault);
                 }
                 Proviso::Flag(name) => {
-                    let bit = flag(self.compiler, self.flags, name).map_or(0, |bit| 1 << bit);
-                    *(if *holds { &mut line.flags_set } else { &mut line.flags_unset }) |= bit;
+                    *flags |= flag(self.compiler, self.flags, name).map_or(0, |bit| 1 << bit)
                 }
             }
         }
-        draft
     }
 
     /// `drop script` would be a trap if it left the `script` of SVG.
@@ -205,40 +208,15 @@ impl Builder<'_, '_> {
     }
 
     fn quote(&self, list: &NameList) -> String {
-        format!("`{}`", self.compiler.source(list.span).split_whitespace().collect::<Vec<_>>().join(" "))
+        format!("`{}`", self.compiler.source(list.span))
     }
 
+    /// The bit, and the ancestors that may set it.
     fn inside(&mut self, inside: &Inside, span: Span) -> (u64, Kinds) {
-        let ancestors = self.compiler.select(&inside.ancestors);
+        let opens = self.compiler.select(&inside.ancestors);
         let until = inside.until.as_ref().map(|until| self.compiler.select(until)).unwrap_or_default();
-        let kinds = ancestors.maybe();
-        (self.scope(ancestors, until, span), kinds)
-    }
-
-    fn scope(&mut self, opens: Selection, until: Selection, span: Span) -> u64 {
-        self.bit(ScopeSource { opens, until, siblings: Kinds::NONE, needs: 0 }, span)
-    }
-
-    fn bit(&mut self, scope: ScopeSource, span: Span) -> u64 {
-        let index = intern(&mut self.scopes, scope);
-        1_u64.checked_shl(index as u32).unwrap_or_else(|| {
-            // The inherited lines come later, but the user's are the ones to change.
-            let own = self
-                .sources
-                .iter()
-                .rev()
-                .map(|source| source.span)
-                .find(|&span| self.compiler.is_editable(span));
-            let span = if self.compiler.is_editable(span) { span } else { own.unwrap_or(span) };
-            if index == u64::BITS as usize {
-                let problem = Problem::new(
-                    span,
-                    "more distinct ancestor lists than the limit of 64, inherited ones included",
-                );
-                self.compiler.report(problem.help("lines with the same `inside … until …` share one"));
-            }
-            0
-        })
+        let ancestors = opens.maybe();
+        (self.bit(Question::Ancestors { opens, until }, span), ancestors)
     }
 
     fn add(&mut self, Draft { mut source, mut line, offended, fault }: Draft, repairs: &[Repair]) {
@@ -264,47 +242,5 @@ impl Builder<'_, '_> {
         line.message = self.compiler.pool.string(&format!("{{tag}} {fault}"));
         self.lines.push(line);
         self.sources.push(source);
-    }
-
-    fn repair_list(&mut self, calls: &[RepairCall]) -> Vec<Repair> {
-        calls.iter().filter_map(|call| self.repair(call)).collect()
-    }
-
-    fn repair(&mut self, call: &RepairCall) -> Option<Repair> {
-        let verb = call.verb.text.as_str();
-        let Some((_, form)) = REPAIRS.iter().find(|(name, _)| *name == verb) else {
-            let problem = Problem::new(call.verb.span, format!("unknown repair `{verb}`"))
-                .help(format!("the repairs are {}", REPAIRS.map(|(name, _)| name).join(", ")));
-            self.compiler.report(problem.suggest(verb, REPAIRS.map(|(name, _)| name)));
-            return None;
-        };
-        let names: Vec<Option<Kind>> = call.names.iter().map(|name| self.compiler.element(name)).collect();
-        let names: Vec<Kind> = names.into_iter().collect::<Option<_>>()?;
-        Some(match (verb, names.as_slice(), call.texts.as_slice()) {
-            ("wrap", [_, ..], []) if names.len() > MAX_REPAIRS => {
-                self.compiler.report(Problem::new(
-                    call.span,
-                    format!("more wrappers than the limit of {MAX_REPAIRS}"),
-                ));
-                return None;
-            }
-            ("wrap", [_, ..], []) => Repair::Wrap(append(&mut self.wrappers, names)),
-            ("join", &[kind], []) => Repair::Join(kind),
-            ("rename", &[kind], []) => Repair::Rename(kind),
-            ("split", [], []) => Repair::Split,
-            ("break", [], []) => Repair::Break,
-            ("invert", [], []) => Repair::Invert,
-            ("unwrap", [], []) => Repair::Unwrap,
-            ("drop", [], []) => Repair::Erase,
-            ("escape", [], []) => Repair::Escape,
-            ("replace", [], [before, after]) => Repair::Replace {
-                before: self.compiler.pool.string(&before.text),
-                after: self.compiler.pool.string(&after.text),
-            },
-            _ => {
-                self.compiler.report(Problem::new(call.span, format!("this repair is written {form}")));
-                return None;
-            }
-        })
     }
 }

@@ -1,9 +1,12 @@
-//! The constraints: `lines` turns each into the facts that violate it, `attributes` gathers what is
-//! said about attributes, and `checks` looks for policies that cannot be met.
+//! The constraints: `lines` turns each into the facts that violate it, `scopes` gives those facts their
+//! bits, `repairs` reads what follows `else`, `attributes` gathers what is said about attributes, and
+//! `checks` looks for policies that cannot be met.
 
 mod attributes;
 mod checks;
 mod lines;
+mod repairs;
+mod scopes;
 
 pub(super) use checks::check_repairs;
 
@@ -14,9 +17,7 @@ use super::diagnostics::Span;
 use super::kinds::{Kinds, Selection};
 use super::pool::{append, intern};
 use super::states::Flags;
-use crate::tables::{
-    Candidate, Condition, Kind, Line, Policy, Repair, Scope, Selector, Subject, Term, traits,
-};
+use crate::tables::{Candidate, Condition, Kind, Line, Policy, Repair, Selector, Subject, Term, traits};
 
 /// What the checks need to know about a line, beside its tables.
 pub struct LineSource {
@@ -30,15 +31,8 @@ pub struct LineSource {
     siblings: Kinds,
     /// The parent alone decides.
     unconditional: bool,
-}
-
-#[derive(PartialEq)]
-struct ScopeSource {
-    opens: Selection,
-    until: Selection,
-    /// For `after`.
-    siblings: Kinds,
-    needs: u64,
+    /// It is what an allow-list leaves out, not a line that the user wrote.
+    is_implied: bool,
 }
 
 struct Builder<'c, 'a> {
@@ -51,7 +45,9 @@ struct Builder<'c, 'a> {
     sources: Vec<LineSource>,
     repairs: Vec<Repair>,
     wrappers: Vec<Kind>,
-    scopes: Vec<ScopeSource>,
+    /// By bit.
+    questions: Vec<scopes::Question>,
+    is_out_of_bits: bool,
     split_scopes: u64,
     context_scopes: u64,
     terms: Vec<Term>,
@@ -68,7 +64,8 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, flags: &Flags) -> (Policy, Ve
         sources: Vec::new(),
         repairs: Vec::new(),
         wrappers: Vec::new(),
-        scopes: Vec::new(),
+        questions: Vec::new(),
+        is_out_of_bits: false,
         split_scopes: 0,
         context_scopes: 0,
         terms: Vec::new(),
@@ -120,24 +117,6 @@ impl Builder<'_, '_> {
         kinds.iter().for_each(|kind| self.subjects[kind.index()].traits |= traits);
     }
 
-    fn scope_table(&mut self) -> Vec<Scope> {
-        let scopes = std::mem::take(&mut self.scopes);
-        let scopes = scopes.iter().take(u64::BITS as usize).enumerate().map(|(index, scope)| {
-            let ScopeSource { opens, until, siblings, needs } = scope;
-            let (opened, ended, tested) = (opens.surely(), until.surely(), opens.tested() | until.tested());
-            for (subject, kind) in self.subjects.iter_mut().zip((0..).map(Kind)) {
-                subject.opens |= u64::from(opened.contains(kind)) << index;
-                subject.inherits |= u64::from(!ended.contains(kind)) << index;
-                subject.tested |= u64::from(tested.contains(kind)) << index;
-                subject.precedes |= u64::from(siblings.contains(kind)) << index;
-                subject.traits |= if subject.tested == 0 { 0 } else { traits::TESTED };
-            }
-            self.context_scopes |= u64::from(!(opens.maybe() - opened - tested).is_empty()) << index;
-            Scope { opens: self.selector(opens), until: self.selector(until), needs: *needs }
-        });
-        scopes.collect()
-    }
-
     /// Lists each kind's lines, and fills the two filters that spare most nodes the judging.
     fn index_lines(&mut self) -> Vec<Candidate> {
         let mut by_kind = vec![Vec::new(); self.subjects.len()];
@@ -164,12 +143,9 @@ impl Builder<'_, '_> {
             children.iter().for_each(|child| self.subjects[child.index()].suspect_under |= bit);
         }
         for (index, (line, source)) in self.lines.iter().zip(&self.sources).enumerate() {
-            let mut candidate = Candidate { line: index as u16, inside: line.inside, under: 0 };
-            for parent in source.parents.iter() {
-                let parent = &mut self.subjects[parent.index()];
-                candidate.under |= parent.as_parent;
-                parent.orders |= if source.siblings.is_empty() { 0 } else { line.inside | line.outside };
-            }
+            let under =
+                source.parents.iter().fold(0, |bits, kind| bits | self.subjects[kind.index()].as_parent);
+            let candidate = Candidate { line: index as u16, inside: line.inside, under };
             source.subject.maybe().iter().for_each(|kind| by_kind[kind.index()].push(candidate));
         }
         // Most kinds have the same lines as some other.

@@ -33,7 +33,7 @@ impl Graph {
                         Step::Using(to) => (to, "dotted"),
                         _ => return,
                     };
-                    let label = compiler.source(rule.span).split_whitespace().collect::<Vec<_>>().join(" ");
+                    let label = compiler.source(rule.span);
                     let labels = edges.entry((from, usize::from(to.0), style)).or_default();
                     if labels.last() != Some(&label) {
                         labels.push(label);

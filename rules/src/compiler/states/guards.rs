@@ -75,6 +75,7 @@ impl Lowering<'_, '_> {
                 self.report(match GUARDS.iter().find(|(known, _)| *known == name) {
                     Some((_, form)) => Problem::new(span, format!("this guard is written {form}")),
                     None => Problem::new(verb.span, format!("unknown guard or flag `{name}`"))
+                        .help(format!("the guards are {}", GUARDS.map(|(name, _)| name).join(", ")))
                         .suggest(name, known),
                 });
                 return None;

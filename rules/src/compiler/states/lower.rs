@@ -6,7 +6,8 @@ use super::{Flags, Rule, StackTest, State, Tokens};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::{Problem, Span};
 use crate::compiler::kinds::Kinds;
-use crate::compiler::syntax::{Action, Form, Pattern, StateRule, Word};
+use crate::compiler::syntax::{Action, Form, NameList, Pattern, StateRule, Word};
+use crate::compiler::vocabulary::root_of;
 use crate::tables::{Column, OriginId, Set, StateId, status};
 
 const MAX_STATES: usize = 200;
@@ -163,8 +164,8 @@ impl<'c, 'a> Lowering<'c, 'a> {
         let mut tokens = Tokens::NONE;
         for pattern in &rule.patterns {
             match pattern {
-                Pattern::Start(list) => tokens.starts = tokens.starts | (self.compiler.kinds(list) & names),
-                Pattern::End(list) => tokens.ends = tokens.ends | (self.compiler.kinds(list) & names),
+                Pattern::Start(list) => tokens.starts = tokens.starts | (self.tags(list) & names),
+                Pattern::End(list) => tokens.ends = tokens.ends | (self.tags(list) & names),
                 Pattern::Other(word) => match TOKENS.iter().find(|(name, _)| *name == word.text) {
                     Some(&("_", others)) => {
                         tokens = Tokens { starts: names, ends: names, others: tokens.others | others }
@@ -180,6 +181,15 @@ impl<'c, 'a> Lowering<'c, 'a> {
         }
         let guard = rule.guard.as_ref().map(|guard| self.guard(guard));
         Rule { span: rule.span, origin: self.origin, tokens, guard, body: self.actions(&rule.body, 0) }
+    }
+
+    fn tags(&mut self, list: &NameList) -> Kinds {
+        let prefixes = list.items.iter().filter_map(|item| item.namespace.as_ref());
+        for prefix in prefixes.filter(|prefix| root_of(&prefix.text).is_some()) {
+            let problem = Problem::new(prefix.span, "a tag has no namespace until a rule opens it");
+            self.report(problem.help("write the name alone, in the state `in_foreign_content`"));
+        }
+        self.compiler.kinds(list)
     }
 
     fn find_state(&self, name: &str) -> Option<StateId> {

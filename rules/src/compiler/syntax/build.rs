@@ -1,7 +1,7 @@
 //! From pest's pairs to the syntax tree.
 
-use super::Rule;
 use super::ast::*;
+use super::{Rule, errors};
 use crate::compiler::diagnostics::{Problem, Problems, Span};
 use crate::tables::{Comparison, Namespace, UrlForm};
 
@@ -248,6 +248,7 @@ impl Builder<'_> {
     }
 
     fn item(&mut self, pair: Pair<'_>, subtracted: bool) -> Option<Item> {
+        self.expect_gap_after(&pair);
         let parts = &mut Parts::of(pair);
         let name = parts.take(Rule::name).or_else(|| parts.take(Rule::category_name))?;
         let item = Item {
@@ -284,9 +285,18 @@ impl Builder<'_> {
         parts.take(Rule::word).map(|word| self.text(&word))
     }
 
-    fn words(&self, parts: &mut Parts<'_>) -> Vec<Word> {
+    fn words(&mut self, parts: &mut Parts<'_>) -> Vec<Word> {
         let words = parts.take(Rule::words).map(|pair| Parts::of(pair).all(Rule::word)).unwrap_or_default();
+        for word in &words {
+            self.expect_gap_after(word);
+            self.problems.extend(errors::subtracted_word(word.as_str(), self.span(word)));
+        }
         words.iter().map(|word| self.text(word)).collect()
+    }
+
+    fn expect_gap_after(&mut self, pair: &Pair<'_>) {
+        let rest = &pair.get_input()[pair.as_span().end()..];
+        self.problems.extend(errors::joined_name(rest, self.span(pair)));
     }
 
     fn strings(&mut self, parts: &mut Parts<'_>) -> Vec<Word> {

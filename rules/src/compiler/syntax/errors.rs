@@ -4,6 +4,7 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::Rule;
 use crate::compiler::diagnostics::{Problem, Span, nearest};
+use crate::compiler::pool::intern;
 
 const STATEMENTS: [&str; 15] = [
     "extends", "fragment", "document", "element", "drop", "unwrap", "escape", "rename", "replace", "allow",
@@ -11,102 +12,205 @@ const STATEMENTS: [&str; 15] = [
 ];
 const RELATIONS: [&str; 9] =
     ["contains", "always", "never", "keeps", "schemes", "else", "until", "to", "with"];
-const SHORT_FORMS: [(&str, &str); 3] = [
+/// How the statements that users write most are written.
+const FORMS: [(&str, &str); 10] = [
+    ("extends", "`extends NAME` or `extends \"./base.rules\"`"),
+    ("fragment", "`fragment NAME`"),
+    ("allow", "`allow LIST`, then perhaps `else` and a repair"),
+    ("drop", "`drop LIST`"),
+    ("unwrap", "`unwrap LIST`"),
+    ("escape", "`escape LIST`"),
     ("rename", "`rename LIST to NAME`"),
     ("replace", "`replace LIST with \"before\" \"after\"`"),
     ("set", "`set LIST[attribute] = \"value\"`"),
+    ("test", "`test \"input\" => \"output\"`"),
 ];
-const FORMS: &str = "a constraint reads like `b never inside h1 else unwrap`";
+/// What other languages have taught people to write, and how it is said here.
+const HABITS: [(&[&str], &str); 7] = [
+    (&["'", "‘", "“"], "a string stands in straight double quotes"),
+    (&["//", "/*"], "a comment starts with `#`"),
+    (&["<"], "outside states and strings, a name has no angle brackets"),
+    (&["["], "brackets follow a name, as in `*[hidden]`; `keeps` takes bare names"),
+    (&["."], "a class is tested with `*[class*=\"name\"]`"),
+    (&["> "], "a parent is tested with `p never child of div else …`"),
+    (&["if ", "unless ", "inside ", "else "], "a condition reads like `b never inside h1 else unwrap`"),
+];
+const EXAMPLES: &str = "lines read like `drop script`, `allow p b` or `b never inside h1 else unwrap`";
 
+/// A statement that did not parse.
+struct Failure<'t> {
+    text: &'t str,
+    /// The statement's first line, without its comment.
+    line: Span,
+    /// The word or character at which the parser stopped.
+    found: Span,
+    /// What the parser would have taken there.
+    expected: &'t [Rule],
+}
+
+/// `offset` is where the parser began.
 pub fn explain(error: &Error<Rule>, text: &str, file: usize, offset: usize) -> Problem {
     let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
-    let start = offset + at;
-    let rest = &text[start..];
+    let rest = &text[offset + at..];
     let word_len = rest.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').unwrap_or(rest.len());
-    let found = &rest[..word_len.max(rest.chars().next().map_or(0, char::len_utf8))];
-    let span = Span { file, start, end: start + found.trim_end().len() };
-    let rules = match &error.variant {
-        ErrorVariant::ParsingError { positives, .. } => positives.as_slice(),
-        ErrorVariant::CustomError { message } => return Problem::new(span, message),
-    };
-    if found == "\"" && !rest[1..].lines().next().unwrap_or("").contains('"') {
-        return Problem::new(span, "this string has no closing quote");
-    }
-    if rules.contains(&Rule::kw_extends) && rules.contains(&Rule::kw_allow) {
-        return Problem::new(span, format!("expected a statement, found {}", quote(found))).help(FORMS);
-    }
-    let mut expected: Vec<String> = Vec::new();
-    for phrase in rules.iter().filter_map(|&rule| describe(rule)) {
-        if !expected.contains(&phrase) {
-            expected.push(phrase);
+    let word = rest[..word_len.max(rest.ceil_char_boundary(1))].trim_end();
+    let found = Span { file, start: offset + at, end: offset + at + word.len() };
+    let failure = match &error.variant {
+        ErrorVariant::ParsingError { positives, .. } => {
+            Failure { text, line: first_line(text, file, offset), found, expected: positives }
         }
-    }
-    if let Some(problem) = misspelled_keyword(text, Span { file, start: offset, end: span.end }, rules) {
-        return problem;
-    }
-    let wanted = match expected.split_last() {
-        None => "something else".to_owned(),
-        Some((last, [])) => last.clone(),
-        Some((last, others)) => format!("{} or {last}", others.join(", ")),
+        ErrorVariant::CustomError { message } => return Problem::new(found, message),
     };
-    let problem = Problem::new(span, format!("expected {wanted}, found {}", quote(found)));
-    let keywords = expected.iter().filter_map(|phrase| phrase.strip_prefix('`')?.strip_suffix('`'));
-    problem.suggest(found, keywords)
+    let explanations = [
+        Failure::unclosed_string,
+        Failure::misspelled_keyword,
+        Failure::foreign_habit,
+        Failure::misshapen_statement,
+        Failure::no_statement,
+        Failure::no_repair,
+    ];
+    explanations.iter().find_map(|explain| explain(&failure)).unwrap_or_else(|| failure.unexpected())
 }
 
-/// A misspelled keyword reads as an element's name, so the parser stumbles only later. This looks back.
-fn misspelled_keyword(text: &str, parsed: Span, expected: &[Rule]) -> Option<Problem> {
-    let wants_relation = expected.contains(&Rule::kw_never);
-    let wants_more = [Rule::kw_else, Rule::kw_to, Rule::kw_with].iter().any(|rule| expected.contains(rule));
-    if !wants_relation && !wants_more {
-        return None;
-    }
-    let source = &text[parsed.start..parsed.end];
-    let mut line_start = parsed.start;
-    let line = source.split_inclusive('\n').find(|line| {
-        let is_blank = line.trim().is_empty() || line.trim_start().starts_with('#');
-        line_start += if is_blank { line.len() } else { 0 };
-        !is_blank
-    })?;
-    let mut at = line_start;
-    let mut first = true;
-    for piece in line.split('#').next()?.split_inclusive([' ', '\t']) {
-        let (word, start) = (piece.trim(), at);
-        at += piece.len();
-        if word.is_empty() {
-            continue;
+fn first_line(text: &str, file: usize, mut start: usize) -> Span {
+    for line in text[start..].split_inclusive('\n') {
+        let code = line.split('#').next().unwrap_or(line).trim_end();
+        if !code.is_empty() {
+            return Span { file, start, end: start + code.len() };
         }
-        let keywords: &[&str] = if std::mem::take(&mut first) { &STATEMENTS } else { &RELATIONS };
-        let lower = word.to_lowercase();
-        if let Some(keyword) = nearest(&lower, keywords.iter().copied())
-            && keyword != word
-            && word.len() > 2
-        {
-            let span = Span { start, end: start + word.len(), ..parsed };
-            let problem = Problem::new(span, format!("unknown keyword {}", quote(word)));
-            return Some(problem.help(format!("did you mean `{keyword}`?")));
-        }
+        start += line.len();
     }
-    let span = Span { start: line_start, end: line_start + line.trim_end().len(), ..parsed };
-    let verb = line.split_whitespace().next();
-    if let Some((_, form)) = SHORT_FORMS.iter().find(|(name, _)| Some(*name) == verb) {
-        return Some(Problem::new(span, format!("this line is written {form}")));
-    }
-    if wants_relation {
-        return Some(Problem::new(span, "this line is no statement or constraint").help(FORMS));
-    }
-    let help =
-        "end it with `else` and one of `wrap X`, `join X`, `split`, `unwrap`, `drop`, `escape`, `rename X`";
-    let lacks_repair = expected.contains(&Rule::kw_else) && !source.contains('{');
-    lacks_repair.then(|| Problem::new(span, "this constraint names no repair").help(help))
+    Span { file, start, end: start }
 }
 
-fn quote(found: &str) -> String {
-    match found {
-        "" => "the end of the file".to_owned(),
-        "\n" => "the end of the line".to_owned(),
-        _ => format!("`{found}`"),
+impl Failure<'_> {
+    fn line(&self) -> &str {
+        &self.text[self.line.start..self.line.end]
     }
+
+    fn rest(&self) -> &str {
+        &self.text[self.found.start..]
+    }
+
+    fn expects(&self, rules: &[Rule]) -> bool {
+        rules.iter().any(|rule| self.expected.contains(rule))
+    }
+
+    /// Any word reads as an element's name, so the parser may have stumbled long after the mistake.
+    fn is_after_list(&self) -> bool {
+        self.expects(&[Rule::kw_never, Rule::kw_else, Rule::kw_to, Rule::kw_with])
+    }
+
+    /// Those of states, procedures and lists in parentheses may have the mistake anywhere in many lines.
+    fn is_plain_line(&self) -> bool {
+        !self.line().contains(['{', '(']) && self.found.start <= self.line.end + 1
+    }
+
+    fn unclosed_string(&self) -> Option<Problem> {
+        let string = self.rest().strip_prefix('"')?.lines().next().unwrap_or("");
+        (!string.contains('"')).then(|| Problem::new(self.found, "this string has no closing quote"))
+    }
+
+    fn misspelled_keyword(&self) -> Option<Problem> {
+        let parsed = self.text.get(self.line.start..self.line.end.min(self.found.end))?;
+        let mut end = self.line.start;
+        let words = parsed.split_inclusive([' ', '\t']).filter_map(|piece| {
+            let start = end;
+            end += piece.len();
+            Some((piece.trim(), start)).filter(|(word, _)| !word.is_empty() && self.is_after_list())
+        });
+        words.enumerate().find_map(|(index, (word, start))| {
+            let keywords: &[&str] = if index == 0 { &STATEMENTS } else { &RELATIONS };
+            let keyword = nearest(&word.to_lowercase(), keywords.iter().copied())?;
+            let span = Span { start, end: start + word.len(), ..self.line };
+            let problem = Problem::new(span, format!("unknown keyword `{word}`"));
+            (keyword != word && word.len() > 2).then(|| problem.help(format!("did you mean `{keyword}`?")))
+        })
+    }
+
+    fn foreign_habit(&self) -> Option<Problem> {
+        let begins_word = self.text[..self.found.start].chars().next_back().is_none_or(char::is_whitespace);
+        let (_, help) =
+            HABITS.iter().find(|(signs, _)| signs.iter().any(|sign| self.rest().starts_with(sign)))?;
+        let problem = if self.is_after_list() || self.expects(&[Rule::kw_extends]) {
+            Problem::new(self.found, format!("unexpected {}", self.quote_found()))
+        } else {
+            self.unexpected()
+        };
+        (begins_word && self.is_plain_line()).then(|| problem.help(*help))
+    }
+
+    fn misshapen_statement(&self) -> Option<Problem> {
+        let verb = self.line().split_whitespace().next()?;
+        let (_, form) = FORMS.iter().find(|(name, _)| *name == verb)?;
+        if !self.is_plain_line() || self.expects(&[Rule::op_rbracket]) {
+            return None;
+        }
+        Some(if self.is_after_list() {
+            Problem::new(self.line, format!("this line is written {form}"))
+        } else {
+            self.unexpected().help(format!("this line is written {form}"))
+        })
+    }
+
+    fn no_statement(&self) -> Option<Problem> {
+        let is_indented = self.line().starts_with([' ', '\t']);
+        let help =
+            if is_indented { "a list goes on over several lines only in parentheses" } else { EXAMPLES };
+        let problem = Problem::new(self.line, "this line is no statement or constraint").help(help);
+        self.expects(&[Rule::kw_extends, Rule::kw_never]).then_some(problem)
+    }
+
+    fn no_repair(&self) -> Option<Problem> {
+        let help = "end it with `else` and one of `wrap X`, `join X`, `split`, `unwrap`, `drop`, `escape`, `rename X`";
+        let problem = Problem::new(self.line, "this constraint names no repair").help(help);
+        (self.expects(&[Rule::kw_else]) && !self.line().contains('{')).then_some(problem)
+    }
+
+    fn unexpected(&self) -> Problem {
+        let mut phrases = Vec::new();
+        for phrase in self.expected.iter().filter_map(|&rule| describe(rule)) {
+            intern(&mut phrases, phrase);
+        }
+        let wanted = match phrases.split_last() {
+            None => "something else".to_owned(),
+            Some((last, [])) => last.clone(),
+            Some((last, others)) => format!("{} or {last}", others.join(", ")),
+        };
+        let keywords = phrases.iter().filter_map(|phrase| phrase.strip_prefix('`')?.strip_suffix('`'));
+        Problem::new(self.found, format!("expected {wanted}, found {}", self.quote_found()))
+            .suggest(&self.text[self.found.start..self.found.end], keywords)
+    }
+
+    fn quote_found(&self) -> String {
+        match self.rest().chars().next() {
+            None => "the end of the file".to_owned(),
+            Some('\n') => "the end of the line".to_owned(),
+            Some(space) if space.is_whitespace() => format!("the space U+{:04X}", u32::from(space)),
+            Some(_) => format!("`{}`", &self.text[self.found.start..self.found.end]),
+        }
+    }
+}
+
+/// Unchecked, `allow x-*` would read as `x-` and `*`, and `drop div#ad` as `drop div` and a comment.
+pub fn joined_name(rest: &str, name: Span) -> Option<Problem> {
+    let next = rest.chars().next()?;
+    let help = match next {
+        '#' => "an id is tested with `*[id=\"name\"]`, and a comment has a space before it",
+        '*' | '-' | '@' | ':' | '.' | '_' | 'a'..='z' | 'A'..='Z' | '0'..='9' => {
+            "names have spaces between them; the only patterns are `*`, `*-*`, `*:*`, and `data-*` for attributes"
+        }
+        _ => return None,
+    };
+    Some(
+        Problem::new(Span { end: name.end + 1, ..name }, format!("unexpected `{next}` in a name")).help(help),
+    )
+}
+
+/// Unchecked, `* keeps * - style` would keep `style`.
+pub fn subtracted_word(word: &str, span: Span) -> Option<Problem> {
+    let problem = Problem::new(span, "only a list of elements can subtract").help("name what is to stay");
+    word.starts_with('-').then_some(problem)
 }
 
 fn describe(rule: Rule) -> Option<String> {
