@@ -25,6 +25,9 @@ pub use case::Case;
 #[doc = include_str!("../../docs/output.md")]
 struct Manual;
 
+/// The names of the shipped rules that have states.
+pub const PRESETS: [&str; 5] = ["whatwg", "html5", "strict", "safe", "classic"];
+
 /// A path from the root of the checkout.
 pub fn project(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(relative)

@@ -4,13 +4,12 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use normalizer::{Rules, presets};
+use normalizer::Rules;
 use normalizer_rules::compiler::{self, Compiled};
-use normalizer_rules::shipped;
-use normalizer_tests::project;
+use normalizer_tests::{PRESETS, project};
 
 /// The pages whose `console` blocks need nothing but the page's own `rules` blocks.
-const PAGES: [&str; 9] = [
+const PAGES: [&str; 10] = [
     "README.md",
     "docs/tutorial.md",
     "docs/language.md",
@@ -18,6 +17,7 @@ const PAGES: [&str; 9] = [
     "docs/safe.md",
     "docs/recipes.md",
     "docs/library.md",
+    "docs/output.md",
     "docs/command.md",
     "docs/pages-as-data.md",
 ];
@@ -95,7 +95,7 @@ fn quoted_files_are_current() {
 
 #[test]
 fn shipped_files_pass_their_own_tests() {
-    for name in shipped::names().filter(|name| presets::named(name).is_some()) {
+    for name in PRESETS {
         assert!(run_test_lines(compiler::compile_shipped(name).unwrap().unwrap()) > 0, "{name}");
     }
 }

@@ -3,9 +3,7 @@
 use normalizer::presets::{self, HTML5};
 use normalizer::{Encoding, Error, Format, Layout, Limits, Normalizer};
 use normalizer_tests::check::{self, same};
-use normalizer_tests::{chunks, random};
-
-use crate::rules_files::PRESETS;
+use normalizer_tests::{PRESETS, chunks, random};
 
 type Change = fn(&mut Limits);
 

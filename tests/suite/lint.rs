@@ -3,7 +3,7 @@
 use normalizer::Rules;
 use normalizer::presets::{self, HTML5, STRICT};
 use normalizer_tests::check::{self, Verdict};
-use normalizer_tests::{Case, random, shared};
+use normalizer_tests::{Case, PRESETS, random, shared};
 
 const VALID: &[&str] = &[
     "<title>Every tag left out that may be</title><p>One<p>Two<ul><li>a<li>b</ul><dl><dt>a<dd>b<dt>c<dd>d</dl>",
@@ -72,7 +72,7 @@ fn findings_lie_within_the_input() {
     let mut cases = vec![Case::new("the fuzzer", "<ca\0\0\0\0n>")];
     cases.extend(random::cases(3_000));
     check::all(&cases, |case| {
-        for name in crate::rules_files::PRESETS {
+        for name in PRESETS {
             for finding in case.normalizer(presets::named(name).unwrap()).lint(&case.input)? {
                 case.input.get(finding.span.clone()).ok_or(format!("{name}: {finding:?} is outside"))?;
             }

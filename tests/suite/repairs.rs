@@ -1,4 +1,4 @@
-//! The exact output of each repair, in the cases that the recipes do not show.
+//! The exact output of lists, conditions and repairs, in the cases that the recipes do not show.
 
 use normalizer::Rules;
 
@@ -123,14 +123,4 @@ fn the_context_can_be_subtracted_from_the_parents() {
 #[test]
 fn a_new_category_leaves_the_inherited_one_of_its_name() {
     check(&[("@block = span\nunwrap @block", "<p><span>a</span><div>b", "<p>a</p><div>b</div>")]);
-}
-
-#[test]
-fn files_are_read_as_editors_save_them() {
-    for text in ["\u{FEFF}extends safe\r\n\tunwrap\tB  # bold\r\n", "extends safe\runwrap B\r"] {
-        assert_eq!(
-            Rules::from_source("saved.rules", text).unwrap().normalize("<b>a</b><i>").unwrap(),
-            "a<i></i>"
-        );
-    }
 }

@@ -4,9 +4,7 @@ use std::fs;
 
 use normalizer::{Rules, presets};
 use normalizer_tests::check::{self, same};
-use normalizer_tests::{Case, events, policies, project, random};
-
-pub const PRESETS: [&str; 5] = ["whatwg", "html5", "strict", "safe", "classic"];
+use normalizer_tests::{Case, PRESETS, events, policies, project, random};
 
 fn fragment(rules: &Rules, input: &str) -> String {
     rules.options().context("body").normalize(input).unwrap()
@@ -87,7 +85,9 @@ fn a_file_means_the_same_however_an_editor_saved_it() {
     let source = fs::read_to_string(project("examples/recipes/editor.rules")).unwrap();
     let saved = [
         source.replace('\n', "\r\n"),
+        source.replace('\n', "\r"),
         source.replace("  ", "\t"),
+        source.replace("  ", "\u{A0} "),
         format!("\u{FEFF}{source}"),
         source.replace("img", "IMG").replace("strong", "Strong"),
         source.trim_end().to_owned(),

@@ -6,9 +6,7 @@ use normalizer::presets::{self, HTML5, WHATWG};
 use normalizer::{Encoding, Event, Format, Layout, Normalizer};
 use normalizer_tests::check::{self, Verdict, same};
 use normalizer_tests::events::{self, TreeBuilder};
-use normalizer_tests::{Case, chunks, random, shared};
-
-use crate::rules_files::PRESETS;
+use normalizer_tests::{Case, PRESETS, chunks, random, shared};
 
 const SIZES: [usize; 5] = [1, 2, 7, 64, 4096];
 

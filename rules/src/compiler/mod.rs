@@ -72,6 +72,7 @@ pub fn compile_file(path: &Path) -> Result<Compiled, RulesError> {
 }
 
 /// Compiles the rules file at `path` from `folder`. Messages show `path` alone.
+#[doc(hidden)]
 pub fn compile_file_in(folder: &Path, path: &Path) -> Result<Compiled, RulesError> {
     compile(
         File::read(&folder.join(path), path.display().to_string()).map_err(|why| RulesError::plain(&why))?,

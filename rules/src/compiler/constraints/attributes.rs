@@ -27,6 +27,12 @@ struct Entry<T> {
     value: T,
 }
 
+impl<T> Entry<T> {
+    fn covers(&self, name: &str) -> bool {
+        self.name.strip_suffix('*').map_or(self.name == name, |prefix| name.starts_with(prefix))
+    }
+}
+
 /// Adds the entries that are about a kind to a table.
 fn append_for<'e, T: Copy + 'e>(
     table: &mut Vec<T>,
@@ -70,44 +76,39 @@ impl Builder<'_, '_> {
         })
     }
 
-    pub(super) fn attributes(&mut self, has_allow: bool) -> Attributes {
-        let (mut tables, mut kept, mut assignments) = (Attributes::default(), Vec::new(), Vec::new());
+    fn kept(&mut self) -> Vec<Entry<Kept>> {
+        let mut kept = Vec::new();
         for statement in self.compiler.statements() {
-            match &statement.form {
-                Form::Keeps { list, names } => {
-                    let (selection, origin) =
-                        (self.compiler.select(list), self.compiler.origin(statement.span));
-                    // `keeps` alone keeps nothing, as no attribute has an empty name.
-                    for name in
-                        names.iter().map(|name| name.text.as_str()).chain(names.is_empty().then_some(""))
-                    {
-                        kept.push(self.entry(&selection, name, |about| Kept { about, origin }));
-                    }
-                }
-                Form::Assign { list, value } => {
-                    for (selection, name) in self.attribute_targets(list) {
-                        self.compiler.expect_whole_name(&name);
-                        assignments.push(self.assignment(
-                            &selection,
-                            &name.text.to_ascii_lowercase(),
-                            &value.text,
-                        ));
-                    }
-                }
-                _ => {}
+            let Form::Keeps { list, names } = &statement.form else { continue };
+            let (selection, origin) = (self.compiler.select(list), self.compiler.origin(statement.span));
+            // `keeps` alone keeps nothing, as no attribute has an empty name.
+            for name in names.iter().map(|name| name.text.as_str()).chain(names.is_empty().then_some("")) {
+                kept.push(self.entry(&selection, name, |about| Kept { about, origin }));
             }
         }
-        let url_rules = self.url_rules(has_allow, &mut tables.schemes);
+        kept
+    }
 
+    fn assignments(&mut self) -> Vec<Entry<Assignment>> {
+        let mut assignments = Vec::new();
+        for statement in self.compiler.statements() {
+            let Form::Assign { list, value } = &statement.form else { continue };
+            for (selection, name) in self.attribute_targets(list) {
+                self.compiler.expect_whole_name(&name);
+                assignments.push(self.assignment(&selection, &name.text.to_ascii_lowercase(), &value.text));
+            }
+        }
+        assignments
+    }
+
+    pub(super) fn attributes(&mut self, has_allow: bool) -> Attributes {
+        let (mut tables, kept, assignments) = (Attributes::default(), self.kept(), self.assignments());
+        let url_rules = self.url_rules(has_allow, &mut tables.schemes);
         for kind in self.compiler.vocabulary.elements().iter() {
             let subject = &mut self.subjects[kind.index()];
             let own: Vec<_> = kept.iter().filter(|entry| entry.maybe.contains(kind)).collect();
-            let keeps = |kept: &str, name: &str| {
-                kept.strip_suffix('*').map_or(kept == name, |prefix| name.starts_with(prefix))
-            };
-            let urls = url_rules
-                .iter()
-                .filter(|rule| !has_allow || own.iter().any(|kept| keeps(&kept.name, &rule.name)));
+            let urls =
+                url_rules.iter().filter(|rule| !has_allow || own.iter().any(|kept| kept.covers(&rule.name)));
             subject.url_rules = append_for(&mut tables.url_rules, kind, urls, |rule| &mut rule.about);
             subject.assignments =
                 append_for(&mut tables.assignments, kind, &assignments, |line| &mut line.about);

@@ -12,7 +12,7 @@ use crate::tables::{Kind, Scope, traits};
 #[derive(PartialEq)]
 pub enum Question {
     Ancestors { opens: Selection, until: Selection },
-    Local(Local),
+    Local(Box<Local>),
 }
 
 #[derive(Default, PartialEq)]
@@ -35,12 +35,13 @@ pub struct After {
 impl Question {
     /// Is the parent, which is one of `parents`, in the selection?
     pub fn parent(parents: Kinds, selection: &Selection) -> Self {
-        Self::Local(Local { tested_parents: parents, selected: selection.among(parents), ..Local::default() })
+        let selected = selection.among(parents);
+        Self::Local(Box::new(Local { tested_parents: parents, selected, ..Local::default() }))
     }
 
     /// Has the parent, which is one of `parents`, had such a child?
     pub fn sibling(parents: Kinds, after: After) -> Self {
-        Self::Local(Local { ordered_parents: parents, after: Some(after), ..Local::default() })
+        Self::Local(Box::new(Local { ordered_parents: parents, after: Some(after), ..Local::default() }))
     }
 
     /// Takes on another question, if one bit can answer both.
@@ -95,9 +96,14 @@ impl Builder<'_, '_> {
         let scopes = questions.map(|(index, question)| {
             let (opens, until, ordered, after) = match question {
                 Question::Ancestors { opens, until } => (opens, until, Kinds::NONE, After::default()),
-                Question::Local(Local { selected, ordered_parents, after, .. }) => {
+                Question::Local(local) => {
                     let everything: Kinds = self.compiler.vocabulary.all().collect();
-                    (selected, everything.into(), ordered_parents, after.unwrap_or_default())
+                    (
+                        local.selected,
+                        everything.into(),
+                        local.ordered_parents,
+                        local.after.unwrap_or_default(),
+                    )
                 }
             };
             let (opened, ended, tested) = (opens.surely(), until.surely(), opens.tested() | until.tested());

@@ -1,10 +1,12 @@
 //! Mistakes in the states that no single rule shows. One function a check.
 
+use std::collections::HashSet;
+
 use super::cells::Cells;
 use super::{Rule, State, Step, Tokens, walk};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::Problem;
-use crate::tables::{Column, Op, StateId};
+use crate::tables::{Column, Op, OriginId, StateId};
 
 pub(super) fn check_rules(compiler: &mut Compiler<'_>, states: &[State], roots: Vec<StateId>) {
     let mut problems = unreachable_states(states, roots);
@@ -136,42 +138,41 @@ fn output_after_text(rule: &Rule) -> Option<Problem> {
 /// Finds a token that `again` hands round a ring of states for ever. A ring that depends on a guard or
 /// on the stack is left to the runtime, which stops it with an error.
 pub(super) fn check_progress(compiler: &mut Compiler<'_>, states: &[State], cells: &Cells) {
-    let next = |state: usize, column: usize| {
-        let start =
-            cells.programs.get(usize::from(cells.cells[state * cells.row_len + column]))?.start as usize;
-        let mut next = state;
-        for (op, origin) in cells.ops[start..].iter().zip(&cells.origins[start..]) {
-            match op {
-                Op::Again => return Some((next, *origin)),
-                Op::Goto(state) | Op::Enter(state) | Op::Call(state) => next = usize::from(state.0),
-                Op::Report(_)
-                | Op::Raise(_)
-                | Op::Lower(_)
-                | Op::Put
-                | Op::Write(_)
-                | Op::Leaf(_)
-                | Op::Foster => {}
-                _ => break,
+    let mut stuck = HashSet::new();
+    for column in 0..cells.row_len {
+        for state in 0..states.len() {
+            let Some((first, origin)) = handed_on(cells, state, column) else { continue };
+            let ring = std::iter::successors(Some(first), |&at| Some(handed_on(cells, at, column)?.0));
+            if ring.take(states.len()).any(|at| at == state) {
+                stuck.insert(origin);
             }
         }
-        None
-    };
-    let mut stuck = Vec::new();
-    for (state, column) in
-        (0..states.len()).flat_map(|state| (0..cells.row_len).map(move |column| (state, column)))
-    {
-        let Some((first, origin)) = next(state, column) else { continue };
-        let ring = std::iter::successors(Some(first), |&at| Some(next(at, column)?.0));
-        if !stuck.contains(&origin) && ring.take(states.len()).any(|at| at == state) {
-            stuck.push(origin);
+    }
+    for rule in rules(states).filter(|rule| stuck.contains(&rule.origin)) {
+        if compiler.is_editable(rule.span) {
+            let problem =
+                Problem::new(rule.span, "`again` cannot progress here: the token comes back to this rule");
+            compiler.report(problem.help("go to a state that takes the token, or end with `ignore`"));
         }
     }
-    let rules = rules(states).filter(|rule| stuck.contains(&rule.origin) && compiler.is_editable(rule.span));
-    let problems: Vec<Problem> = rules
-        .map(|rule| {
-            Problem::new(rule.span, "`again` cannot progress here: the token comes back to this rule")
-                .help("go to a state that takes the token, or end with `ignore`")
-        })
-        .collect();
-    compiler.problems.extend(problems);
+}
+
+/// The state that surely gets a cell's token again, with the stack as it was, and the rule that hands it on.
+fn handed_on(cells: &Cells, mut state: usize, column: usize) -> Option<(usize, OriginId)> {
+    let start = cells.programs.get(usize::from(cells.cells[state * cells.row_len + column]))?.start as usize;
+    for (op, origin) in cells.ops[start..].iter().zip(&cells.origins[start..]) {
+        match op {
+            Op::Again => return Some((state, *origin)),
+            Op::Goto(next) | Op::Enter(next) | Op::Call(next) => state = usize::from(next.0),
+            Op::Report(_)
+            | Op::Raise(_)
+            | Op::Lower(_)
+            | Op::Put
+            | Op::Write(_)
+            | Op::Leaf(_)
+            | Op::Foster => {}
+            _ => break,
+        }
+    }
+    None
 }
