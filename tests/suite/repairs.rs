@@ -121,6 +121,14 @@ fn the_context_can_be_subtracted_from_the_parents() {
 }
 
 #[test]
+fn a_later_context_undoes_an_earlier_one() {
+    check(&[
+        ("document", "a", "<html><head></head><body>a</body></html>"),
+        ("fragment tr", "<td>a", "<td>a</td>"),
+    ]);
+}
+
+#[test]
 fn a_new_category_leaves_the_inherited_one_of_its_name() {
     check(&[("@block = span\nunwrap @block", "<p><span>a</span><div>b", "<p>a</p><div>b</div>")]);
 }

@@ -3,28 +3,25 @@
 use std::collections::HashMap;
 
 use super::Compiler;
-use super::diagnostics::Problem;
+use super::diagnostics::{Problem, Span};
 use super::syntax::{Edit, Form};
 
 pub(super) fn check_statements(compiler: &mut Compiler<'_>) {
-    let mut problems = said_twice(compiler, "what the input is", |form| matches!(form, Form::Context(_)));
-    problems.extend(said_twice(
-        compiler,
-        "what becomes of the elements that no `allow` names",
-        |form| matches!(form, Form::Allow { repairs, .. } if !repairs.is_empty()),
-    ));
+    let mut problems = conflicting_allows(compiler);
     problems.extend(idle_redefinitions(compiler));
     compiler.problems.extend(problems);
 }
 
-/// Within one file: an extending file overrides on purpose.
-fn said_twice(compiler: &Compiler<'_>, what: &str, says_it: fn(&Form) -> bool) -> Vec<Problem> {
+/// Lists add up, so they have one `else`. Within one file: an extending file overrides on purpose.
+fn conflicting_allows(compiler: &Compiler<'_>) -> Vec<Problem> {
     let mut first_by_file = HashMap::new();
-    let lines = compiler.statements().filter(|statement| says_it(&statement.form));
-    let problems = lines.filter_map(|statement| {
-        let first = *first_by_file.entry(statement.span.file).or_insert(statement.span);
-        let message = format!("{} already says {what}", compiler.place(first));
-        (first != statement.span).then(|| Problem::new(statement.span, message).help("say it once"))
+    let problems = compiler.statements().filter_map(|statement| {
+        let Form::Allow { repairs, .. } = &statement.form else { return None };
+        let span = Span { end: repairs.last()?.span.end, ..repairs.first()?.span };
+        let first = *first_by_file.entry(span.file).or_insert(span);
+        let message = format!("{} gives the allow-list another repair", compiler.place(first));
+        let problem = Problem::new(span, message).help("the lists of a file add up to one, with one `else`");
+        (compiler.source(first) != compiler.source(span)).then_some(problem)
     });
     problems.collect()
 }

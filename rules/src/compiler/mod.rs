@@ -135,14 +135,17 @@ impl<'a> Compiler<'a> {
         self.problems.push(problem);
     }
 
-    /// The context that the nearest `fragment` or `document` line sets.
+    /// The context that the last `fragment` or `document` line sets.
     fn context(&mut self) -> Str {
-        let line = self.statements().find_map(|statement| match &statement.form {
+        let lines = self.statements_from_base().filter_map(|statement| match &statement.form {
             Form::Context(item) => Some(item.as_ref()),
             _ => None,
         });
-        let name =
-            line.flatten().and_then(|item| self.element(item)).map(|kind| self.vocabulary.context_name(kind));
+        let name = lines
+            .last()
+            .flatten()
+            .and_then(|item| self.element(item))
+            .map(|kind| self.vocabulary.context_name(kind));
         self.pool.string(&name.unwrap_or_default())
     }
 }
