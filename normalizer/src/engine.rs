@@ -7,13 +7,11 @@ use normalizer_rules::tables::{Namespace, status};
 use crate::error::{Error, Limit};
 use crate::input::{Input, OtherNames};
 use crate::item::{Class, Item, Name, flag};
-use crate::machine::{Machine, Switch};
+use crate::machine::{Machine, Quickly, Switch};
 use crate::options::Normalizer;
 use crate::pass::{Budget, Pass, Stage};
 use crate::tokenizer::Tokenizer;
 use crate::tokenizer::decode::is_space;
-use crate::tokenizer::quick::Receiver;
-use crate::tokenizer::scan::Scanner;
 
 /// Input is taken in steps of at most this many bytes. Between steps the limits are checked and held
 /// events lapse, so a large string needs no more working memory than a stream.
@@ -35,7 +33,7 @@ pub struct Engine {
 
 /// The part of the input that is at hand.
 #[derive(Clone, Copy)]
-pub struct Window<'a> {
+pub struct AtHand<'a> {
     pub text: &'a str,
     /// The offset of its first byte.
     pub base: usize,
@@ -43,7 +41,7 @@ pub struct Window<'a> {
 }
 
 thread_local! {
-    /// Allocating the buffers would take longer than a short fragment does, and skimming would start cold.
+    /// Allocating the buffers would take longer than a short fragment does.
     static SPARE: Cell<Option<Box<Engine>>> = const { Cell::new(None) };
 }
 
@@ -75,31 +73,19 @@ impl Drop for Lent {
 
 impl Engine {
     /// Runs a whole document.
-    #[inline]
-    pub fn run_whole<S: Stage + ?Sized>(
-        options: &Normalizer<'_>,
-        text: &str,
-        out: &mut S,
-    ) -> Result<(), Error> {
-        Lent::new().get().run_steps(options, text, out)
-    }
-
-    pub fn run_steps<S: Stage + ?Sized>(
+    pub fn run_whole(
         &mut self,
         options: &Normalizer<'_>,
         text: &str,
-        out: &mut S,
+        out: &mut dyn Stage,
     ) -> Result<(), Error> {
         self.restart();
         let mut end = 0;
         loop {
             // A trace shows whole tokens.
-            end = if out.watches() & status::TRACING == 0 {
-                text.ceil_char_boundary(end + STEP)
-            } else {
-                text.len()
-            };
-            self.run(options, Window { text: &text[..end], base: 0, is_last: end == text.len() }, out)?;
+            let step = if out.watches() & status::TRACING == 0 { STEP } else { STEP << 12 };
+            end = text.ceil_char_boundary(end + step);
+            self.run(options, AtHand { text: &text[..end], base: 0, is_last: end == text.len() }, out)?;
             if end == text.len() {
                 return Ok(());
             }
@@ -111,15 +97,15 @@ impl Engine {
         self.has_begun = false;
     }
 
-    /// Takes the input that is new in this window, which must reach back to [`Self::needed_from`].
-    pub fn run<S: Stage + ?Sized>(
+    /// Takes the input that is new in what is at hand, which must reach back to [`Self::needed_from`].
+    pub fn run(
         &mut self,
         options: &Normalizer<'_>,
-        window: Window<'_>,
-        out: &mut S,
+        at_hand: AtHand<'_>,
+        out: &mut dyn Stage,
     ) -> Result<(), Error> {
         let Self { tokenizer, machine, names, budget, .. } = self;
-        let Window { text, base, is_last } = window;
+        let AtHand { text, base, is_last } = at_hand;
         let input =
             Input { tables: &options.rules.tables, text, base, is_last, names, flags: machine.flags() };
         let pass = &mut Pass { input, budget, out };
@@ -139,7 +125,7 @@ impl Engine {
             machine.is_swallowing = tokenizer.is_swallowing();
             machine.token(pass, Class::Eof, Item::implied(Name::NONE, end));
         } else {
-            machine.hold.expire(pass, read);
+            machine.hold.pause(pass, read);
             if tokenizer.is_in_markup() && end - read > pass.budget.limits.token {
                 pass.budget.exceed(Limit::Token, read);
             }
@@ -161,8 +147,8 @@ impl Engine {
         self.machine.hold.needed_from().unwrap_or(usize::MAX).min(self.base + self.tokenizer.position())
     }
 
-    /// Copies the open elements' tags out of a window, whose start is about to be dropped.
-    pub fn detach(&mut self, options: &Normalizer<'_>, Window { text, base, is_last }: Window<'_>) {
+    /// Copies the open elements' tags out of the input at hand, whose start is about to be dropped.
+    pub fn detach(&mut self, options: &Normalizer<'_>, AtHand { text, base, is_last }: AtHand<'_>) {
         self.machine.detach(&Input {
             tables: &options.rules.tables,
             text,
@@ -179,10 +165,10 @@ impl Engine {
     }
 }
 
-fn begin<S: Stage + ?Sized>(
+fn begin(
     tokenizer: &mut Tokenizer,
     machine: &mut Machine,
-    pass: &mut Pass<'_, S>,
+    pass: &mut Pass<'_>,
     options: &Normalizer<'_>,
 ) -> Result<(), Error> {
     *pass.budget = Budget::new(options.limits);
@@ -192,7 +178,7 @@ fn begin<S: Stage + ?Sized>(
         | if context.is_some() { status::FRAGMENT } else { 0 };
     tokenizer.reset(options.limits.token);
     machine.begin(pass, context);
-    if let (Some(Switch { mode: Some(mode), .. }), Some(name)) = (machine.switch.take(), context) {
+    if let (Some(Switch { mode: Some((mode, _)), .. }), Some(name)) = (machine.switch.take(), context) {
         // No start tag has been read, so no end tag ends the text.
         tokenizer.switch(mode, name, None);
     }
@@ -214,66 +200,13 @@ fn context(input: &mut Input<'_>, text: &str) -> Result<Name, Error> {
     Ok(input.name_in(name, namespace))
 }
 
-/// The machine, as the tokenizer's receiver.
-struct Feed<'f, 'i, S: ?Sized> {
-    machine: &'f mut Machine,
-    pass: &'f mut Pass<'i, S>,
-}
-
-impl<'i, S: Stage + ?Sized> Receiver<'i> for Feed<'_, 'i, S> {
-    #[inline(always)]
-    fn input(&mut self) -> &mut Input<'i> {
-        &mut self.pass.input
-    }
-
-    #[inline(always)]
-    fn likely_end(&self) -> u32 {
-        self.machine.current().id
-    }
-
-    #[inline(always)]
-    fn may_skim(&mut self) -> bool {
-        self.pass.out.copies().is_some() && self.machine.may_skim()
-    }
-
-    #[inline(always)]
-    fn skim(&mut self, scanner: &mut Scanner, from: usize) -> usize {
-        self.machine.skim(self.pass, scanner, from)
-    }
-
-    #[inline(always)]
-    fn start_tag(&mut self, tag: Item<'_>) -> bool {
-        self.machine.start_tag(self.pass, tag)
-    }
-
-    #[inline(always)]
-    fn end_tag(&mut self, tag: Item<'_>) -> bool {
-        self.machine.end_tag(self.pass, tag)
-    }
-
-    #[inline(always)]
-    fn text(&mut self, text: Item<'_>) {
-        self.machine.text(self.pass, text);
-    }
-}
-
-#[inline(never)]
-fn feed_quickly<S: Stage + ?Sized>(
-    tokenizer: &mut Tokenizer,
-    machine: &mut Machine,
-    pass: &mut Pass<'_, S>,
-) -> Option<Name> {
-    tokenizer.read_quickly(&mut Feed { machine, pass })
-}
-
 /// Hands each token of the input at hand to the machine.
-fn feed<S: Stage + ?Sized>(tokenizer: &mut Tokenizer, machine: &mut Machine, pass: &mut Pass<'_, S>) {
+fn feed(tokenizer: &mut Tokenizer, machine: &mut Machine, pass: &mut Pass<'_>) {
     let longest = pass.budget.limits.token;
     loop {
-        if longest >= Tokenizer::LONGEST_QUICK
-            && let Some(name) = feed_quickly(tokenizer, machine, pass)
-        {
-            switch(tokenizer, machine, &pass.input, name);
+        if longest >= Tokenizer::LONGEST_QUICK && tokenizer.read_quickly(Quickly::new(machine, pass)) {
+            switch(tokenizer, machine, &pass.input);
+            machine.hold.drain(pass);
             continue;
         }
         let Some(token) = tokenizer.next(&mut pass.input) else { return };
@@ -288,15 +221,15 @@ fn feed<S: Stage + ?Sized>(tokenizer: &mut Tokenizer, machine: &mut Machine, pas
             }
         }
         machine.token(pass, token.class, item);
-        switch(tokenizer, machine, &pass.input, token.name);
+        switch(tokenizer, machine, &pass.input);
     }
 }
 
-/// Does what the rules asked of the tokenizer while they handled a token of this name.
+/// Does what the rules asked of the tokenizer.
 #[inline]
-fn switch(tokenizer: &mut Tokenizer, machine: &mut Machine, input: &Input<'_>, name: Name) {
+fn switch(tokenizer: &mut Tokenizer, machine: &mut Machine, input: &Input<'_>) {
     let Some(Switch { mode, skips_newline }) = machine.switch.take() else { return };
-    if let Some(mode) = mode {
+    if let Some((mode, name)) = mode {
         tokenizer.switch(mode, name, (name != Name::NONE).then(|| input.spelling(name)));
     }
     if skips_newline {
@@ -305,7 +238,7 @@ fn switch(tokenizer: &mut Tokenizer, machine: &mut Machine, input: &Input<'_>, n
 }
 
 #[cold]
-fn report_duplicates<S: Stage + ?Sized>(tokenizer: &Tokenizer, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+fn report_duplicates(tokenizer: &Tokenizer, pass: &mut Pass<'_>, tag: Item<'_>) {
     let (tables, message) = (pass.input.tables, pass.input.tables.machine.duplicate);
     for attr in tokenizer.tags.duplicates.iter().take(if pass.is_linting() { usize::MAX } else { 0 }) {
         let (name, element) = (pass.input.attribute_name(&tag, attr), pass.describe(Class::Start, tag.name));

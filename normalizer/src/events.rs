@@ -87,14 +87,14 @@ impl<'a> Element<'a> {
     /// HTML, SVG or MathML.
     #[inline]
     pub fn namespace(&self) -> Namespace {
-        self.0.input.entry(self.0.item.name.kind).namespace
+        self.0.input.entry(self.0.item.name.kind()).namespace
     }
 
     /// Whether the rules give it this role. [`Role::RawText`] follows the scripting flag.
     #[inline]
     pub fn is(&self, role: Role) -> bool {
         let roles = if role == Role::RawText { self.0.input.raw_text_roles() } else { role.bit() };
-        self.0.input.entry(self.0.item.name.kind).roles & roles != 0
+        self.0.item.name.is_any(roles)
     }
 
     /// In the order of the input, without duplicates. An end tag has none.
@@ -145,7 +145,7 @@ impl<'a> Attribute<'a> {
 
     /// Whether a parser puts it in a namespace, as it does `xlink:href` on an SVG element.
     pub fn is_namespaced(&self) -> bool {
-        let on = self.tag.input.entry(self.tag.item.name.kind).namespace;
+        let on = self.tag.input.entry(self.tag.item.name.kind()).namespace;
         self.tag.input.foreign_attribute(on, &self.name()).is_some_and(|(_, known)| known.namespaced)
     }
 

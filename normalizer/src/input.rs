@@ -1,6 +1,7 @@
 //! What gives items their meaning: the rules, the part of the input that is at hand, and the names in it.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use foldhash::HashMap;
 use normalizer_rules::tables::{
@@ -10,7 +11,7 @@ use normalizer_rules::tables::{
 
 use crate::item::{Attr, Item, Name, flag};
 use crate::tokenizer::decode::{Context, decode, lower_name};
-use crate::tokenizer::tag::{lower_word, name_word};
+use crate::tokenizer::names::{lower_word, name_word};
 
 pub struct Input<'a> {
     pub tables: &'a Tables,
@@ -30,62 +31,65 @@ impl<'a> Input<'a> {
         &self.tables.names.entries[kind.index()]
     }
 
+    /// The name of a kind that the rules spell.
+    #[inline(always)]
+    pub fn name_of(&self, kind: Kind) -> Name {
+        self.entry(kind).name
+    }
+
     /// The roles that make an element's text raw, under the scripting flag.
     pub fn raw_text_roles(&self) -> u16 {
         Role::RawText.bit()
             | if self.flags & status::SCRIPTING != 0 { Role::RawTextIfScripting.bit() } else { 0 }
     }
 
-    /// The HTML element that the rules know by a name of this length, whose first eight bytes are `word`.
-    #[inline(always)]
-    pub fn known(&self, word: u64, name: &[u8]) -> Option<Name> {
-        let names = &self.tables.names;
-        let mut at = slot(word, names.multiplier);
-        loop {
-            let kind = Kind(names.slots[at]);
-            if kind == Kind::DOCUMENT {
-                return None;
-            }
-            let entry = &names.entries[kind.index()];
-            if entry.word == word
-                && entry.spelling.len() == name.len()
-                && (name.len() <= 8 || self.tables.bytes(entry.spelling).eq_ignore_ascii_case(name))
-            {
-                return Some(Name { id: u32::from(kind.0), kind, roles: entry.roles });
-            }
-            at = (at + 1) % SLOTS;
-        }
+    /// The HTML element whose name is at these offsets.
+    #[inline(never)]
+    pub fn name_at(&mut self, span: Range<usize>) -> Name {
+        self.name(&self.text[span.start - self.base..span.end - self.base])
     }
 
     /// The HTML element of a name as the source has it.
+    #[inline]
     pub fn name(&mut self, source: &str) -> Name {
-        let lower = lower_name(source);
-        self.known(pack(lower.as_bytes()), lower.as_bytes()).unwrap_or_else(|| {
-            let name = self.names.intern(&lower);
-            Name { roles: self.entry(name.kind).roles, ..name }
-        })
+        let (names, lower) = (&self.tables.names, lower_name(source));
+        let word = lower
+            .as_bytes()
+            .first_chunk()
+            .map_or_else(|| pack(lower.as_bytes()), |&word| u64::from_le_bytes(word));
+        let kinds = (slot(word, names.multiplier)..).map(|at| Kind(names.slots[at % SLOTS]));
+        for kind in kinds.take_while(|&kind| kind != Kind::DOCUMENT) {
+            let entry = self.entry(kind);
+            if entry.word == word
+                && (lower.len() < 8 || self.tables.bytes(entry.spelling) == lower.as_bytes())
+            {
+                return self.name_of(kind);
+            }
+        }
+        let name = self.names.intern(&lower);
+        self.name_of(name.kind()).with_id(name.id())
     }
 
     /// The same name in a namespace.
     #[inline]
     pub fn name_in(&self, name: Name, namespace: Namespace) -> Name {
-        let entry = self.entry(name.kind);
+        let entry = self.entry(name.kind());
         let kind = match namespace {
-            Namespace::Html => name.kind,
+            Namespace::Html => name.kind(),
             Namespace::Svg => entry.svg,
             Namespace::MathMl => entry.math,
         };
-        Name { kind, roles: self.entry(kind).roles, ..name }
+        self.name_of(kind).with_id(name.id())
     }
 
     /// A name as it is written.
     #[inline]
     pub fn spelling(&self, name: Name) -> &str {
-        let spelling = self.entry(name.kind).spelling;
+        let spelling = self.entry(name.kind()).spelling;
         if !spelling.is_empty() {
             return self.tables.str(spelling);
         }
-        match self.tables.names.entries.get(name.id as usize) {
+        match self.tables.names.entries.get(name.id() as usize) {
             Some(entry) => self.tables.str(entry.spelling),
             None => self.names.spelling(name),
         }
@@ -180,7 +184,7 @@ impl<'a> Input<'a> {
 
     /// Gives a foreign element's attributes their capitals. Returns false, and leaves `out`, if none has any.
     pub fn respell(&self, tag: &Item<'_>, out: &mut Vec<Attr>) -> bool {
-        let (on, mut changed) = (self.entry(tag.name.kind).namespace, false);
+        let (on, mut changed) = (self.entry(tag.name.kind()).namespace, false);
         for (index, attr) in tag.attributes.iter().enumerate() {
             if self.tables.names.respelled_attributes[attr.name_range().len().min(31)] >> attr.bit & 1 != 0
                 && let Some((spelling, known)) =
@@ -222,7 +226,7 @@ impl OtherNames {
             self.spellings.push(Box::default());
             self.spellings.len() as u32 - 1
         });
-        let name = Name { id: Self::FIRST_ID + index, kind: Kind::unnamed(lower.as_bytes()), roles: 0 };
+        let name = Name::new(Self::FIRST_ID + index, Kind::unnamed(lower.as_bytes()), 0);
         self.spellings[index as usize] = lower.into();
         self.ids.insert(lower.into(), name);
         self.fresh += lower.len() + Self::OVERHEAD;
@@ -230,7 +234,7 @@ impl OtherNames {
     }
 
     fn spelling(&self, name: Name) -> &str {
-        let index = name.id.wrapping_sub(Self::FIRST_ID) as usize;
+        let index = name.id().wrapping_sub(Self::FIRST_ID) as usize;
         self.spellings.get(index).map_or("", |spelling| spelling)
     }
 
@@ -242,13 +246,13 @@ impl OtherNames {
     /// Forgets all other names, so that endless distinct names stream in bounded memory.
     pub fn sweep(&mut self, in_use: impl Iterator<Item = Name>) {
         let mut used = vec![false; self.spellings.len()];
-        for index in in_use.map(|name| name.id.wrapping_sub(Self::FIRST_ID) as usize) {
+        for index in in_use.map(|name| name.id().wrapping_sub(Self::FIRST_ID) as usize) {
             if let Some(used) = used.get_mut(index) {
                 *used = true;
             }
         }
         self.ids.retain(|_, name| {
-            let index = name.id - Self::FIRST_ID;
+            let index = name.id() - Self::FIRST_ID;
             if !used[index as usize] {
                 self.spellings[index as usize] = Box::default();
                 self.free.push(index);

@@ -2,33 +2,10 @@
 
 use std::sync::Arc;
 
-use normalizer_rules::tables::{Kind, Role, status};
+pub use normalizer_rules::tables::Name;
+use normalizer_rules::tables::status;
 
 use crate::input::Input;
-
-/// An element's name. Two elements have the same `id` if they are spelled alike, whatever their namespace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Name {
-    pub id: u32,
-    pub kind: Kind,
-    /// Of that kind, at hand for the stages that ask about every element.
-    pub roles: u16,
-}
-
-impl Name {
-    pub const NONE: Self = Self { id: u32::MAX, kind: Kind::TEXT, roles: 0 };
-
-    /// The name of a kind that the rules spell.
-    pub fn of(input: &Input<'_>, kind: Kind) -> Self {
-        let entry = input.entry(kind);
-        Self { id: u32::from(entry.html.0), kind, roles: entry.roles }
-    }
-
-    #[inline(always)]
-    pub fn is(self, role: Role) -> bool {
-        self.roles & role.bit() != 0
-    }
-}
 
 /// What an [`Item`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +29,7 @@ pub enum Class {
 /// Bits of [`Item::flags`].
 pub mod flag {
     pub const SELF_CLOSING: u16 = super::status::SELF_CLOSING as u16;
-    /// Its span of the input is already what the HTML writer would write.
+    /// Its span of the input is already what the HTML writer would write, apart from [`HAS_CR`].
     pub const VERBATIM: u16 = 1 << 1;
     /// Text in which `&` starts no character reference.
     pub const LITERAL: u16 = 1 << 2;
@@ -70,12 +47,16 @@ pub mod flag {
     pub const HAD_DUPLICATES: u16 = 1 << 8;
     /// A start tag that may get [`Class::LateAttributes`](super::Class).
     pub const GATHERS: u16 = 1 << 9;
-    /// A start tag that has attributes, though they are not listed. It is only ever saved, not sent.
-    pub const SKIMMED: u16 = 1 << 10;
-    /// Text that is verbatim once each CRLF has lost its CR, as most of a page from Windows is.
-    pub const VERBATIM_BUT_CR: u16 = 1 << 11;
-    /// What text has until the tokenizer finds otherwise.
-    pub const PLAIN_TEXT: u16 = VERBATIM | VERBATIM_BUT_CR | DECODED;
+    /// It may have CRs, which a writer that copies it has to turn into newlines.
+    pub const HAS_CR: u16 = 1 << 10;
+    /// A start tag that is verbatim but for the space or slash before its `>`.
+    pub const VERBATIM_BUT_CLOSE: u16 = 1 << 11;
+    /// Raw text that is verbatim in the element that it was read in.
+    pub const VERBATIM_IF_RAW: u16 = 1 << 12;
+    /// On the tape only: its source is the tape's own.
+    pub const OWNED: u16 = 1 << 13;
+    /// The flags that let a writer copy from the input.
+    pub const AS_READ: u16 = VERBATIM | VERBATIM_BUT_CLOSE | VERBATIM_IF_RAW;
 }
 
 /// A token or an event.
@@ -87,7 +68,7 @@ pub struct Item<'a> {
     /// Offsets in the whole input. They are equal for what the input did not spell out.
     pub start: usize,
     pub end: usize,
-    /// Its source, if that is not the span; never with [`flag::VERBATIM`].
+    /// Its source, if that is not the span; never with [`flag::AS_READ`].
     pub own: Option<&'a str>,
     pub attributes: &'a [Attr],
 }
@@ -119,17 +100,18 @@ impl<'a> Item<'a> {
         Self { flags: self.flags & !flags, ..self }
     }
 
+    /// The same item, which can no longer be written by copying its source.
+    #[inline(always)]
+    pub fn rewritten(self) -> Self {
+        self.without(flag::AS_READ)
+    }
+
     /// The same item, for a function that is not inlined. Handing over the original would keep it in memory
     /// on the paths that do not call that function, where it otherwise stays in registers.
     #[inline(always)]
     pub fn by_value(self) -> Self {
-        let Self { name: Name { id, kind, roles }, flags, start, end, own, attributes } = self;
-        Self { name: Name { id, kind, roles }, flags, start, end, own, attributes }
-    }
-
-    #[inline(always)]
-    pub fn has_attributes(&self) -> bool {
-        !self.attributes.is_empty() || self.has(flag::SKIMMED)
+        let Self { name, flags, start, end, own, attributes } = self;
+        Self { name, flags, start, end, own, attributes }
     }
 
     #[inline(always)]
@@ -142,7 +124,12 @@ impl<'a> Item<'a> {
     where
         's: 'a,
     {
-        self.own.unwrap_or_else(|| &input.text[self.start - input.base..self.end - input.base])
+        self.own.unwrap_or_else(|| self.span_in(input))
+    }
+
+    #[inline(always)]
+    pub fn span_in<'s>(&self, input: &Input<'s>) -> &'s str {
+        &input.text[self.start - input.base..self.end - input.base]
     }
 
     /// Bytes that hold the source, with the range where it stands in them.
@@ -200,6 +187,8 @@ impl Attr {
     /// The offsets are in the rules' strings.
     pub const ASSIGNED: u8 = 1 << 5;
     pub const NULL_IN_NAME: u8 = 1 << 6;
+    /// The flags by which its name is not simply its source in lower case.
+    pub const ODD_NAME: u8 = Self::RESPELLED | Self::ASSIGNED | Self::NULL_IN_NAME;
 
     #[inline(always)]
     pub fn has(&self, flags: u8) -> bool {
@@ -229,7 +218,8 @@ pub struct SavedTag {
 impl SavedTag {
     #[inline(always)]
     pub fn of(item: &Item<'_>) -> Self {
-        let len = if !item.has_attributes() { 0 } else { item.own.map_or(item.end - item.start, str::len) };
+        let len =
+            if item.attributes.is_empty() { 0 } else { item.own.map_or(item.end - item.start, str::len) };
         Self { start: item.start, len, own: item.own.filter(|_| len > 0).map(Arc::from) }
     }
 

@@ -2,14 +2,15 @@
 
 use std::io;
 
-use crate::engine::Engine;
+use crate::engine::Lent;
 use crate::error::Error;
 use crate::events::{Event, Events, Sink};
 use crate::findings::{Finding, Step, Tracer};
 use crate::limits::Limits;
+use crate::pass::Stage;
 use crate::rules::Rules;
 use crate::stream::{EventStream, Stream};
-use crate::write::{AnyWriter, NewDeclarer, Purpose, Writer};
+use crate::write::{AnyWriter, NewDeclarer, Purpose};
 
 /// What the output is written as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -155,16 +156,13 @@ impl<'r> Normalizer<'r> {
     pub(crate) fn write(&self, html: &str, declarer: Option<NewDeclarer>) -> Result<String, Error> {
         let capacity = html.len() + html.len() / 8 + 128;
         let purpose = Purpose { merges_within: Some(self.limits.hold), capacity, declarer };
-        match &mut AnyWriter::new(self, purpose) {
-            AnyWriter::Html(writer) => {
-                Engine::run_whole(self, html, writer).map(|()| writer.buffer().take_string())
-            }
-            AnyWriter::Other(writer) => self.run(html, &mut **writer).map(|()| writer.buffer().take_string()),
-        }
+        let mut writer = AnyWriter::new(self, purpose);
+        self.run(html, writer.as_dyn())?;
+        Ok(writer.as_dyn().buffer().take_string())
     }
 
-    fn run(&self, html: &str, stage: &mut dyn crate::pass::Stage) -> Result<(), Error> {
-        Engine::run_whole(self, html, stage)
+    fn run(&self, html: &str, stage: &mut dyn Stage) -> Result<(), Error> {
+        Lent::new().get().run_whole(self, html, stage)
     }
 
     /// Hands the balanced events of a string to a sink, and writes nothing.

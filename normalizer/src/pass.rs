@@ -4,6 +4,7 @@ use normalizer_rules::tables::{Kind, OriginId, StateId, Str, status};
 
 use crate::error::{Error, Limit};
 use crate::findings::{Finding, Origin};
+use crate::hold::tape::{Entry, Slot, Tape};
 use crate::input::Input;
 use crate::item::{Class, Item, Name};
 use crate::limits::Limits;
@@ -23,13 +24,28 @@ pub trait Stage {
     /// A comment, a processing instruction, a doctype or late attributes.
     fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>);
 
-    /// If it would now write any stretch of tokens in normal form as it stands, the roles that must not occur there.
-    fn copies(&self) -> Option<u16> {
-        None
+    /// Takes events that stand together on a tape. This loop is compiled for each stage.
+    fn batch(&mut self, input: &Input<'_>, tape: &Tape, entries: &[Entry]) {
+        for entry in entries {
+            self.entry(input, tape, entry);
+        }
     }
 
-    /// Takes such a stretch, by its offsets, in place of its events.
-    fn copy(&mut self, _input: &Input<'_>, _start: usize, _end: usize) {}
+    #[inline(always)]
+    fn entry(&mut self, input: &Input<'_>, tape: &Tape, entry: &Entry) {
+        match entry.slot {
+            Slot::Event(Class::Text) => self.text(input, tape.item(entry)),
+            Slot::Event(Class::End) => self.end(input, tape.item(entry)),
+            Slot::Event(Class::Start) | Slot::Void => {
+                self.start(input, tape.item(entry));
+                if entry.slot == Slot::Void {
+                    self.end(input, Item::implied(entry.name, entry.end()));
+                }
+            }
+            Slot::Event(class) => self.other(input, class, tape.item(entry)),
+            _ => {}
+        }
+    }
 
     /// The input at hand is used up, and spans of it may not be valid after this.
     fn pause(&mut self, _input: &Input<'_>) {}
@@ -58,19 +74,26 @@ pub trait Stage {
     fn step(&mut self, _input: &Input<'_>, _token: Item<'_>, _state: StateId, _rules: &[OriginId]) {}
 }
 
+/// The stages that make markup. They are counted apart, since how their work interleaves depends on the chunks.
+#[derive(Clone, Copy)]
+pub enum Maker {
+    Machine,
+    Constraints,
+}
+
 /// The limits, and how a document stands against them.
 #[derive(Default)]
 pub struct Budget {
     pub limits: Limits,
-    /// Bytes of markup that were made and not read.
-    generated: usize,
+    /// By [`Maker`]: bytes of markup that were made and not read.
+    generated: [usize; 2],
     /// The first error. The pipeline stays consistent after one, and stops when the input at hand is used up.
     pub error: Option<Error>,
 }
 
 impl Budget {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, generated: 0, error: None }
+        Self { limits, generated: [0; 2], error: None }
     }
 
     #[cold]
@@ -79,22 +102,23 @@ impl Budget {
     }
 
     /// Counts markup that is made at an offset. Returns whether it may be.
-    pub fn generate(&mut self, bytes: usize, at: usize) -> bool {
-        self.generated = self.generated.saturating_add(bytes);
-        if self.generated > self.limits.output_for(at) {
+    pub fn generate(&mut self, maker: Maker, bytes: usize, at: usize) -> bool {
+        let generated = &mut self.generated[maker as usize];
+        *generated = generated.saturating_add(bytes);
+        if *generated > self.limits.output_for(at) {
             self.exceed(Limit::Output, at);
         }
         self.error.is_none()
     }
 }
 
-pub struct Pass<'a, S: ?Sized> {
+pub struct Pass<'a> {
     pub input: Input<'a>,
     pub budget: &'a mut Budget,
-    pub out: &'a mut S,
+    pub out: &'a mut dyn Stage,
 }
 
-impl<S: Stage + ?Sized> Pass<'_, S> {
+impl Pass<'_> {
     #[inline(always)]
     pub fn is_linting(&self) -> bool {
         self.input.flags & status::LINTING != 0
@@ -102,8 +126,8 @@ impl<S: Stage + ?Sized> Pass<'_, S> {
 
     /// Counts an element that is made at an offset, from a start tag with this source or from none.
     /// Returns whether it may be.
-    pub fn generate_element(&mut self, name: Name, source: &str, at: usize) -> bool {
-        self.budget.generate(source.len() + 2 * self.input.spelling(name).len() + "<></>".len(), at)
+    pub fn generate_element(&mut self, maker: Maker, name: Name, source: &str, at: usize) -> bool {
+        self.budget.generate(maker, source.len() + 2 * self.input.spelling(name).len() + "<></>".len(), at)
     }
 
     /// Reports a finding about an item, if anyone asked. `words` fill the other blanks of the sentence.
@@ -136,7 +160,7 @@ impl<S: Stage + ?Sized> Pass<'_, S> {
 
     pub fn describe(&self, class: Class, name: Name) -> String {
         match class {
-            Class::Start if name.kind == Kind::DOCUMENT => "the document".to_owned(),
+            Class::Start if name.kind() == Kind::DOCUMENT => "the document".to_owned(),
             Class::Start | Class::Cutoff | Class::LateAttributes => {
                 format!("<{}>", self.input.spelling(name))
             }

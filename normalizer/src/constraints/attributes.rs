@@ -2,22 +2,10 @@
 
 use normalizer_rules::tables::{About, Assignment, OriginId, TestId, traits};
 
-use super::Constraints;
 use super::urls::allows;
 use crate::input::Input;
-use crate::item::{Attr, Class, Item, flag};
-use crate::pass::{Pass, Stage};
-
-impl Constraints {
-    #[inline(never)]
-    pub(super) fn send_edited<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
-        if edit(pass, &tag, true, &mut self.edited) {
-            pass.out.start(&pass.input, Item { attributes: &self.edited, ..tag.without(flag::VERBATIM) });
-        } else {
-            pass.out.start(&pass.input, tag);
-        }
-    }
-}
+use crate::item::{Attr, Class, Item};
+use crate::pass::Pass;
 
 /// Answers an attribute test about a start tag.
 pub fn probe(input: &Input<'_>, tag: &Item<'_>, test: Option<TestId>) -> bool {
@@ -34,12 +22,7 @@ pub fn probe(input: &Input<'_>, tag: &Item<'_>, test: Option<TestId>) -> bool {
 /// Puts in `out` the attributes that a tag is written with. Returns whether they differ from its own.
 /// Late attributes are not `whole`: what is assigned has been written already.
 #[inline(always)]
-pub fn edit<S: Stage + ?Sized>(
-    pass: &mut Pass<'_, S>,
-    tag: &Item<'_>,
-    whole: bool,
-    out: &mut Vec<Attr>,
-) -> bool {
+pub fn edit(pass: &mut Pass<'_>, tag: &Item<'_>, whole: bool, out: &mut Vec<Attr>) -> bool {
     if pass.is_linting() {
         report_losses(pass, tag, out);
     }
@@ -47,7 +30,7 @@ pub fn edit<S: Stage + ?Sized>(
 }
 
 #[cold]
-fn report_losses<S: Stage + ?Sized>(pass: &mut Pass<'_, S>, tag: &Item<'_>, scratch: &mut Vec<Attr>) {
+fn report_losses(pass: &mut Pass<'_>, tag: &Item<'_>, scratch: &mut Vec<Attr>) {
     let mut lost = Vec::new();
     filter(&pass.input, tag, true, scratch, |attr, reason| lost.push((*attr, reason)));
     for (attr, (template, origin)) in lost {
@@ -67,7 +50,7 @@ fn filter(
     mut on_loss: impl FnMut(&Attr, Reason),
 ) -> bool {
     let policy = &input.tables.policy;
-    let subject = &policy.subjects[tag.name.kind.index()];
+    let subject = &policy.subjects[tag.name.kind().index()];
     let (kept, assignments) = (policy.kept.part(subject.kept), policy.assignments.part(subject.assignments));
     let is_filtered =
         subject.traits & traits::FILTERED != 0 || kept.iter().any(|kept| applies(input, tag, &kept.about));
@@ -126,7 +109,7 @@ fn is_named(input: &Input<'_>, tag: &Item<'_>, attr: &Attr, about: &About) -> bo
 fn applies(input: &Input<'_>, tag: &Item<'_>, about: &About) -> bool {
     let probe =
         |test: Option<_>| test.is_some_and(|test| input.passes(test, |name| input.attribute(tag, name)));
-    about.on.is_none_or(|on| input.tables.selects(on, tag.name.kind, &probe))
+    about.on.is_none_or(|on| input.tables.selects(on, tag.name.kind(), &probe))
 }
 
 fn assigned(&Assignment { about, value, is_plain }: &Assignment) -> Attr {

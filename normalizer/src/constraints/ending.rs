@@ -5,13 +5,13 @@ use normalizer_rules::tables::traits;
 use super::frames::{Frame, Standing};
 use super::repair::Occasion;
 use super::{Constraints, Duty, LEVEL, Undecided};
-use crate::hold::recording::{Recording, Slot};
+use crate::hold::tape::{Slot, Tape};
 use crate::item::{Class, Item};
-use crate::pass::{Pass, Stage};
+use crate::pass::{Maker, Pass};
 
 impl Constraints {
     #[inline(never)]
-    pub(super) fn end<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+    pub(super) fn end(&mut self, pass: &mut Pass<'_>, tag: Item<'_>) {
         if self.dropping != 0 && self.depth > self.dropping {
             self.depth -= LEVEL;
             return;
@@ -36,8 +36,8 @@ impl Constraints {
         self.settle(pass);
     }
 
-    fn may_be_joined<S: Stage + ?Sized>(&self, pass: &Pass<'_, S>, frame: &Frame) -> bool {
-        pass.input.tables.policy.subjects[frame.name.kind.index()].traits & traits::JOINED != 0
+    fn may_be_joined(&self, pass: &Pass<'_>, frame: &Frame) -> bool {
+        pass.input.tables.policy.subjects[frame.name.kind().index()].traits & traits::JOINED != 0
             && (!frame.is_optional || self.pending.is_empty())
     }
 
@@ -52,7 +52,7 @@ impl Constraints {
     }
 
     /// Does what is due at the current depth. Text that was split out has a depth of its own, and no end tag.
-    pub(super) fn do_duties<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, end_tag: Option<Item<'_>>) {
+    pub(super) fn do_duties(&mut self, pass: &mut Pass<'_>, end_tag: Option<Item<'_>>) {
         while let Some((_, duty)) = self.duties.pop_if(|duty| duty.0 == self.depth) {
             let end_tag = end_tag.filter(|tag| !tag.is_implied());
             let keeps_apart = match duty {
@@ -82,7 +82,7 @@ impl Constraints {
     }
 
     /// The element at the current depth has proved empty. It is taken back and starts over.
-    fn judge_empty<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mark: usize) {
+    fn judge_empty(&mut self, pass: &mut Pass<'_>, mark: usize) {
         for index in (self.first_frame_from(self.depth)..self.frames.len()).rev() {
             self.frames[index].is_optional = true;
             self.close_from(pass, index, None);
@@ -90,7 +90,7 @@ impl Constraints {
         while self.duties.pop_if(|duty| duty.0 == self.depth && !matches!(duty.1, Duty::Reopen(_))).is_some()
         {
         }
-        let mut taken = Recording::default();
+        let mut taken = Tape::default();
         // Copies that a split inside it has reopened stay, with their start tags.
         let kept = self.pending.last().map_or(0, |&(last, _)| last as usize + 1);
         for entry in &self.queue.entries[mark..] {
@@ -98,8 +98,8 @@ impl Constraints {
             if matches!(entry.slot, Slot::Note if taken.entries.is_empty())
                 || matches!(entry.slot, Slot::Event(class) if class != Class::Start && !item.is_implied())
             {
-                pass.budget.generate(1, self.position);
-                taken.push(entry.slot, item, 0);
+                pass.budget.generate(Maker::Constraints, 1, self.position);
+                taken.push(entry.slot, &item);
             }
         }
         self.queue.entries.truncate(kept.max(mark));

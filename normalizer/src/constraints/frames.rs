@@ -6,10 +6,10 @@
 use normalizer_rules::tables::{Kind, Role, Subject, Tables, traits};
 
 use super::Constraints;
-use crate::hold::recording::Slot;
+use crate::hold::tape::Slot;
 use crate::input::Input;
 use crate::item::{Class, Item, Name, SavedTag, flag};
-use crate::pass::{Pass, Stage};
+use crate::pass::Pass;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Standing {
@@ -28,7 +28,7 @@ pub struct Frame {
     pub inside: u64,
     /// Its column of the parent-by-child table.
     pub as_parent: u64,
-    /// Its start tag in the input; the length is 0 if that has no attributes.
+    /// Its start tag in the input; the length may be 0 if that has no attributes.
     tag_start: usize,
     tag_len: u32,
     /// The depth of its input element.
@@ -48,13 +48,20 @@ pub struct Frame {
 
 impl Frame {
     #[inline(always)]
-    pub fn plain(tag: &Item<'_>, subject: &Subject, inside: u64, depth: u32) -> Self {
+    pub fn plain(
+        name: Name,
+        tag_start: usize,
+        tag_len: u32,
+        subject: &Subject,
+        inside: u64,
+        depth: u32,
+    ) -> Self {
         Self {
-            name: tag.name,
+            name,
             inside,
             as_parent: subject.as_parent,
-            tag_start: tag.start,
-            tag_len: if tag.has_attributes() { (tag.end - tag.start) as u32 } else { 0 },
+            tag_start,
+            tag_len,
             depth,
             standing: Standing::Element,
             is_busy: false,
@@ -66,15 +73,15 @@ impl Frame {
     }
 
     pub fn root(tables: &Tables, context: Option<Name>) -> Self {
-        let name = context.unwrap_or(Name { kind: Kind::DOCUMENT, ..Name::NONE });
-        let subject = &tables.policy.subjects[name.kind.index()];
+        let name = context.unwrap_or(Name::new(Name::NONE.id(), Kind::DOCUMENT, 0));
+        let subject = &tables.policy.subjects[name.kind().index()];
         let inside = tables.scopes_in(
             0,
-            name.kind,
+            name.kind(),
             subject.opens | subject.tested | tables.policy.context_scopes,
             &|test| test.is_none(),
         );
-        Self::plain(&Item::implied(name, 0), subject, inside, 0)
+        Self::plain(name, 0, 0, subject, inside, 0)
     }
 }
 
@@ -85,42 +92,37 @@ impl Constraints {
     }
 
     /// Opens an element under the top frame. `source` is its tag in the input, which attribute tests see.
-    pub(super) fn push<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        source: Item<'_>,
-        name: Name,
-        waits: bool,
-    ) {
+    pub(super) fn push(&mut self, pass: &mut Pass<'_>, source: Item<'_>, name: Name, waits: bool) {
         let (input, parent) = (&pass.input, self.top());
-        let subject = &input.tables.policy.subjects[name.kind.index()];
+        let subject = &input.tables.policy.subjects[name.kind().index()];
         let probe = |test| super::attributes::probe(input, &source, test);
-        let inside = input.tables.scopes_in(parent.inside, name.kind, subject.tested, &probe);
+        let inside = input.tables.scopes_in(parent.inside, name.kind(), subject.tested, &probe);
         let may_be_split =
             subject.traits & traits::SPLIT != 0 || parent.inside & input.tables.policy.split_scopes != 0;
         let is_plain = name == source.name
             && parent.standing == Standing::Element
             && subject.traits & (traits::JOINED | traits::HIDDEN) == 0;
-        let mut frame = Frame { name, ..Frame::plain(&source, subject, inside, self.depth) };
+        let len = if source.attributes.is_empty() { 0 } else { (source.end - source.start) as u32 };
+        let mut frame = Frame::plain(name, source.start, len, subject, inside, self.depth);
         frame.is_busy = !is_plain;
 
         let mut tag = if name == source.name {
             source
         } else {
-            Item { name, ..source.without(flag::VERBATIM | flag::GATHERS) }
+            Item { name, ..source.without(flag::AS_READ | flag::GATHERS) }
         };
         let mut edited = std::mem::take(&mut self.edited);
         if subject.traits & traits::EDITED != 0 && super::attributes::edit(pass, &tag, true, &mut edited) {
-            tag = Item { attributes: &edited, ..tag.without(flag::VERBATIM) };
+            tag = Item { attributes: &edited, ..tag.rewritten() };
         }
         // While a gap waits for a word, so do inline tags: it reads better before them than inside.
         if waits || may_be_split || self.gap.is_some() && !name.is(Role::BreaksLine) {
-            self.pending.push((self.queue.push(Slot::Event(Class::Start), tag, 0), self.top().inside));
+            self.pending.push((self.queue.push(Slot::Event(Class::Start), &tag), self.top().inside));
         } else {
             self.commit(pass, false);
             self.send(pass, Class::Start, tag);
         }
-        self.note_child(pass, name.kind);
+        self.note_child(pass, name.kind());
         self.frames.push(frame);
         self.edited = edited;
         if source.own.is_some() && !source.attributes.is_empty() {
@@ -161,25 +163,20 @@ impl Constraints {
     }
 
     #[inline]
-    pub(super) fn note_child<S: ?Sized>(&mut self, pass: &Pass<'_, S>, kind: Kind) {
+    pub(super) fn note_child(&mut self, pass: &Pass<'_>, kind: Kind) {
         let parent = self.top_mut();
-        parent.inside = pass.input.tables.scopes_after(parent.inside, parent.name.kind, kind);
+        parent.inside = pass.input.tables.scopes_after(parent.inside, parent.name.kind(), kind);
     }
 
     /// Closes the frames from this index up. `end_tag` is for the lowest of them.
-    pub(super) fn close_from<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        index: usize,
-        end_tag: Option<Item<'_>>,
-    ) {
+    pub(super) fn close_from(&mut self, pass: &mut Pass<'_>, index: usize, end_tag: Option<Item<'_>>) {
         while self.frames.len() > index.max(1) {
             let is_lowest = self.frames.len() == index + 1;
             self.close_top(pass, end_tag.filter(|_| is_lowest));
         }
     }
 
-    fn close_top<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, end_tag: Option<Item<'_>>) {
+    fn close_top(&mut self, pass: &mut Pass<'_>, end_tag: Option<Item<'_>>) {
         let Frame { name, standing, is_optional, is_saved, .. } = *self.top();
         let end_tag = end_tag.filter(|tag| tag.name == name).unwrap_or(Item::implied(name, self.position));
         if let Some((mark, inside)) = self.pending.pop_if(|_| is_optional) {
@@ -208,7 +205,7 @@ impl Constraints {
     }
 
     /// Sends the queue if it has no reason left to wait. Every event ends with this.
-    pub(super) fn settle<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
+    pub(super) fn settle(&mut self, pass: &mut Pass<'_>) {
         if self.pending.is_empty() && self.undecided.is_empty() && self.top().standing != Standing::Lingering
         {
             self.commit(pass, false);
@@ -218,16 +215,16 @@ impl Constraints {
 
     /// Sends all that waits: content has come. `before_word` says that the content starts with a word.
     #[inline]
-    pub(super) fn commit<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, before_word: bool) {
+    pub(super) fn commit(&mut self, pass: &mut Pass<'_>, before_word: bool) {
         if !self.queue.entries.is_empty() {
             self.send_queue(pass, before_word);
         }
     }
 
-    fn send_queue<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, before_word: bool) {
+    fn send_queue(&mut self, pass: &mut Pass<'_>, before_word: bool) {
         let mut queue = std::mem::take(&mut self.queue);
         if before_word && self.gap.is_some() {
-            let separates = |entry: &crate::hold::recording::Entry| match entry.slot {
+            let separates = |entry: &crate::hold::tape::Entry| match entry.slot {
                 Slot::Event(Class::Start) => entry.name.is(Role::BreaksLine),
                 slot => slot == Slot::Event(Class::Text),
             };
@@ -247,12 +244,7 @@ impl Constraints {
     }
 
     /// Puts whitespace or a comment where the output stands. It is no content, so it waits if anything does.
-    pub(super) fn put_filler<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        class: Class,
-        item: Item<'_>,
-    ) {
+    pub(super) fn put_filler(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
         if self.queue.entries.is_empty() && self.top().standing != Standing::Lingering {
             return self.send(pass, class, item);
         }
@@ -260,6 +252,6 @@ impl Constraints {
         if item.end.saturating_sub(first) > pass.budget.limits.hold {
             return pass.budget.exceed(crate::Limit::Hold, item.start);
         }
-        self.queue.push(Slot::Event(class), item, 0);
+        self.queue.push(Slot::Event(class), &item);
     }
 }

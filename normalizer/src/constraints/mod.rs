@@ -1,7 +1,7 @@
 //! The constraints, applied to balanced events and judged against the *output* ancestors.
 //!
-//! Two tests show that no constraint concerns a node, and it passes on as it is; that is all this file
-//! does. The rest is for offenders: `repair`, `split` and `ending` carry out what [`Tables::judge`] plans,
+//! Two tests show that no constraint concerns a node, and it passes on as it is: `plain` does that.
+//! The rest is for offenders: `repair`, `split` and `ending` carry out what [`Tables::judge`] plans,
 //! `frames` keeps the output stack, `text` keeps words apart, and `attributes` filters attributes.
 //!
 //! [`Tables::judge`]: normalizer_rules::tables::Tables::judge
@@ -10,17 +10,18 @@ mod attributes;
 mod ending;
 mod frames;
 mod other;
+mod plain;
 mod repair;
 mod split;
 mod text;
 mod urls;
 
-use normalizer_rules::tables::{Kind, Role, Str, Subject};
+use normalizer_rules::tables::{Kind, Str, Subject};
 
-use crate::hold::recording::Recording;
+use crate::hold::tape::Tape;
 use crate::input::Input;
-use crate::item::{Attr, Class, Item, Name, SavedTag, flag};
-use crate::pass::{Pass, Stage};
+use crate::item::{Attr, Name, SavedTag};
+use crate::pass::Pass;
 use crate::tokenizer::tag::TagReader;
 use frames::{Frame, Standing};
 use split::Copy;
@@ -72,7 +73,7 @@ pub struct Constraints {
     /// For each of the top frames whose start tag is in the queue: where, and its parent's scopes before it came.
     pending: Vec<(u32, u64)>,
     /// Start tags that may yet be taken back, and the whitespace and comments after them.
-    queue: Recording,
+    queue: Tape,
     undecided: Vec<Undecided>,
     duties: Vec<(u32, Duty)>,
     /// What `invert` is about to open inside the offender.
@@ -84,7 +85,7 @@ pub struct Constraints {
     lingered: std::ops::Range<usize>,
     run: Run,
     /// The last byte that a reader sees; a space after a line break.
-    pub last_seen: u8,
+    last_seen: u8,
     /// That and the gap, as they were before each open element that is not rendered.
     hidden: Vec<(u8, Option<&'static str>)>,
     text_subject: Subject,
@@ -97,7 +98,7 @@ pub struct Constraints {
 }
 
 impl Constraints {
-    pub fn begin<S: Stage + ?Sized>(&mut self, pass: &Pass<'_, S>, context: Option<Name>) {
+    pub fn begin(&mut self, pass: &Pass<'_>, context: Option<Name>) {
         self.is_active = pass.input.tables.policy.active;
         if !self.is_active {
             return self.frames.clear();
@@ -116,21 +117,6 @@ impl Constraints {
     }
 
     #[inline(always)]
-    pub fn take<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
-        match class {
-            Class::Start if !self.is_active || self.passes_start(pass, item) => {
-                pass.out.start(&pass.input, item)
-            }
-            Class::End if !self.is_active || self.passes_end(pass, item) => pass.out.end(&pass.input, item),
-            Class::Text if !self.is_active || self.passes_text(pass, item) => {
-                pass.out.text(&pass.input, item)
-            }
-            Class::Start | Class::End | Class::Text => {}
-            _ => self.other(pass, class, item.by_value()),
-        }
-    }
-
-    #[inline(always)]
     fn top(&self) -> &Frame {
         &self.frames[self.frames.len() - 1]
     }
@@ -138,84 +124,6 @@ impl Constraints {
     #[inline(always)]
     fn is_suspect(&self, subject: &Subject) -> bool {
         subject.is_suspect(self.top().inside, self.top().as_parent)
-    }
-
-    /// Returns whether the start tag passes as it is. If not, it has been dealt with.
-    #[inline(always)]
-    fn passes_start<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
-        let subject = &pass.input.tables.policy.subjects[tag.name.kind.index()];
-        self.depth += LEVEL;
-        let needs_saving = tag.own.is_some() && !tag.attributes.is_empty();
-        if self.is_careful || subject.needs_care(self.top().inside, self.top().as_parent) || needs_saving {
-            self.start(pass, tag.by_value());
-            return false;
-        }
-        self.push_frame(subject, tag);
-        self.note_tag(tag.name);
-        if subject.is_edited(tag.has_attributes()) {
-            self.send_edited(pass, tag.by_value());
-            return false;
-        }
-        true
-    }
-
-    #[inline(always)]
-    fn push_frame(&mut self, subject: &Subject, tag: Item<'_>) {
-        let inside = self.top().inside & subject.inherits | subject.opens;
-        self.frames.push(Frame::plain(&tag, subject, inside, self.depth));
-    }
-
-    /// The masks of the current parent, unless something is under way.
-    #[inline(always)]
-    pub fn plain_parent(&self) -> Option<(u64, u64)> {
-        if self.is_active {
-            (!self.is_careful).then(|| (self.top().inside, self.top().as_parent))
-        } else {
-            Some((0, 0))
-        }
-    }
-
-    /// Takes note of a start tag that has been found to pass, and has been written.
-    #[inline(always)]
-    pub fn push_plain(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if self.is_active {
-            self.depth += LEVEL;
-            self.push_frame(&input.tables.policy.subjects[tag.name.kind.index()], tag);
-        }
-    }
-
-    #[inline(always)]
-    fn passes_end<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
-        let top = self.top();
-        if self.is_careful || top.is_busy || top.depth != self.depth {
-            self.end(pass, tag.by_value());
-            return false;
-        }
-        self.frames.pop();
-        self.depth -= LEVEL;
-        self.note_tag(tag.name);
-        true
-    }
-
-    #[inline(always)]
-    fn passes_text<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, text: Item<'_>) -> bool {
-        if self.is_careful || self.is_suspect(&self.text_subject) && !text.has(flag::BLANK) {
-            self.text(pass, text.by_value());
-            return false;
-        }
-        self.note_text(&pass.input, &text);
-        true
-    }
-
-    #[inline(always)]
-    fn note_tag(&mut self, name: Name) {
-        self.last_seen = std::hint::select_unpredictable(name.is(Role::BreaksLine), b' ', self.last_seen);
-    }
-
-    #[inline(always)]
-    fn note_text(&mut self, input: &Input<'_>, text: &Item<'_>) {
-        let (bytes, _, end) = text.bytes(input);
-        self.last_seen = bytes[end - 1];
     }
 
     fn update_care(&mut self) {
@@ -227,7 +135,7 @@ impl Constraints {
             || self.top().standing != Standing::Element;
     }
 
-    pub fn finish<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
+    pub fn finish(&mut self, pass: &mut Pass<'_>) {
         if self.is_active && self.is_careful {
             self.end_run(pass);
             self.close_from(pass, 1, None);

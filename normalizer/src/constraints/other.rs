@@ -5,18 +5,12 @@ use normalizer_rules::tables::{Kind, Outcome};
 use super::repair::Occasion;
 use super::{Constraints, LEVEL};
 use crate::item::{Class, Item};
-use crate::pass::{Pass, Stage};
+use crate::pass::Pass;
 
 impl Constraints {
     /// A comment, a processing instruction, a doctype, late attributes or a tag that was cut off.
     #[inline(never)]
-    pub(super) fn other<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
-        if !self.is_active {
-            return if class == Class::Cutoff {
-            } else {
-                pass.out.other(&pass.input, class, item)
-            };
-        }
+    pub(super) fn other(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
         if self.dropping != 0 {
             return;
         }
@@ -24,7 +18,7 @@ impl Constraints {
         self.position = item.start;
         match class {
             Class::Cutoff => {
-                if self.judge(pass, &item, item.name.kind, false).0 == Outcome::Escape {
+                if self.judge(pass, &item, item.name.kind(), false).0 == Outcome::Escape {
                     self.escape(pass, item);
                 }
             }
@@ -35,7 +29,7 @@ impl Constraints {
         self.settle(pass);
     }
 
-    fn comment<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
+    fn comment(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
         // A comment that offends nobody stays in an open wrapper, like whitespace.
         if self.judge(pass, &item, Kind::COMMENT, false).1.violated().is_empty() {
             return self.put_filler(pass, class, item);
@@ -58,7 +52,7 @@ impl Constraints {
         self.depth -= LEVEL;
     }
 
-    fn late_attributes<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+    fn late_attributes(&mut self, pass: &mut Pass<'_>, tag: Item<'_>) {
         let own = self.first_frame_from(self.depth);
         if self.frames.get(own).is_none_or(|frame| frame.name != tag.name || frame.is_optional) {
             return;

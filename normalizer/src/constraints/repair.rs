@@ -4,9 +4,9 @@ use normalizer_rules::tables::{BARE, Kind, MAX_REPAIRS, Node, Outcome, Place, Pl
 
 use super::frames::{Frame, Standing};
 use super::{Constraints, Duty, LEVEL, Undecided};
-use crate::hold::recording::Slot;
-use crate::item::{Class, Item, Name};
-use crate::pass::{Pass, Stage};
+use crate::hold::tape::Slot;
+use crate::item::{Class, Item};
+use crate::pass::{Maker, Pass};
 
 /// What is being placed.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,18 +21,18 @@ pub enum Occasion {
 
 impl Constraints {
     #[inline(never)]
-    pub(super) fn start<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+    pub(super) fn start(&mut self, pass: &mut Pass<'_>, tag: Item<'_>) {
         if self.dropping != 0 {
+            self.depth += LEVEL;
             if tag.name.is(Role::BreaksLine) {
                 self.keep_apart("\n");
             }
             return;
         }
         self.position = tag.start;
-        self.depth -= LEVEL;
         self.end_run(pass);
         self.depth += LEVEL;
-        let subject = &pass.input.tables.policy.subjects[tag.name.kind.index()];
+        let subject = &pass.input.tables.policy.subjects[tag.name.kind().index()];
         if self.top().standing == Standing::Element && !self.is_suspect(subject) {
             self.push(pass, tag, tag.name, false);
         } else {
@@ -41,26 +41,21 @@ impl Constraints {
         self.settle(pass);
     }
 
-    pub(super) fn open<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        tag: Item<'_>,
-        occasion: Occasion,
-    ) {
-        let (outcome, plan) = self.make_room(pass, Class::Start, &tag, tag.name.kind, occasion);
+    pub(super) fn open(&mut self, pass: &mut Pass<'_>, tag: Item<'_>, occasion: Occasion) {
+        let (outcome, plan) = self.make_room(pass, Class::Start, &tag, tag.name.kind(), occasion);
         let (depth, broke_line) = (self.depth, tag.name.is(Role::BreaksLine));
         if plan.unless_empty && outcome != Outcome::Erase {
-            let mark = self.queue.push(Slot::Note, tag, 0) as usize;
+            let mark = self.queue.push(Slot::Note, &tag) as usize;
             self.undecided.push(Undecided { depth, mark });
         }
         let loses_break = broke_line
-            && !matches!(outcome, Outcome::Keep(kind) if Name::of(&pass.input, kind).is(Role::BreaksLine));
+            && !matches!(outcome, Outcome::Keep(kind) if pass.input.name_of(kind).is(Role::BreaksLine));
         if loses_break && (outcome != Outcome::Escape || tag.is_implied()) {
             self.keep_apart("\n");
         }
         match outcome {
             Outcome::Keep(kind) => {
-                let name = if kind == tag.name.kind { tag.name } else { Name::of(&pass.input, kind) };
+                let name = if kind == tag.name.kind() { tag.name } else { pass.input.name_of(kind) };
                 self.push(pass, tag, name, plan.unless_empty);
                 self.duties.extend(loses_break.then_some((depth, Duty::KeepApart)));
             }
@@ -75,7 +70,7 @@ impl Constraints {
             }
             Outcome::Unwrap | Outcome::Split { .. } => {
                 self.duties.extend(broke_line.then_some((depth, Duty::KeepApart)));
-                self.is_before_content |= depth == LEVEL && self.frames[0].name.kind == Kind::DOCUMENT;
+                self.is_before_content |= depth == LEVEL && self.frames[0].name.kind() == Kind::DOCUMENT;
             }
         }
         if self.duties.last().is_some_and(|duty| duty.0 == depth) && self.top().depth == depth {
@@ -85,7 +80,8 @@ impl Constraints {
             let inverted = std::mem::take(&mut self.inverted);
             // Where the offender would not take them as they are, `invert` is only `split`.
             let first = inverted[0].name;
-            if self.judge(pass, &Item::implied(first, tag.start), first.kind, false).1.violated().is_empty() {
+            if self.judge(pass, &Item::implied(first, tag.start), first.kind(), false).1.violated().is_empty()
+            {
                 self.reopen(pass, &inverted);
             }
         }
@@ -96,25 +92,19 @@ impl Constraints {
         &mut self.frames[top]
     }
 
-    pub(super) fn judge<S: Stage + ?Sized>(
-        &self,
-        pass: &Pass<'_, S>,
-        item: &Item<'_>,
-        kind: Kind,
-        empty: bool,
-    ) -> (Outcome, Plan) {
+    pub(super) fn judge(&self, pass: &Pass<'_>, item: &Item<'_>, kind: Kind, empty: bool) -> (Outcome, Plan) {
         let (input, parent) = (&pass.input, &self.frames[self.base()]);
         let probe = |test| super::attributes::probe(input, item, test);
         let mut plan = Plan::default();
-        let place = Place { parent: parent.name.kind, inside: parent.inside, flags: input.flags };
+        let place = Place { parent: parent.name.kind(), inside: parent.inside, flags: input.flags };
         (input.tables.judge(Node { kind, probe: &probe, empty }, place, &mut plan), plan)
     }
 
     /// Judges a node, and arranges the output stack so that the top frame is the parent for it. The outcome
     /// is `Split` only if there is no way out of the offended ancestor.
-    pub(super) fn make_room<S: Stage + ?Sized>(
+    pub(super) fn make_room(
         &mut self,
-        pass: &mut Pass<'_, S>,
+        pass: &mut Pass<'_>,
         class: Class,
         item: &Item<'_>,
         kind: Kind,
@@ -145,14 +135,7 @@ impl Constraints {
     }
 
     #[cold]
-    fn report<S: Stage + ?Sized>(
-        &self,
-        pass: &mut Pass<'_, S>,
-        class: Class,
-        item: &Item<'_>,
-        plan: &Plan,
-        occasion: Occasion,
-    ) {
+    fn report(&self, pass: &mut Pass<'_>, class: Class, item: &Item<'_>, plan: &Plan, occasion: Occasion) {
         let mut lines =
             plan.violated().iter().map(|&index| pass.input.tables.policy.lines[usize::from(index)]);
         if let Some(line) = lines.find(|line| line.if_empty || occasion != Occasion::Empty) {
@@ -162,18 +145,13 @@ impl Constraints {
     }
 
     /// Leaves exactly these wrappers above the base frame, sharing those that are there already.
-    pub(super) fn enter_wrappers<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        wrappers: &[(Kind, bool)],
-        child: Kind,
-    ) {
+    pub(super) fn enter_wrappers(&mut self, pass: &mut Pass<'_>, wrappers: &[(Kind, bool)], child: Kind) {
         let mut level = self.base() + 1;
         for (index, &(kind, joins)) in wrappers.iter().enumerate() {
             let child = wrappers.get(index + 1).map_or(child, |next| next.0);
             match self.frames.get(level) {
                 Some(frame)
-                    if frame.name.kind == kind
+                    if frame.name.kind() == kind
                         && (joins || frame.standing == Standing::Wrapper)
                         && self.takes(pass, level, child) =>
                 {
@@ -185,8 +163,8 @@ impl Constraints {
                 }
                 _ => {
                     self.close_from(pass, level, None);
-                    let name = Name::of(&pass.input, kind);
-                    pass.generate_element(name, "", self.position);
+                    let name = pass.input.name_of(kind);
+                    pass.generate_element(Maker::Constraints, name, "", self.position);
                     self.push(pass, Item::implied(name, self.position), name, true);
                     let frame = self.top_mut();
                     (frame.standing, frame.is_optional, frame.is_busy) = (Standing::Wrapper, true, true);
@@ -199,10 +177,10 @@ impl Constraints {
 
     /// Whether a frame takes a child that a fresh wrapper of its kind would. Its attributes or its earlier
     /// children can make the difference.
-    fn takes<S: Stage + ?Sized>(&self, pass: &Pass<'_, S>, level: usize, child: Kind) -> bool {
+    fn takes(&self, pass: &Pass<'_>, level: usize, child: Kind) -> bool {
         let (tables, frame) = (pass.input.tables, &self.frames[level]);
-        let place = Place { parent: frame.name.kind, inside: frame.inside, flags: pass.input.flags };
-        frame.inside == tables.scopes_in(self.frames[level - 1].inside, frame.name.kind, 0, BARE)
+        let place = Place { parent: frame.name.kind(), inside: frame.inside, flags: pass.input.flags };
+        frame.inside == tables.scopes_in(self.frames[level - 1].inside, frame.name.kind(), 0, BARE)
             || tables
                 .first_violation(
                     Node { kind: child, probe: BARE, empty: false },

@@ -6,7 +6,7 @@ use super::frames::Standing;
 use super::repair::Occasion;
 use super::{Constraints, Duty};
 use crate::item::{Attr, Class, Item, Name, SavedTag};
-use crate::pass::{Pass, Stage};
+use crate::pass::{Maker, Pass};
 
 /// An element that a split has closed.
 #[derive(Clone)]
@@ -20,9 +20,9 @@ pub struct Copy {
 impl Constraints {
     /// Closes the outermost ancestor in a scope, or the parent, and opens copies of the elements in between.
     /// Returns false if that ancestor is the root, or is never split.
-    pub(super) fn split<S: Stage + ?Sized>(
+    pub(super) fn split(
         &mut self,
-        pass: &mut Pass<'_, S>,
+        pass: &mut Pass<'_>,
         scope: u64,
         inward: bool,
         keeps_between: bool,
@@ -35,7 +35,7 @@ impl Constraints {
             ancestor -= 1;
         }
         let is_whole =
-            tables.policy.subjects[self.frames[ancestor].name.kind.index()].traits & traits::WHOLE != 0;
+            tables.policy.subjects[self.frames[ancestor].name.kind().index()].traits & traits::WHOLE != 0;
         if ancestor == 0 || is_whole || pass.budget.error.is_some() {
             return false;
         }
@@ -53,7 +53,7 @@ impl Constraints {
                     tag: self.tag_of(index, &pass.input),
                 };
                 let is_offended =
-                    index == ancestor || tables.policy.subjects[frame.name.kind.index()].opens & scope != 0;
+                    index == ancestor || tables.policy.subjects[frame.name.kind().index()].opens & scope != 0;
                 if keeps_between && !is_offended {
                     between.push(copy.clone());
                     copy.has_id = false;
@@ -78,16 +78,16 @@ impl Constraints {
     }
 
     /// Whether a frame lets its parent's scope through, be it only because it opens that scope itself.
-    fn inherits<S: Stage + ?Sized>(&self, pass: &Pass<'_, S>, index: usize, scope: u64) -> bool {
-        let subject = &pass.input.tables.policy.subjects[self.frames[index].name.kind.index()];
+    fn inherits(&self, pass: &Pass<'_>, index: usize, scope: u64) -> bool {
+        let subject = &pass.input.tables.policy.subjects[self.frames[index].name.kind().index()];
         (subject.inherits | !subject.opens) & scope != 0
     }
 
-    pub(super) fn reopen<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, copies: &[Copy]) {
+    pub(super) fn reopen(&mut self, pass: &mut Pass<'_>, copies: &[Copy]) {
         let (depth, mut reader) = (self.depth, std::mem::take(&mut self.reader));
         for copy in copies {
             let source = copy.tag.source(&pass.input);
-            if !pass.generate_element(copy.name, source, self.position) {
+            if !pass.generate_element(Maker::Constraints, copy.name, source, self.position) {
                 break;
             }
             let whole = reader.reread(&pass.input, copy.name, source, self.position);
@@ -96,12 +96,12 @@ impl Constraints {
             let tag = Item { attributes: &attributes, ..whole };
             self.depth = copy.depth;
             if let (Outcome::Keep(kind), _) =
-                self.make_room(pass, Class::Start, &tag, tag.name.kind, Occasion::Copy)
+                self.make_room(pass, Class::Start, &tag, tag.name.kind(), Occasion::Copy)
             {
                 self.push(
                     pass,
                     tag,
-                    if kind == tag.name.kind { tag.name } else { Name::of(&pass.input, kind) },
+                    if kind == tag.name.kind() { tag.name } else { pass.input.name_of(kind) },
                     true,
                 );
                 let frame = self.top_mut();

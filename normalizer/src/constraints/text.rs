@@ -5,13 +5,15 @@ use normalizer_rules::tables::{Kind, Outcome, Role};
 use super::frames::Standing;
 use super::repair::Occasion;
 use super::{Constraints, LEVEL, Run};
+use crate::hold::tape::Slot;
+use crate::input::Input;
 use crate::item::{Class, Item, Name, flag};
-use crate::pass::{Pass, Stage};
+use crate::pass::{Maker, Pass};
 use crate::tokenizer::decode::{Context, is_space, leading_space, space_at};
 
 impl Constraints {
     #[inline(never)]
-    pub(super) fn text<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, text: Item<'_>) {
+    pub(super) fn text(&mut self, pass: &mut Pass<'_>, text: Item<'_>) {
         if self.dropping == 0 {
             self.position = text.start;
             self.place_text(pass, text);
@@ -19,7 +21,7 @@ impl Constraints {
         }
     }
 
-    fn place_text<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, text: Item<'_>) {
+    fn place_text(&mut self, pass: &mut Pass<'_>, text: Item<'_>) {
         let (bytes, start, end) = text.bytes(&pass.input);
         let (len, space) = (end - start, leading_space(&bytes[start..end], Context::of_text(&text)));
         let is_plain = self.top().standing == Standing::Element
@@ -69,7 +71,7 @@ impl Constraints {
 
     /// Something that is no text has come.
     #[inline]
-    pub(super) fn end_run<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
+    pub(super) fn end_run(&mut self, pass: &mut Pass<'_>) {
         if std::mem::take(&mut self.run) == Run::Placed {
             self.depth += LEVEL;
             self.do_duties(pass, None);
@@ -78,7 +80,7 @@ impl Constraints {
     }
 
     /// Writes a tag of the input as text.
-    pub(super) fn escape<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
+    pub(super) fn escape(&mut self, pass: &mut Pass<'_>, tag: Item<'_>) {
         if !tag.is_implied() {
             self.gap = None;
             self.say(pass, Item { name: Name::NONE, flags: flag::LITERAL, attributes: &[], ..tag });
@@ -86,20 +88,16 @@ impl Constraints {
     }
 
     /// Writes text for a repair. It is judged like any other.
-    pub(super) fn say<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, text: Item<'_>) {
+    pub(super) fn say(&mut self, pass: &mut Pass<'_>, text: Item<'_>) {
         let len = text.source(&pass.input).len();
-        if len == 0 || !pass.budget.generate(len, self.position) {
+        if len == 0 || !pass.budget.generate(Maker::Constraints, len, self.position) {
             return;
         }
         if self.undecided.last().is_some_and(|undecided| undecided.depth == self.depth) {
             // It stands for a tag, so it does not make its own element non-empty.
             let source = text.source(&pass.input);
             self.enter_wrappers(pass, self.judge(pass, &text, Kind::TEXT, false).1.wrappers(), Kind::TEXT);
-            self.queue.push(
-                crate::hold::recording::Slot::Event(Class::Text),
-                Item::literal(source, text.start),
-                0,
-            );
+            self.queue.push(Slot::Event(Class::Text), &Item::literal(source, text.start));
             return;
         }
         self.place_text(pass, text);
@@ -113,14 +111,14 @@ impl Constraints {
         }
     }
 
-    pub(super) fn fill_gap<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
+    pub(super) fn fill_gap(&mut self, pass: &mut Pass<'_>) {
         if let Some(gap) = self.gap.take() {
             pass.out.text(&pass.input, Item::literal(gap, self.position));
         }
     }
 
     /// The way out for every event that did not simply pass.
-    pub(super) fn send<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
+    pub(super) fn send(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
         match class {
             Class::Text => {
                 if self.gap.is_some() {
@@ -131,7 +129,7 @@ impl Constraints {
                     self.gap = None;
                 }
                 self.is_before_content = false;
-                self.note_text(&pass.input, &item);
+                self.last_seen = last_byte(&pass.input, &item);
                 pass.out.text(&pass.input, item);
             }
             Class::Start | Class::End => {
@@ -157,4 +155,10 @@ impl Constraints {
             _ => pass.out.other(&pass.input, class, item),
         }
     }
+}
+
+#[inline(always)]
+pub fn last_byte(input: &Input<'_>, text: &Item<'_>) -> u8 {
+    let (bytes, _, end) = text.bytes(input);
+    bytes[end - 1]
 }

@@ -73,11 +73,10 @@ impl Search {
             if token.class != Class::Start {
                 continue;
             }
-            let roles = token.name.roles;
-            *is_past_head |= roles & BEFORE_BODY == 0 && !*is_in_head;
-            if roles & text_only != 0 {
+            *is_past_head |= !token.name.is_any(BEFORE_BODY) && !*is_in_head;
+            if token.name.is_any(text_only) {
                 tokenizer.switch(Mode::Rawtext, token.name, Some(input.spelling(token.name)));
-            } else if roles & Role::DeclaresEncoding.bit() != 0 {
+            } else if token.name.is(Role::DeclaresEncoding) {
                 let tag = Item { attributes: &tokenizer.tags.attributes, ..token.item(&input) };
                 if let Some(encoding) = meta::declared_by_tag(&input, &tag) {
                     return Some(encoding);

@@ -1,42 +1,46 @@
-//! Holds back the events that later input can still put something before.
+//! Puts the machine's events on a tape, and holds back those that later input can still put something before.
 //!
 //! The machine sets a *pin* before an open table, before a block inside a formatting element, and before a
-//! body that a frameset may replace. Events after a pin wait on a tape, as a linked list, until the pin is
-//! gone. No repair reorders events; each only inserts some. With nothing pinned, events pass straight on.
+//! body that a frameset may replace. Events leave in batches, as far as the first pin. No repair reorders
+//! events; each only inserts some. So the tape is only ever added to, and *jumps* give the order.
 //!
 //! What belongs after an element that is still open, such as a comment after `</body>`, waits in an
-//! *aside*: a list of its own that holds up nothing else.
+//! *aside*: a part of the tape that nothing jumps to yet, and that holds up nothing else.
 
-pub mod recording;
+pub mod tape;
 
 use crate::constraints::Constraints;
 use crate::error::Limit;
-use crate::item::{Class, Item, Name};
-use crate::pass::{Pass, Stage};
-use recording::{Entry, Extent, NONE, Recording, Slot};
+use crate::item::{Class, Item, Name, flag};
+use crate::limits::Limits;
+use crate::pass::Pass;
+use tape::{Entry, Extent, NONE, Slot, Tape};
 
-/// A pin or an aside. Its entry's `pair` has the last entry inserted at it and, for a pin, the start tag after it.
+/// Enough entries to pay for a release, and few enough to stay in the nearest cache.
+const BATCH: usize = 64;
+
+/// A pin or an aside. It is a jump, whose `pair.1` is the jump after the last events inserted at it.
 pub type Anchor = u32;
 
 /// Events go somewhere else for now.
 struct Detour {
-    anchor: Anchor,
-    /// The cursor to come back to.
+    /// The jump that passes over them, and the one that they lead to.
     resume: u32,
-    /// Where the pin was set; `None` for an aside.
-    pinned_at: Option<usize>,
+    back: u32,
+    /// Where its pin was set or, for an aside, where it began.
+    at: usize,
+    is_aside: bool,
 }
 
+#[derive(Default)]
 pub struct Hold {
     pub constraints: Constraints,
-    tape: Recording,
+    pub tape: Tape,
     /// The first entry that has not left.
     head: u32,
-    /// The entry after which the next event goes, or `NONE` if it passes straight on.
-    cursor: u32,
     detours: Vec<Detour>,
-    /// How many of the detours lead to an aside.
-    detours_aside: usize,
+    /// Which of them is the first that leads to an aside.
+    first_aside: Option<usize>,
     asides: usize,
     /// The part of the tape that asides use.
     kept: Extent,
@@ -44,57 +48,29 @@ pub struct Hold {
     horizon: usize,
 }
 
-impl Default for Hold {
-    fn default() -> Self {
-        Self {
-            constraints: Constraints::default(),
-            tape: Recording::default(),
-            head: NONE,
-            cursor: NONE,
-            detours: Vec::new(),
-            detours_aside: 0,
-            asides: 0,
-            kept: Extent::default(),
-            horizon: 0,
-        }
-    }
-}
-
 impl Hold {
     pub fn reset(&mut self) {
         self.tape.clear();
         self.detours.clear();
-        (self.head, self.cursor, self.detours_aside, self.asides, self.horizon) = (NONE, NONE, 0, 0, 0);
+        (self.head, self.first_aside, self.asides, self.horizon) = (0, None, 0, 0);
     }
 
     #[inline(always)]
-    pub fn send<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
-        if self.cursor == NONE {
-            self.constraints.take(pass, class, item);
-        } else {
-            self.cursor = self.insert(self.cursor, Slot::Event(class), item);
-            if self.detours_aside > 0 || item.own.is_some() {
-                self.count_copy(pass, item.start);
-            }
+    pub fn send(&mut self, pass: &mut Pass<'_>, class: Class, item: &Item<'_>) {
+        self.tape.push(Slot::Event(class), item);
+        if item.own.is_some() {
+            self.count_copies(pass, item.start);
         }
     }
 
     /// Copies do not lapse with their position in the input, so their size is what the limit bounds.
-    #[cold]
-    fn count_copy<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, at: usize) {
-        if self.detours_aside > 0 {
-            self.tape.detach(self.cursor as usize, &pass.input);
+    fn count_copies(&mut self, pass: &mut Pass<'_>, at: usize) {
+        if self.tape.owned_bytes() > most_copied(pass) {
+            self.release(pass);
+            if self.tape.owned_bytes() > most_copied(pass) {
+                pass.budget.exceed(Limit::Hold, at);
+            }
         }
-        if self.tape.owned_bytes() > pass.budget.limits.hold.max(crate::Limits::DEFAULT.hold) {
-            pass.budget.exceed(Limit::Hold, at);
-        }
-    }
-
-    #[inline(always)]
-    fn insert(&mut self, after: u32, slot: Slot, item: Item<'_>) -> u32 {
-        let index = self.tape.entries.len() as u32;
-        let next = std::mem::replace(&mut self.entry(after).next, index);
-        self.tape.push(slot, item, next)
     }
 
     #[inline(always)]
@@ -102,26 +78,32 @@ impl Hold {
         &mut self.tape.entries[index as usize]
     }
 
+    /// Adds a jump, or a pin. To a writer it is an empty token, which does not end a run.
+    #[inline(always)]
+    fn link(&mut self, slot: Slot, to: u32, at: usize) -> u32 {
+        let index = self.tape.next();
+        self.tape.entries.push(Entry::new(slot, &Item::new(Name::NONE, flag::VERBATIM, at, at), (to, index)));
+        index
+    }
+
+    /// Makes a jump lead to the next entry that is added.
+    fn land(&mut self, jump: u32) {
+        self.entry(jump).pair.0 = self.tape.next();
+    }
+
     /// Holds what comes next. The start tag that the pin is for must be the next event.
-    #[inline]
+    #[inline(always)]
     pub fn pin(&mut self, at: usize) -> Anchor {
-        let mark = Item::implied(Name::NONE, at);
-        if self.cursor == NONE {
-            self.head = self.tape.push(Slot::Pin, mark, NONE);
-            self.cursor = self.head;
-        } else {
-            self.cursor = self.insert(self.cursor, Slot::Pin, mark);
-        }
-        let pin = self.cursor;
-        self.entry(pin).pair = (pin, pin + 1);
-        pin
+        self.link(Slot::Pin, self.tape.next() + 1, at)
     }
 
     /// Removes the pin that was set at an offset.
     #[inline]
-    pub fn unpin<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, pin: Anchor, at: usize) {
+    pub fn unpin(&mut self, pass: &mut Pass<'_>, pin: Anchor, at: usize) {
         if at >= self.horizon {
-            self.entry(pin).slot = Slot::Vacant;
+            let entry = self.entry(pin);
+            entry.slot = if entry.pair.0 == pin + 1 { Slot::Vacant } else { Slot::Jump };
+            // The next pin may come at once, and the tape can only start over while there is none.
             if pin == self.head {
                 self.release(pass);
             }
@@ -130,61 +112,55 @@ impl Hold {
 
     /// Whether a token that ends at `now` may still edit at the pin that was set at an offset. If not, that
     /// is an error. Only offsets decide, so that it does not matter when the pin actually lapsed.
-    pub fn reaches<S: Stage + ?Sized>(pass: &mut Pass<'_, S>, pinned_at: usize, now: usize) -> bool {
+    pub fn reaches(pass: &mut Pass<'_>, pinned_at: usize, now: usize) -> bool {
         if now - pinned_at > pass.budget.limits.hold {
             pass.budget.exceed(Limit::Hold, now);
         }
         pass.budget.error.is_none()
     }
 
-    /// Lets the pins lapse that are further back than the limit.
-    pub fn expire<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, now: usize) {
+    /// The input at hand has been read up to `now`. Sends on all that may leave, pins past the limit lapsing.
+    pub fn pause(&mut self, pass: &mut Pass<'_>, now: usize) {
+        self.release(pass);
         let horizon = now.saturating_sub(pass.budget.limits.hold);
-        if self.needed_from().is_some_and(|oldest| oldest < horizon)
-            && self
-                .detours
-                .iter()
-                .find_map(|detour| detour.pinned_at)
-                .is_none_or(|at| Self::reaches(pass, at, now))
-        {
-            self.horizon = horizon;
+        if self.needed_from().is_some_and(|oldest| oldest < horizon) {
+            let pinned = self.detours.iter().find(|detour| !detour.is_aside);
+            let aside = self.first_aside.map(|first| &self.detours[first]);
+            if pinned.into_iter().chain(aside).all(|detour| detour.reaches(pass, now)) {
+                self.horizon = horizon;
+                self.release(pass);
+            }
+        }
+    }
+
+    /// After a pause: the offset from which waiting events point into the input.
+    pub fn needed_from(&self) -> Option<usize> {
+        self.tape.entries.get(self.head as usize).map(|link| link.start)
+    }
+
+    /// Releases events if a batch of them has gathered.
+    #[inline(always)]
+    pub fn drain(&mut self, pass: &mut Pass<'_>) {
+        if self.tape.entries.len() >= self.head as usize + BATCH && self.entry(self.head).slot != Slot::Pin {
             self.release(pass);
         }
     }
 
-    /// The offset from which waiting events point into the input.
-    pub fn needed_from(&self) -> Option<usize> {
-        self.tape.entries.get(self.head as usize).map(|pin| pin.start)
-    }
-
     /// Sends on the events before the first pin.
     #[inline(never)]
-    fn release<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
-        let mut at = self.head;
-        while let Some(entry) = self.tape.entries.get(at as usize) {
-            match entry.slot {
-                Slot::Event(class) => self.constraints.take(pass, class, self.tape.item(entry)),
-                Slot::Pin if entry.start >= self.horizon => break,
-                _ => {}
-            }
-            at = entry.next;
+    pub fn release(&mut self, pass: &mut Pass<'_>) {
+        while let Some(entry) = self.tape.entries.get(self.head as usize) {
+            self.head = match entry.slot {
+                Slot::Pin if entry.start >= self.horizon => return,
+                Slot::Jump if entry.pair.0 == NONE => return,
+                Slot::Pin | Slot::Jump => entry.pair.0,
+                _ => self.constraints.take(pass, &mut self.tape, self.head as usize) as u32,
+            };
         }
-        self.head = at;
-        if at == NONE {
-            match self.detours.first_mut() {
-                Some(detour) => detour.resume = NONE,
-                None => {
-                    self.cursor = NONE;
-                    self.tape.truncate(if self.asides == 0 { Extent::default() } else { self.kept });
-                }
-            }
+        if self.detours.is_empty() {
+            self.tape.truncate(if self.asides == 0 { Extent::default() } else { self.kept });
+            self.head = self.tape.next();
         }
-    }
-
-    /// Whether events pass straight on.
-    #[inline(always)]
-    pub fn is_passing(&self) -> bool {
-        self.cursor == NONE
     }
 
     pub fn is_on_detour(&self) -> bool {
@@ -193,67 +169,93 @@ impl Hold {
 
     /// Until [`Self::end_detour`], events go just before the pinned start tag.
     pub fn detour_before(&mut self, pin: Anchor, pinned_at: usize) {
-        self.detour(pin, Some(pinned_at));
+        let resume = self.link(Slot::Jump, NONE, pinned_at);
+        self.detour(pin, Detour { resume, back: NONE, at: pinned_at, is_aside: false });
     }
 
     /// Until [`Self::end_detour`], events go to the end of an aside, which is made if it is `NONE`.
-    pub fn detour_aside(&mut self, aside: &mut Anchor) {
+    pub fn detour_aside(&mut self, pass: &mut Pass<'_>, aside: &mut Anchor, at: usize) {
+        // All that is on the tape will stay for as long as the aside does.
+        self.release(pass);
+        let resume = self.link(Slot::Jump, NONE, at);
         if *aside == NONE {
-            *aside = self.tape.push(Slot::Vacant, Item::implied(Name::NONE, 0), NONE);
-            self.entry(*aside).pair.0 = *aside;
+            *aside = self.link(Slot::Jump, NONE, at);
             self.asides += 1;
         }
-        self.detours_aside += 1;
-        self.detour(*aside, None);
+        self.first_aside.get_or_insert(self.detours.len());
+        self.detour(*aside, Detour { resume, back: NONE, at, is_aside: true });
     }
 
-    fn detour(&mut self, anchor: Anchor, pinned_at: Option<usize>) {
-        self.detours.push(Detour { anchor, resume: self.cursor, pinned_at });
-        self.cursor = self.entry(anchor).pair.0;
+    fn detour(&mut self, anchor: Anchor, detour: Detour) {
+        let last = self.entry(anchor).pair.1;
+        let onward = self.entry(last).pair.0;
+        let back = self.link(Slot::Jump, onward, detour.at);
+        self.land(last);
+        self.entry(anchor).pair.1 = back;
+        self.detours.push(Detour { back, ..detour });
     }
 
-    pub fn end_detour<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, now: usize) {
-        let Some(Detour { anchor, resume, pinned_at }) = self.detours.pop() else { return };
-        self.entry(anchor).pair.0 = std::mem::replace(&mut self.cursor, resume);
-        match pinned_at {
-            Some(at) => _ = Self::reaches(pass, at, now),
-            None => (self.detours_aside, self.kept) = (self.detours_aside - 1, self.tape.extent()),
+    pub fn end_detour(&mut self, pass: &mut Pass<'_>, now: usize) {
+        let Some(detour) = self.detours.pop() else { return };
+        self.link(Slot::Jump, detour.back, now);
+        self.land(detour.resume);
+        detour.reaches(pass, now);
+        if self.first_aside.take_if(|first| *first == self.detours.len()).is_some() {
+            for index in detour.back as usize..self.tape.entries.len() {
+                self.tape.detach(index, &pass.input);
+            }
+            self.kept = self.tape.extent();
+            self.count_copies(pass, now);
         }
     }
 
     /// Inserts a start tag just after the pinned one, so that its element holds all that the other did.
-    pub fn insert_inside(&mut self, pin: Anchor, item: Item<'_>) {
-        let start_tag = self.entry(pin).pair.1;
-        let inserted = self.insert(start_tag, Slot::Event(Class::Start), item);
-        if self.cursor == start_tag {
-            self.cursor = inserted;
+    /// To make room, the pinned one moves to the end of the tape.
+    pub fn insert_inside(&mut self, pin: Anchor, tag: &Item<'_>) {
+        let first = *self.entry(pin + 1);
+        let place = if first.slot == Slot::Jump { first.pair.0 } else { pin + 1 };
+        let (pinned, resume) = (*self.entry(place), self.link(Slot::Jump, NONE, tag.start));
+        self.tape.entries.push(pinned);
+        self.tape.push(Slot::Event(Class::Start), tag);
+        self.link(Slot::Jump, place + 1, tag.start);
+        for index in [pin + 1, place] {
+            *self.entry(index) = *self.entry(resume);
+            self.entry(index).pair.0 = resume + 1;
         }
+        self.land(resume);
     }
 
     /// The element that an aside waited for has ended.
-    pub fn send_aside<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, aside: Anchor) {
+    pub fn send_aside(&mut self, aside: Anchor) {
         self.asides -= 1;
-        let last = self.entry(aside).pair.0;
-        if self.cursor == NONE {
-            self.head = aside;
-            self.release(pass);
-        } else {
-            self.entry(last).next = std::mem::replace(&mut self.entry(self.cursor).next, aside);
-            self.cursor = last;
-        }
+        let Entry { start, pair: (_, last), .. } = *self.entry(aside);
+        self.link(Slot::Jump, aside, start);
+        self.land(last);
     }
 
     /// Forgets everything since a pin.
     pub fn discard(&mut self, pin: Anchor) {
-        self.entry(pin).next = self.entry(self.cursor).next;
-        self.cursor = pin;
+        self.land(pin);
     }
 
     pub fn names(&self) -> impl Iterator<Item = Name> {
         self.tape.names().chain(self.constraints.names())
     }
+}
 
-    pub fn len(&self) -> usize {
-        self.tape.entries.len()
+impl Detour {
+    fn reaches(&self, pass: &mut Pass<'_>, now: usize) -> bool {
+        if !self.is_aside {
+            return Hold::reaches(pass, self.at, now);
+        }
+        if now.saturating_sub(self.at) > most_copied(pass) {
+            pass.budget.exceed(Limit::Hold, now);
+        }
+        pass.budget.error.is_none()
     }
+}
+
+/// A low limit is meant for edits, and should not refuse a comment after `</body>`.
+fn most_copied(pass: &Pass<'_>) -> usize {
+    pass.budget.limits.hold.max(Limits::DEFAULT.hold)
 }

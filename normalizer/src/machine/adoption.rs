@@ -9,39 +9,48 @@ use normalizer_rules::tables::status;
 use super::stack::{Frame, Key, mark};
 use super::{Current, Machine};
 use crate::hold::Hold;
-use crate::hold::recording::NONE;
+use crate::hold::tape::NONE;
 use crate::item::{Class, Item, Name};
-use crate::pass::{Pass, Stage};
+use crate::pass::{Maker, Pass};
 
 const OUTER_LOOP: usize = 8;
 const INNER_LOOP: usize = 3;
 
 impl Machine {
     /// Calls `then` with the start tag of an entry, for the copy that is made at `at`.
-    fn with_copy<S: Stage + ?Sized>(
+    fn with_copy(
         &mut self,
-        pass: &mut Pass<'_, S>,
+        pass: &mut Pass<'_>,
         entry: usize,
         at: usize,
-        then: impl FnOnce(&mut Self, &mut Pass<'_, S>, Item<'_>),
+        then: impl FnOnce(&mut Self, &mut Pass<'_>, Item<'_>),
     ) {
         let (name, saved) = (self.formatting.entries[entry].name, self.formatting.entries[entry].tag.clone());
         let (mut reader, source) = (std::mem::take(&mut self.reader), saved.source(&pass.input));
-        pass.generate_element(name, source, at);
-        let tag = reader.reread(&pass.input, name, source, at);
+        pass.generate_element(Maker::Machine, name, source, at);
+        let tag = if source.is_empty() {
+            Item::implied(name, at)
+        } else {
+            reader.reread(&pass.input, name, source, at)
+        };
         then(self, pass, tag);
         self.reader = reader;
     }
 
-    pub(super) fn reconstruct<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &Current<'_>) {
-        if self.status & status::REOPEN == 0 || pass.budget.error.is_some() {
-            return;
+    #[inline(always)]
+    pub(super) fn reconstruct(&mut self, pass: &mut Pass<'_>, token: &Current<'_>) {
+        if self.status & status::REOPEN != 0 && pass.budget.error.is_none() {
+            self.reopen(pass, token);
         }
+    }
+
+    #[inline(never)]
+    fn reopen(&mut self, pass: &mut Pass<'_>, token: &Current<'_>) {
         self.formatting.tidy(&mut self.stack);
         for entry in self.formatting.closed() {
             if self.formatting.entries[entry].name != Name::NONE {
                 self.with_copy(pass, entry, token.item.start, |machine, pass, tag| {
-                    machine.insert(pass, token, tag)
+                    machine.insert(pass, token, &tag)
                 });
                 self.link(entry, self.stack.height());
             }
@@ -56,7 +65,8 @@ impl Machine {
             (entry as u32, frame.marks | mark::REMEMBERED, frame.bits | status::IN_FORMATTING);
     }
 
-    pub(super) fn adopt<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &mut Current<'_>) {
+    #[inline(never)]
+    pub(super) fn adopt(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
         let (tables, subject) = (pass.input.tables, token.item.name);
         if self.stack.top().name == subject && !self.stack.top().has(mark::REMEMBERED) {
             return self.pop(pass, token);
@@ -80,7 +90,7 @@ impl Machine {
                 above.skip(1).map_while(|at| Some((at, self.stack.frames.get(at)?))).find(|(_, frame)| {
                     frame.is_open()
                         && frame.has(mark::PINNED)
-                        && tables.contains(tables.machine.adoption_blocks, frame.name.kind)
+                        && tables.contains(tables.machine.adoption_blocks, frame.name.kind())
                 });
             let Some((block, frame)) = block else {
                 self.formatting.remove(entry, &mut self.stack);
@@ -99,13 +109,7 @@ impl Machine {
     }
 
     /// One turn of the outer loop: the block leaves the formatting element, and gets a copy of it inside.
-    fn move_inside<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        token: &Current<'_>,
-        formatting: usize,
-        block_at: usize,
-    ) {
+    fn move_inside(&mut self, pass: &mut Pass<'_>, token: &Current<'_>, formatting: usize, block_at: usize) {
         let (tables, at) = (pass.input.tables, token.item.start);
         let (block, was_indexed) =
             (self.stack.frames[block_at], self.stack.frames[block_at].has(mark::INDEXED));
@@ -125,7 +129,7 @@ impl Machine {
                 self.formatting.remove(frame.entry as usize, &mut self.stack);
             }
             self.stack.set_indexed(tables, ancestor, false);
-            self.end_frame(pass, &frame, Item::implied(frame.name, at));
+            self.end_frame(pass, &frame, &Item::implied(frame.name, at));
             duties |= frame.marks & mark::DETOUR;
             ancestor = self.stack.below(ancestor);
         }
@@ -141,7 +145,7 @@ impl Machine {
             let is_block = index + 1 == block_at;
             let entry = entries[(index - first).min(count - 1)];
             let name = if is_block { block.name } else { self.formatting.entries[entry].name };
-            let rule = &tables.machine.frames[name.kind.index()];
+            let rule = &tables.machine.frames[name.kind().index()];
             let frame = parent.child(name, rule, at, 0);
             if is_block {
                 self.hold.end_detour(pass, token.item.end);
@@ -156,9 +160,9 @@ impl Machine {
                 self.link(entry, index);
                 self.with_copy(pass, entry, at, |machine, pass, tag| {
                     if index == block_at {
-                        machine.hold.insert_inside(block.pin, tag)
+                        machine.hold.insert_inside(block.pin, &tag)
                     } else {
-                        machine.hold.send(pass, Class::Start, tag)
+                        machine.hold.send(pass, Class::Start, &tag)
                     }
                 });
             }
@@ -187,7 +191,7 @@ impl Machine {
     }
 
     /// Removes the last active element of the token's name, unless `adopt` has dealt with it.
-    pub(super) fn forget<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &mut Current<'_>) {
+    pub(super) fn forget(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
         let Some(entry) = self.formatting.find(&pass.input, token.item.name).filter(|_| !token.adopted)
         else {
             return;

@@ -1,14 +1,16 @@
 //! Opening and closing elements. Only popping a frame makes an end tag, so the events are always balanced.
 
-use normalizer_rules::tables::{Kind, Set, status};
+use std::ops::Range;
+
+use normalizer_rules::tables::{Kind, Role, Set, Tables, status};
 
 use super::stack::{Frame, Key, mark};
 use super::{Current, Machine};
 use crate::error::Limit;
 use crate::hold::Hold;
-use crate::hold::recording::NONE;
-use crate::item::{Class, Item, Name, flag};
-use crate::pass::{Pass, Stage};
+use crate::hold::tape::NONE;
+use crate::item::{Class, Item, Name};
+use crate::pass::Pass;
 
 /// Where a node goes.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,68 +32,43 @@ pub struct Tentative {
 }
 
 impl Machine {
-    /// Makes a frame for a start tag, which must be the next event.
+    /// Makes a frame for the start tag at a span, which must be the next event.
     #[inline(always)]
-    pub(super) fn push<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
-        let (rule, parent) = (&pass.input.tables.machine.frames[tag.name.kind.index()], self.stack.top());
-        let is_held = parent.bits & rule.held_under != 0;
-        self.stack.frames.push(parent.child(tag.name, rule, tag.start, (tag.end - tag.start) as u32));
-        if is_held || self.stack.height() > pass.budget.limits.depth {
-            self.pin_or_refuse(pass, is_held);
+    pub(super) fn push(&mut self, tables: &Tables, name: Name, start: usize, end: usize) {
+        let (rule, parent) = (&tables.machine.frames[name.kind().index()], self.stack.top());
+        let mut frame = parent.child(name, rule, start, (end - start) as u32);
+        if parent.bits & rule.held_under != 0 {
+            (frame.pin, frame.marks) = (self.hold.pin(start), mark::PINNED);
         }
-    }
-
-    #[inline(never)]
-    fn pin_or_refuse<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, is_held: bool) {
-        if self.stack.height() > pass.budget.limits.depth {
-            pass.budget.exceed(Limit::Depth, self.stack.top().at);
-        }
-        if is_held {
-            let top = self.stack.top_mut();
-            (top.pin, top.marks) = (self.hold.pin(top.at), mark::PINNED);
-        }
-    }
-
-    /// An element without content needs no frame: nothing can happen while it is open.
-    #[inline(never)]
-    pub(super) fn leaf<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) {
-        if self.stack.height() >= pass.budget.limits.depth {
-            pass.budget.exceed(Limit::Depth, tag.start);
-        }
-        self.hold.send(pass, Class::Start, tag);
-        self.hold.send(pass, Class::End, Item::implied(tag.name, tag.end));
+        self.stack.frames.push(frame);
     }
 
     /// Opens an element at the appropriate place.
-    pub(super) fn insert<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        token: &Current<'_>,
-        tag: Item<'_>,
-    ) {
-        let detoured = self.detour(pass, token.place, token.item.end);
-        self.push(pass, tag);
+    #[inline(always)]
+    pub(super) fn insert(&mut self, pass: &mut Pass<'_>, token: &Current<'_>, tag: &Item<'_>) {
+        if self.stack.height() >= pass.budget.limits.depth {
+            pass.budget.exceed(Limit::Depth, tag.start);
+        }
+        let detoured = self.detour(pass, token.place, &token.item);
+        self.push(pass.input.tables, tag.name, tag.start, tag.end);
         self.hold.send(pass, Class::Start, tag);
-        self.stack.top_mut().marks |= if detoured { mark::DETOUR | mark::BUSY } else { 0 };
+        if detoured {
+            self.stack.top_mut().marks |= mark::DETOUR | mark::BUSY;
+        }
     }
 
-    /// Sends events to a place until the detour is ended. Returns false if that place is simply here.
-    #[inline]
-    pub(super) fn detour<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        place: Place,
-        now: usize,
-    ) -> bool {
-        place != Place::Here && self.detour_far(pass, place, now)
+    /// Sends a token's events to a place until the detour is ended. Returns false if that place is simply here.
+    #[inline(always)]
+    pub(super) fn detour(&mut self, pass: &mut Pass<'_>, place: Place, token: &Item<'_>) -> bool {
+        place != Place::Here && self.detour_far(pass, place, token.start, token.end)
     }
 
-    fn detour_far<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, place: Place, now: usize) -> bool {
+    fn detour_far(&mut self, pass: &mut Pass<'_>, place: Place, at: usize, now: usize) -> bool {
         let (tables, rules) = (pass.input.tables, &pass.input.tables.machine);
         let parent = match place {
             Place::Fostered
                 if self.stack.height() > 0
-                    && tables.contains(rules.foster_from, self.stack.top().name.kind) =>
+                    && tables.contains(rules.foster_from, self.stack.top().name.kind()) =>
             {
                 if let Some(table) =
                     self.stack.find(tables, Key::any_of(rules.foster_before), rules.foster_within)
@@ -106,64 +83,57 @@ impl Machine {
                 self.stack.find(tables, Key::any_of(rules.foster_within), Set::default())
             }
             Place::In(Kind::DOCUMENT) => None,
-            Place::In(kind) => self.find_named(pass, Name::of(&pass.input, kind), Set::default()),
+            Place::In(kind) => self.find_named(pass, pass.input.name_of(kind), Set::default()),
             _ => return false,
         };
         let child = self.stack.above(parent.unwrap_or(0));
         let Some(child) = self.stack.frames.get_mut(child) else { return false };
         child.marks |= mark::BUSY;
-        self.hold.detour_aside(&mut child.aside);
+        self.hold.detour_aside(pass, &mut child.aside, at);
         true
     }
 
-    pub(super) fn find_named<S: Stage + ?Sized>(
-        &mut self,
-        pass: &Pass<'_, S>,
-        name: Name,
-        until: Set,
-    ) -> Option<usize> {
-        let foreign = name.kind.index() >= usize::from(pass.input.tables.names.html_kinds);
-        self.stack.find(pass.input.tables, Key::Named { id: name.id, foreign }, until)
+    pub(super) fn find_named(&mut self, pass: &Pass<'_>, name: Name, until: Set) -> Option<usize> {
+        let foreign = name.kind().index() >= usize::from(pass.input.tables.names.html_kinds);
+        self.stack.find(pass.input.tables, Key::Named { id: name.id(), foreign }, until)
     }
 
     /// Pops the current element. The token stands as its end tag if it names it.
-    pub(super) fn pop<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &mut Current<'_>) {
+    pub(super) fn pop(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
         self.pop_as(pass, token, true);
     }
 
-    pub(super) fn pop_as<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        token: &mut Current<'_>,
-        may_be_named: bool,
-    ) {
-        let frame = *self.stack.top();
+    #[inline(always)]
+    pub(super) fn pop_as(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, may_be_named: bool) {
         if self.stack.height() == 0 {
             return;
         }
-        let is_named = may_be_named
+        let (frame, Item { flags, start, end, .. }) = (self.stack.top(), token.item);
+        if may_be_named
             && token.class == Class::End
-            && token.item.name.id == frame.name.id
-            && !token.has_closed;
-        token.has_closed |= is_named;
-        if is_named {
-            return self.close(pass, Item { name: frame.name, ..token.item });
+            && token.item.name.id() == frame.name.id()
+            && !token.has_closed
+        {
+            token.has_closed = true;
+            return self.close(pass, flags, start..end);
         }
         if pass.is_linting() && frame.len > 0 {
-            report_unclosed(pass, token, &frame);
+            report_unclosed(pass, token, frame);
         }
-        self.close(pass, Item::implied(frame.name, token.item.start));
+        self.close(pass, 0, start..start);
     }
 
-    /// Pops the current element, which is not the root, with this end tag.
+    /// Pops the current element, which is not the root, with the end tag that has these flags and this span.
     #[inline(never)]
-    pub(super) fn close<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mut end_tag: Item<'_>) {
-        if pass.input.entry(end_tag.name.kind).respelled {
-            end_tag = end_tag.without(flag::VERBATIM);
+    pub(super) fn close(&mut self, pass: &mut Pass<'_>, flags: u16, span: Range<usize>) {
+        let Frame { name, marks, .. } = *self.stack.top();
+        let mut end_tag = Item::new(name, flags, span.start, span.end);
+        if flags != 0 && (name.is(Role::Void) || pass.input.entry(name.kind()).respelled) {
+            end_tag = end_tag.rewritten();
         }
-        if self.stack.top().marks == 0 {
+        if marks == 0 {
             self.stack.frames.pop();
-            return self.hold.send(pass, Class::End, end_tag);
+            return self.hold.send(pass, Class::End, &end_tag);
         }
         loop {
             let frame = *self.stack.top();
@@ -175,31 +145,26 @@ impl Machine {
                 self.formatting.entries[frame.entry as usize].frame = NONE;
                 self.refresh();
             }
-            self.end_frame(pass, &frame, end_tag);
+            self.end_frame(pass, &frame, &end_tag);
             if frame.has(mark::DETOUR) {
-                self.hold.end_detour(pass, end_tag.end);
+                self.hold.end_detour(pass, span.end);
             }
             if self.stack.top().is_open() {
                 break;
             }
-            end_tag = Item::implied(self.stack.top().name, end_tag.end);
+            end_tag = Item::implied(self.stack.top().name, span.end);
         }
     }
 
     /// Sends the end of an element, with what waited for that.
-    #[inline(never)]
-    pub(super) fn end_frame<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        frame: &Frame,
-        end_tag: Item<'_>,
-    ) {
+    #[inline(always)]
+    pub(super) fn end_frame(&mut self, pass: &mut Pass<'_>, frame: &Frame, end_tag: &Item<'_>) {
         if frame.has(mark::GATHERS) {
-            self.send_gathered(pass, frame);
+            self.send_gathered(pass, frame.name);
         }
         self.hold.send(pass, Class::End, end_tag);
         if frame.aside != NONE {
-            self.hold.send_aside(pass, frame.aside);
+            self.hold.send_aside(frame.aside);
         }
         if frame.has(mark::PINNED) {
             self.hold.unpin(pass, frame.pin, frame.at);
@@ -207,12 +172,7 @@ impl Machine {
     }
 
     /// Takes an element off the stack. If others are open inside it, it stays their ancestor, as a ghost.
-    pub(super) fn remove<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        token: &mut Current<'_>,
-        at: usize,
-    ) {
+    pub(super) fn remove(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, at: usize) {
         if at == self.stack.height() {
             return self.pop(pass, token);
         }
@@ -230,12 +190,12 @@ impl Machine {
     }
 
     /// Brings the frames above one up to date with its bits, and drops the pins that they no longer need.
-    pub(super) fn inherit_above<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mut at: usize) {
+    pub(super) fn inherit_above(&mut self, pass: &mut Pass<'_>, mut at: usize) {
         loop {
             let parent = self.stack.frames[at].bits;
             at = self.stack.above(at);
             let Some(frame) = self.stack.frames.get_mut(at) else { return };
-            let rule = &pass.input.tables.machine.frames[frame.name.kind.index()];
+            let rule = &pass.input.tables.machine.frames[frame.name.kind().index()];
             let own = rule.sets
                 | frame.bits & status::WITHIN
                 | if frame.has(mark::REMEMBERED) { status::IN_FORMATTING } else { 0 };
@@ -250,7 +210,7 @@ impl Machine {
         }
     }
 
-    pub(super) fn unpin<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, at: usize) {
+    pub(super) fn unpin(&mut self, pass: &mut Pass<'_>, at: usize) {
         let frame = &mut self.stack.frames[at];
         if frame.has(mark::PINNED) {
             frame.marks &= !mark::PINNED;
@@ -266,14 +226,14 @@ impl Machine {
         }
     }
 
-    pub(super) fn confirm<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>) {
+    pub(super) fn confirm(&mut self, pass: &mut Pass<'_>) {
         if let Some(Tentative { pin, at, .. }) = self.tentative.take() {
             self.hold.unpin(pass, pin, at);
         }
     }
 
     /// Removes the tentative element and its content, as if the input had not had them.
-    pub(super) fn discard<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &mut Current<'_>) {
+    pub(super) fn discard(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
         let Some(Tentative { pin, at, height, .. }) = self.tentative else { return };
         // Once it has ended or moved, what is held no longer balances by itself.
         let is_in_place =
@@ -283,20 +243,20 @@ impl Machine {
         }
         let aside = std::mem::replace(&mut self.stack.frames[height + 1].aside, NONE);
         while self.stack.height() > height {
-            self.close(pass, Item::implied(self.stack.top().name, token.item.start));
+            self.close(pass, 0, token.item.start..token.item.start);
         }
         self.hold.discard(pin);
         if aside != NONE {
-            self.hold.send_aside(pass, aside);
+            self.hold.send_aside(aside);
         }
         self.confirm(pass);
     }
 }
 
 #[cold]
-fn report_unclosed<S: Stage + ?Sized>(pass: &mut Pass<'_, S>, token: &Current<'_>, frame: &Frame) {
+fn report_unclosed(pass: &mut Pass<'_>, token: &Current<'_>, frame: &Frame) {
     let (tables, message) = (pass.input.tables, pass.input.tables.machine.unclosed);
-    if tables.contains(tables.machine.must_close, frame.name.kind) {
+    if tables.contains(tables.machine.must_close, frame.name.kind()) {
         let (element, tag) =
             (pass.describe(Class::Start, frame.name), pass.describe(token.class, token.item.name));
         let span = frame.at..frame.at + frame.len as usize;

@@ -11,13 +11,13 @@ use foldhash::quality::RandomState;
 use normalizer_rules::tables::status;
 
 use super::stack::{SHORT_WALK, Stack, mark};
-use crate::hold::recording::NONE;
+use crate::hold::tape::NONE;
 use crate::input::Input;
-use crate::item::{Item, Name, SavedTag};
+use crate::item::{Name, SavedTag};
 use crate::tokenizer::tag::TagReader;
 
 /// How many elements with the same name and attributes the list keeps: the "Noah's Ark clause".
-pub const MAX_ALIKE: usize = 3;
+const MAX_ALIKE: usize = 3;
 
 #[derive(Clone)]
 pub struct Entry {
@@ -63,11 +63,6 @@ impl Formatting {
         self.segment = Segment::default();
     }
 
-    /// How many entries there are since the last marker, vacancies included.
-    pub fn since_marker(&self) -> usize {
-        self.entries.len() - self.segment.start
-    }
-
     /// The bits `ACTIVE` and `REOPEN`.
     #[inline(always)]
     pub fn status(&self) -> u64 {
@@ -95,19 +90,13 @@ impl Formatting {
 
     /// Adds the current element, whose start tag this is.
     #[inline(always)]
-    pub fn remember(&mut self, input: &Input<'_>, stack: &mut Stack, tag: &Item<'_>) {
+    pub fn remember(&mut self, input: &Input<'_>, stack: &mut Stack, tag: SavedTag) {
         let (frame, entry) = (stack.height() as u32, self.entries.len());
         let top = stack.top_mut();
         top.entry = entry as u32;
         top.marks |= mark::REMEMBERED;
         top.bits |= status::IN_FORMATTING;
-        self.entries.push(Entry {
-            name: top.name,
-            tag: SavedTag::of(tag),
-            frame,
-            is_indexed: false,
-            identity: 0,
-        });
+        self.entries.push(Entry { name: top.name, tag, frame, is_indexed: false, identity: 0 });
         if entry >= self.segment.start + MAX_ALIKE {
             self.drop_surplus(input, stack);
         }
@@ -124,7 +113,7 @@ impl Formatting {
 
     #[inline(always)]
     pub fn pop(&mut self) {
-        self.entries.truncate(self.entries.len().saturating_sub(1));
+        self.entries.pop();
         self.detached = self.detached.min(self.entries.len());
     }
 
@@ -135,7 +124,7 @@ impl Formatting {
         if found.is_some() || self.entries.len() - self.segment.start <= SHORT_WALK {
             return found;
         }
-        self.look_up(input, Key::Named(name.id), 0)
+        self.look_up(input, Key::Named(name.id()), 0)
     }
 
     /// The entries that reconstruction opens again.
@@ -219,9 +208,12 @@ impl Formatting {
             let hash = |attr| {
                 self.hasher.hash_one((input.attribute_name(&tag, attr), input.attribute_value(&tag, attr)))
             };
-            entry.identity =
-                tag.attributes.iter().map(hash).fold(self.hasher.hash_one(entry.name.id), u64::wrapping_add)
-                    | 1;
+            entry.identity = tag
+                .attributes
+                .iter()
+                .map(hash)
+                .fold(self.hasher.hash_one(entry.name.id()), u64::wrapping_add)
+                | 1;
         }
         entry.identity
     }
@@ -245,7 +237,7 @@ impl Formatting {
     fn set_indexed(&mut self, at: usize, indexed: bool) {
         let entry = &mut self.entries[at];
         if std::mem::replace(&mut entry.is_indexed, indexed) != indexed {
-            for key in [Key::Named(entry.name.id), Key::Alike(entry.identity)] {
+            for key in [Key::Named(entry.name.id()), Key::Alike(entry.identity)] {
                 if indexed {
                     self.index.insert((key, at as u32));
                 } else {

@@ -4,10 +4,10 @@ use foldhash::HashSet;
 use normalizer_rules::tables::{Kind, Set};
 
 use super::Machine;
-use super::stack::{Frame, mark};
+use super::stack::mark;
 use crate::input::Input;
 use crate::item::{Class, Item, Name, SavedTag};
-use crate::pass::{Pass, Stage};
+use crate::pass::Pass;
 use crate::tokenizer::tag::push_attribute;
 
 pub struct Gathering {
@@ -32,13 +32,14 @@ impl Gathering {
 
 impl Machine {
     /// The current element, whose start tag this is, will take late attributes.
+    #[inline]
     pub(super) fn gather(&mut self, tag: &Item<'_>) {
         self.stack.top_mut().marks |= mark::GATHERS | mark::BUSY;
-        self.gatherings.push(Gathering { kind: tag.name.kind, first: SavedTag::of(tag), late: None });
+        self.gatherings.push(Gathering { kind: tag.name.kind(), first: SavedTag::of(tag), late: None });
     }
 
-    pub(super) fn merge<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, kind: Kind, tag: &Item<'_>) {
-        let name = Name::of(&pass.input, kind);
+    pub(super) fn merge(&mut self, pass: &mut Pass<'_>, kind: Kind, tag: &Item<'_>) {
+        let name = pass.input.name_of(kind);
         if tag.attributes.is_empty() || self.find_named(pass, name, Set::default()).is_none() {
             return;
         }
@@ -63,13 +64,19 @@ impl Machine {
         }
     }
 
-    #[inline(never)]
-    pub(super) fn send_gathered<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, frame: &Frame) {
-        let Some(Gathering { late: Some(mut late), .. }) = self.gatherings.pop() else { return };
+    #[inline]
+    pub(super) fn send_gathered(&mut self, pass: &mut Pass<'_>, name: Name) {
+        if let Some(Gathering { late: Some(late), .. }) = self.gatherings.pop() {
+            self.send_late(pass, name, *late);
+        }
+    }
+
+    #[cold]
+    fn send_late(&mut self, pass: &mut Pass<'_>, name: Name, mut late: Late) {
         late.tag.push('>');
-        let tag = self.reader.reread(&pass.input, frame.name, &late.tag, late.at);
+        let tag = self.reader.reread(&pass.input, name, &late.tag, late.at);
         if !tag.attributes.is_empty() {
-            self.hold.send(pass, Class::LateAttributes, tag);
+            self.hold.send(pass, Class::LateAttributes, &tag);
         }
     }
 }

@@ -1,21 +1,21 @@
 //! Runs a cell's program, op by op.
 
-use normalizer_rules::tables::{Column, Op, OriginId, Set, StateId, Str, Target, Test, status};
+use normalizer_rules::tables::{Column, Kind, Op, OriginId, Set, StateId, Str, Target, Test, status};
 
 use super::elements::Place;
 use super::stack::{Key, mark};
 use super::{Current, Machine, Switch};
 use crate::error::Error;
 use crate::findings::Origin;
-use crate::item::{Class, Item, Name, flag};
-use crate::pass::{Pass, Stage};
+use crate::item::{Class, Item, Name, SavedTag, flag};
+use crate::pass::{Maker, Pass};
 
 /// A token may be handled again this often, and a few more times for each element or call that it could end.
 const SPARE_TURNS: usize = 256;
 
 impl Machine {
     #[inline(never)]
-    pub(super) fn interpret<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &mut Current<'_>) {
+    pub(super) fn interpret(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
         let (first_state, is_tracing) = (self.state_for_token(), self.status & status::TRACING != 0);
         let mut turns = SPARE_TURNS + 4 * (self.stack.height() + self.calls.len());
         let mut next = Some(first_state);
@@ -39,6 +39,7 @@ impl Machine {
             self.close_all(pass, token);
         }
         if is_tracing {
+            self.hold.release(pass);
             pass.out.step(&pass.input, token.item, first_state, &std::mem::take(&mut self.traced));
         }
     }
@@ -52,9 +53,9 @@ impl Machine {
 
     /// Returns the state that handles the token next, if any does, and the op that ended the program.
     #[inline(always)]
-    fn run<S: Stage + ?Sized>(
+    fn run(
         &mut self,
-        pass: &mut Pass<'_, S>,
+        pass: &mut Pass<'_>,
         token: &mut Current<'_>,
         mut at: usize,
         is_tracing: bool,
@@ -87,10 +88,11 @@ impl Machine {
                 // A token without a name has no element of its own.
                 Op::Open(target) | Op::Leaf(target)
                     if !matches!(target, Target::Named(_)) && !token.is_tag() => {}
+                Op::Open(Target::Named(kind)) => self.open_implied(pass, token, kind),
                 Op::Open(target) => self.open_target(pass, token, target),
                 Op::Leaf(target) => {
                     self.open_target(pass, token, target);
-                    self.close(pass, Item::implied(self.stack.top().name, token.item.end));
+                    self.close(pass, 0, token.item.end..token.item.end);
                 }
                 Op::Pop => self.pop(pass, token),
                 Op::Close { target, with } => {
@@ -116,7 +118,7 @@ impl Machine {
                         root.bits = root.bits & status::WITHIN | tables.machine.frames[kind.index()].sets;
                     }
                 }
-                Op::Become(kind) => token.rename(Name::of(&pass.input, kind)),
+                Op::Become(kind) => token.rename(pass.input.name_of(kind)),
 
                 Op::Goto(state) => self.go(tables, state),
                 Op::Enter(state) => self.enter(tables, state),
@@ -146,7 +148,7 @@ impl Machine {
                 Op::ClearMarker => self.clear_marker(),
                 Op::Remember => {
                     if self.stack.height() > 0 && !self.stack.top().has(mark::REMEMBERED) {
-                        self.remember(pass, &token.item);
+                        self.remember(pass, SavedTag::of(&token.item));
                     }
                 }
                 Op::Forget | Op::Adopt if !token.is_tag() => {}
@@ -158,7 +160,8 @@ impl Machine {
                 Op::Discard => self.discard(pass, token),
 
                 Op::Tokenize(mode) if token.class != Class::Text => {
-                    self.switch = Some(Switch { mode: Some(mode), ..self.switch.unwrap_or_default() });
+                    self.switch =
+                        Some(Switch { mode: Some((mode, token.read_as)), ..self.switch.unwrap_or_default() });
                 }
                 Op::SkipNewline if token.class != Class::Text => {
                     self.switch = Some(Switch { skips_newline: true, ..self.switch.unwrap_or_default() });
@@ -175,12 +178,7 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn holds<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        token: &mut Current<'_>,
-        test: Test,
-    ) -> bool {
+    fn holds(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, test: Test) -> bool {
         let (input, tag) = (&pass.input, &token.item);
         match test {
             Test::Status(bit) => (self.stack.top().bits | self.status | token.status) >> bit & 1 != 0,
@@ -190,7 +188,7 @@ impl Machine {
             Test::IsCurrent => key_of(Target::This, token).matches(input.tables, self.stack.top()),
             Test::IsActive => token.is_tag() && self.formatting.find(input, tag.name).is_some(),
             Test::IsPointed(kind) => {
-                let found = self.find_named(pass, Name::of(&pass.input, kind), Set::default());
+                let found = self.find_named(pass, pass.input.name_of(kind), Set::default());
                 found.is_some_and(|found| self.stack.frames[found].at == self.pointed)
             }
             Test::IsSwallowing => self.is_swallowing,
@@ -201,13 +199,7 @@ impl Machine {
         }
     }
 
-    fn put<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        token: &Current<'_>,
-        place: Place,
-        collapse: bool,
-    ) {
+    fn put(&mut self, pass: &mut Pass<'_>, token: &Current<'_>, place: Place, collapse: bool) {
         match token.class {
             Class::Text => self.put_text(pass, token.item, place, collapse),
             Class::Comment | Class::Instruction | Class::Doctype => {
@@ -218,8 +210,8 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn write<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &Current<'_>, text: Str) {
-        if !text.is_empty() && pass.budget.generate(text.len(), token.item.start) {
+    fn write(&mut self, pass: &mut Pass<'_>, token: &Current<'_>, text: Str) {
+        if !text.is_empty() && pass.budget.generate(Maker::Machine, text.len(), token.item.start) {
             self.send_at(
                 pass,
                 token.place,
@@ -229,76 +221,71 @@ impl Machine {
         }
     }
 
-    fn send_at<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        place: Place,
-        class: Class,
-        item: Item<'_>,
-    ) {
-        let detoured = self.detour(pass, place, item.end);
-        self.hold.send(pass, class, item);
+    fn send_at(&mut self, pass: &mut Pass<'_>, place: Place, class: Class, item: Item<'_>) {
+        let detoured = self.detour(pass, place, &item);
+        self.hold.send(pass, class, &item);
         if detoured {
             self.hold.end_detour(pass, item.end);
         }
     }
 
-    fn open_target<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        token: &mut Current<'_>,
-        target: Target,
-    ) {
-        let input = &pass.input;
-        let own_tag = match token.class {
-            Class::Start if !token.has_opened => token.item,
-            Class::Start => Item { own: Some(token.item.source(input)), end: token.item.start, ..token.item }
-                .without(flag::VERBATIM),
-            _ => Item::implied(token.item.name, token.item.start),
-        };
-        let in_namespace = |namespace| Item { name: input.name_in(own_tag.name, namespace), ..own_tag };
-        let mut tag = match target {
-            Target::Named(kind) => Item::implied(Name::of(input, kind), token.item.start),
-            Target::ThisIn(namespace) => in_namespace(namespace),
-            Target::ThisForeign => in_namespace(input.entry(self.stack.top().name.kind).namespace),
-            Target::This | Target::AnyOf(_) => own_tag,
-        };
-        token.has_opened |= !tag.is_implied();
-        if std::mem::take(&mut token.gathers) {
-            self.insert(pass, token, Item { flags: tag.flags & !flag::VERBATIM | flag::GATHERS, ..tag });
-            return self.gather(&tag);
-        }
-        if tag.name.kind.index() < usize::from(input.tables.names.html_kinds) {
-            return self.insert(pass, token, tag);
-        }
-        let mut respelled = std::mem::take(&mut self.respelled);
-        if input.respell(&tag, &mut respelled) {
-            tag = Item { attributes: &respelled, ..tag.without(flag::VERBATIM) };
-        }
-        self.insert(
-            pass,
-            token,
-            if pass.input.entry(tag.name.kind).respelled { tag.without(flag::VERBATIM) } else { tag },
-        );
-        self.respelled = respelled;
+    #[inline(never)]
+    fn open_implied(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, kind: Kind) {
+        self.open_tag(pass, token, Item::implied(pass.input.name_of(kind), token.item.start));
     }
 
-    fn pop_while<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        token: &mut Current<'_>,
-        set: Set,
-        is_in: bool,
-        with: Str,
-    ) {
-        while self.stack.height() > 0 && pass.input.tables.contains(set, self.stack.top().name.kind) == is_in
+    #[inline(never)]
+    fn open_target(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, target: Target) {
+        let input = &pass.input;
+        let mut tag = match token.class {
+            Class::Start if !token.has_opened => token.item,
+            Class::Start => {
+                Item { own: Some(token.item.source(input)), end: token.item.start, ..token.item.rewritten() }
+            }
+            _ => Item::implied(token.item.name, token.item.start),
+        };
+        tag.name = match target {
+            Target::Named(kind) => return self.open_implied(pass, token, kind),
+            Target::ThisIn(namespace) => input.name_in(tag.name, namespace),
+            Target::ThisForeign => {
+                input.name_in(tag.name, input.entry(self.stack.top().name.kind()).namespace)
+            }
+            Target::This | Target::AnyOf(_) => tag.name,
+        };
+        token.has_opened |= !tag.is_implied();
+        let mut respelled = Vec::new();
+        if tag.name.kind().index() >= usize::from(input.tables.names.html_kinds) {
+            if input.respell(&tag, &mut respelled) {
+                tag = Item { attributes: &respelled, ..tag.rewritten() };
+            } else if input.entry(tag.name.kind()).respelled {
+                tag = tag.rewritten();
+            }
+        }
+        self.open_tag(pass, token, tag);
+    }
+
+    #[inline(always)]
+    fn open_tag(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, mut tag: Item<'_>) {
+        let gathers = std::mem::take(&mut token.gathers);
+        if gathers {
+            tag.flags = tag.rewritten().flags | flag::GATHERS;
+        }
+        self.insert(pass, token, &tag);
+        if gathers {
+            self.gather(&tag);
+        }
+    }
+
+    fn pop_while(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, set: Set, is_in: bool, with: Str) {
+        while self.stack.height() > 0
+            && pass.input.tables.contains(set, self.stack.top().name.kind()) == is_in
         {
             self.pop_as(pass, token, false);
             self.write(pass, token, with);
         }
     }
 
-    fn call<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &Current<'_>, state: StateId) {
+    fn call(&mut self, pass: &mut Pass<'_>, token: &Current<'_>, state: StateId) {
         if self.calls.len() > pass.budget.limits.depth {
             pass.budget.exceed(crate::Limit::Depth, token.item.start);
         }
@@ -306,19 +293,24 @@ impl Machine {
         self.go(pass.input.tables, state);
     }
 
-    fn set_flags<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, status: u64) {
+    fn set_flags(&mut self, pass: &mut Pass<'_>, status: u64) {
+        // The constraints have to see a flag as it was when the events came.
+        if (self.status ^ status) & pass.input.tables.policy.flags != 0 {
+            self.hold.release(pass);
+        }
         (self.status, pass.input.flags) = (status, status);
     }
 
     /// The end of input ends everything.
-    fn close_all<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, token: &mut Current<'_>) {
+    fn close_all(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
         self.confirm(pass);
         if let Some(tag) = self.cut_off.take() {
-            self.hold.send(pass, Class::Cutoff, tag);
+            self.hold.send(pass, Class::Cutoff, &tag);
         }
         while self.stack.height() > 0 {
             self.pop(pass, token);
         }
+        self.hold.release(pass);
         self.hold.constraints.finish(pass);
         pass.out.finish(&pass.input);
     }
@@ -328,8 +320,8 @@ fn key_of(target: Target, token: &Current<'_>) -> Key {
     match target {
         Target::AnyOf(set) => Key::any_of(set),
         _ if !token.is_tag() => Key::any_of(Set::default()),
-        Target::This | Target::Named(_) => Key::Named { id: token.item.name.id, foreign: false },
-        Target::ThisForeign | Target::ThisIn(_) => Key::Named { id: token.item.name.id, foreign: true },
+        Target::This | Target::Named(_) => Key::Named { id: token.item.name.id(), foreign: false },
+        Target::ThisForeign | Target::ThisIn(_) => Key::Named { id: token.item.name.id(), foreign: true },
     }
 }
 
@@ -340,10 +332,10 @@ impl Current<'_> {
 
     fn rename(&mut self, name: Name) {
         self.column = match self.class {
-            Class::Start => Column::start_tag(name.kind),
-            Class::End => Column::end_tag(name.kind),
+            Class::Start => Column::start_tag(name.kind()),
+            Class::End => Column::end_tag(name.kind()),
             _ => return,
         };
-        self.item = Item { name, ..self.item.without(flag::VERBATIM) };
+        self.item = Item { name, ..self.item.rewritten() };
     }
 }

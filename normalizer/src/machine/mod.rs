@@ -1,34 +1,34 @@
 //! The table-driven machine that turns tokens into balanced events.
 //!
-//! It knows no element by name. Each token selects a cell of the tables. Usually the status word shows that
-//! the cell's program amounts to one operation, which is done here; otherwise `interpret` runs it.
+//! It knows no element by name. Each token selects a cell of the tables. `quick` takes the common
+//! cases of the cell's program, and `interpret` runs any.
 
 mod adoption;
 mod elements;
 mod formatting;
 mod gather;
 mod interpret;
-mod skim;
+mod quick;
 mod stack;
 mod text;
 
-use normalizer_rules::tables::{
-    Column, Kind, Mode, OriginId, Program, Quick, State, StateId, Tables, status,
-};
+use normalizer_rules::tables::{Column, Kind, Mode, OriginId, Program, State, StateId, Tables, status};
 
 use crate::hold::Hold;
 use crate::input::Input;
-use crate::item::{Attr, Class, Item, Name, flag};
-use crate::pass::{Pass, Stage};
+use crate::item::{Attr, Class, Item, Name, SavedTag, flag};
+use crate::pass::Pass;
 use crate::tokenizer::markup::Doctype;
 use crate::tokenizer::tag::TagReader;
 use elements::{Place, Tentative};
-use stack::{Frame, Stack, mark};
+pub use quick::Quickly;
+use stack::{Frame, Stack};
 
 /// What the rules ask of the tokenizer.
 #[derive(Clone, Copy, Default)]
 pub struct Switch {
-    pub mode: Option<Mode>,
+    /// With the name of the token that asked for it.
+    pub mode: Option<(Mode, Name)>,
     pub skips_newline: bool,
 }
 
@@ -53,12 +53,12 @@ pub struct Machine {
     gatherings: Vec<gather::Gathering>,
     /// The tag that the input ended in. It waits until the end of input has implied its parents.
     cut_off: Option<Item<'static>>,
-    skim: skim::Skim,
     /// The rules that have handled the token, while tracing.
     traced: Vec<OriginId>,
     last_text: text::LastText,
     reader: TagReader,
-    respelled: Vec<Attr>,
+    /// Those of the start tag that is being interpreted.
+    attributes: Vec<Attr>,
 }
 
 /// The token that a program is running for.
@@ -66,6 +66,8 @@ struct Current<'a> {
     class: Class,
     column: usize,
     item: Item<'a>,
+    /// Its name before any `become`.
+    read_as: Name,
     /// Its bits of the status word.
     status: u64,
     doctype: Option<&'a Doctype<'a>>,
@@ -83,6 +85,7 @@ impl<'a> Current<'a> {
         Self {
             class,
             column,
+            read_as: item.name,
             item,
             status,
             doctype: None,
@@ -97,15 +100,14 @@ impl<'a> Current<'a> {
 
 impl Machine {
     /// Starts a document, or a fragment in a context.
-    pub fn begin<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, context: Option<Name>) {
+    pub fn begin(&mut self, pass: &mut Pass<'_>, context: Option<Name>) {
         let rules = &pass.input.tables.machine;
-        let kind = context.map_or(Kind::DOCUMENT, |name| name.kind);
+        let kind = context.map_or(Kind::DOCUMENT, |name| name.kind());
         let root = Frame::root(kind, &rules.frames[kind.index()]);
         self.formatting.reset();
         self.calls.clear();
         self.gatherings.clear();
         self.hold.reset();
-        self.skim.reset();
         (self.switch, self.is_swallowing, self.pointed, self.tentative) = (None, false, usize::MAX, None);
         (self.status, self.cut_off) = (pass.input.flags, None);
         self.stack.reset(root);
@@ -123,12 +125,6 @@ impl Machine {
 
     pub fn flags(&self) -> u64 {
         self.status
-    }
-
-    /// The name of the current element.
-    #[inline(always)]
-    pub fn current(&self) -> Name {
-        self.stack.top().name
     }
 
     #[inline(always)]
@@ -157,104 +153,21 @@ impl Machine {
         (self.stack.top().bits | self.status | token_status) & program.care == program.want
     }
 
-    /// Returns false if the rules have left a [`Switch`] for the tokenizer.
-    #[inline(always)]
-    pub fn start_tag<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
-        let program = self.program_for(pass.input.tables, Column::start_tag(tag.name.kind));
-        if !self.is_quick(program, u64::from(tag.flags & flag::SELF_CLOSING)) {
-            return self.interpret_token(pass, Class::Start, tag.by_value());
-        }
-        if program.quick == Quick::JustLeaf {
-            self.leaf(pass, tag.by_value());
-            return true;
-        }
-        self.push(pass, tag);
-        if program.quick == Quick::OpenAndRemember {
-            self.remember(pass, &tag);
-        } else if program.next != StateId::NONE {
-            self.enter(pass.input.tables, program.next);
-            if program.quick == Quick::OpenEnterAndMark {
-                self.push_marker();
-            }
-        }
-        self.hold.send(pass, Class::Start, tag);
-        true
-    }
-
-    /// Returns false if the rules have left a [`Switch`] for the tokenizer.
-    #[inline(always)]
-    pub fn end_tag<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, tag: Item<'_>) -> bool {
-        let (program, top) =
-            (self.program_for(pass.input.tables, Column::end_tag(tag.name.kind)), self.stack.top());
-        let forgets = program.quick == Quick::CloseAndForget;
-        if top.name.id != tag.name.id
-            || !self.is_quick(program, 0)
-            || forgets && !self.formatting.is_simply_last(top.entry)
-        {
-            return self.interpret_token(pass, Class::End, tag.by_value());
-        }
-        let (tag, is_plain) = (
-            Item { name: top.name, ..tag },
-            top.marks == u8::from(forgets) * mark::REMEMBERED && !top.is_foreign(),
-        );
-        if is_plain {
-            self.stack.frames.pop();
-            self.hold.send(pass, Class::End, tag);
-        } else {
-            self.stack.top_mut().marks &= !(u8::from(forgets) * mark::REMEMBERED);
-            self.close(pass, tag.by_value());
-        }
-        if forgets {
-            self.formatting.pop();
-            self.refresh();
-        } else if program.next != StateId::NONE {
-            self.go(pass.input.tables, program.next);
-            if program.quick == Quick::CloseUnmarkAndGo {
-                self.clear_marker();
-            }
-        }
-        true
-    }
-
-    /// Takes a whole run of text that has no NUL.
-    #[inline(always)]
-    pub fn text<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mut item: Item<'_>) {
-        let State { text_care, text_want, .. } = self.rules;
-        let blank = if text_care & status::BLANK == 0 { 0 } else { text::blank_status(pass, &mut item) };
-        if (self.stack.top().bits | self.status | blank) & text_care != text_want {
-            return self.text_in_pieces(pass, item.by_value());
-        }
-        self.hold.send(pass, Class::Text, item);
-    }
-
     /// Takes any token.
-    #[inline(never)]
-    pub fn token<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, class: Class, item: Item<'_>) {
+    pub fn token(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
         match class {
-            Class::Text if item.has(flag::HAS_NULL | flag::UNFINISHED | flag::CONTINUED) => {
-                self.text_in_pieces(pass, item)
-            }
             Class::Text => self.text(pass, item),
             Class::Cutoff => self.cutoff(pass, item),
-            Class::Comment
-                if self.is_quick(self.program_for(pass.input.tables, Column::Comment as usize), 0) =>
-            {
-                self.hold.send(pass, class, item);
-            }
             _ => _ = self.interpret_token(pass, class, item),
         }
     }
 
+    /// Returns false if the rules have left a [`Switch`] for the tokenizer.
     #[inline(never)]
-    fn interpret_token<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        class: Class,
-        item: Item<'_>,
-    ) -> bool {
+    fn interpret_token(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) -> bool {
         let column = match class {
-            Class::Start => Column::start_tag(item.name.kind),
-            Class::End => Column::end_tag(item.name.kind),
+            Class::Start => Column::start_tag(item.name.kind()),
+            Class::End => Column::end_tag(item.name.kind()),
             Class::Comment => Column::Comment as usize,
             Class::Instruction => Column::Instruction as usize,
             Class::Doctype => Column::Doctype as usize,
@@ -270,10 +183,11 @@ impl Machine {
         } else {
             self.interpret(pass, &mut token);
         }
+        self.hold.drain(pass);
         self.switch.is_none()
     }
 
-    fn cutoff<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, item: Item<'_>) {
+    fn cutoff(&mut self, pass: &mut Pass<'_>, item: Item<'_>) {
         let message = pass.input.tables.machine.cutoff;
         let class = if item.name == Name::NONE { Class::Instruction } else { Class::Cutoff };
         pass.report(message.text, message.origin, class, &item, &[]);
@@ -292,7 +206,7 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn remember<S: Stage + ?Sized>(&mut self, pass: &Pass<'_, S>, tag: &Item<'_>) {
+    fn remember(&mut self, pass: &Pass<'_>, tag: SavedTag) {
         self.formatting.remember(&pass.input, &mut self.stack, tag);
         self.status = self.status & !status::REOPEN | status::ACTIVE;
     }
@@ -330,6 +244,6 @@ impl Machine {
 
     /// About how many frames, entries and events it holds.
     pub fn size(&self) -> usize {
-        self.stack.frames.len() + self.formatting.entries.len() + self.hold.len()
+        self.stack.frames.len() + self.formatting.entries.len() + self.hold.tape.entries.len()
     }
 }

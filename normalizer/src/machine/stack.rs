@@ -9,13 +9,14 @@ use std::collections::BTreeSet;
 use normalizer_rules::tables::{FrameRule, Kind, Set, StateId, Tables, status};
 
 use crate::hold::Anchor;
-use crate::hold::recording::NONE;
+use crate::hold::tape::NONE;
 use crate::item::Name;
 
 /// How many frames or entries a search looks at before it turns to an index.
 pub const SHORT_WALK: usize = 32;
 
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Frame {
     /// The stack tests that hold while it is the current element.
     pub bits: u64,
@@ -52,7 +53,7 @@ pub mod mark {
 impl Frame {
     pub fn root(kind: Kind, rule: &FrameRule) -> Self {
         // No token has this id, so the root is never the element that an end tag names.
-        let name = Name { kind, ..Name::NONE };
+        let name = Name::new(Name::NONE.id(), kind, 0);
         let (entry, pin, aside, mode) = (NONE, NONE, NONE, StateId::default());
         Self { bits: rule.sets, name, at: 0, entry, pin, aside, mode, within: rule.within, marks: 0, len: 0 }
     }
@@ -104,8 +105,8 @@ impl Key {
     #[inline]
     pub fn matches(self, tables: &Tables, frame: &Frame) -> bool {
         match self {
-            Self::Named { id, foreign } => frame.name.id == id && frame.is_foreign() == foreign,
-            Self::AnyOf(set) => tables.contains(Set(set), frame.name.kind),
+            Self::Named { id, foreign } => frame.name.id() == id && frame.is_foreign() == foreign,
+            Self::AnyOf(set) => tables.contains(Set(set), frame.name.kind()),
         }
     }
 }
@@ -169,7 +170,7 @@ impl Stack {
             if frame.is_open() && wanted.matches(tables, frame) {
                 return Some(index);
             }
-            if frame.is_open() && tables.contains(until, frame.name.kind) {
+            if frame.is_open() && tables.contains(until, frame.name.kind()) {
                 return None;
             }
         }
@@ -205,7 +206,7 @@ impl Stack {
             return;
         }
         frame.marks ^= mark::INDEXED;
-        let own = Key::Named { id: frame.name.id, foreign: frame.is_foreign() };
+        let own = Key::Named { id: frame.name.id(), foreign: frame.is_foreign() };
         for key in self.indexed_sets.iter().copied().filter(|key| key.matches(tables, frame)).chain([own]) {
             if indexed {
                 self.index.insert((key, at as u32));

@@ -9,8 +9,8 @@ use normalizer_rules::tables::{Column, Quick, status};
 use super::elements::Place;
 use super::{Current, Machine};
 use crate::item::{Class, Item, flag};
-use crate::pass::{Pass, Stage};
-use crate::tokenizer::decode::{Context, leading_blank, leading_space, space_at};
+use crate::pass::Pass;
+use crate::tokenizer::decode::{Context, leading_blank, leading_space, space_at, space_end};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Piece {
@@ -24,6 +24,7 @@ enum Piece {
 
 impl Piece {
     /// How much of `source` is such a piece.
+    #[inline(always)]
     fn len(self, source: &[u8], item: &Item<'_>) -> usize {
         let (context, is_null) =
             (Context::of_text(item), |at: usize| source[at] == 0 && item.has(flag::HAS_NULL));
@@ -31,6 +32,7 @@ impl Piece {
             |ends: &dyn Fn(usize) -> bool| (0..source.len()).find(|&at| ends(at)).unwrap_or(source.len());
         match self {
             Self::Whole if !item.has(flag::HAS_NULL) => source.len(),
+            Self::Space if item.has(flag::BLANK) => source.len(),
             Self::Whole => first(&is_null),
             Self::Space => leading_space(source, context),
             Self::Word => first(&|at| is_null(at) || space_at(&source[at..], context).is_some()),
@@ -50,12 +52,12 @@ pub struct LastText {
 
 /// Marks a run that is all whitespace. Returns its bit of the status word.
 #[inline(always)]
-pub fn blank_status<S: ?Sized>(pass: &Pass<'_, S>, item: &mut Item<'_>) -> u64 {
+pub(super) fn blank_status(pass: &Pass<'_>, item: &mut Item<'_>) -> u64 {
     let (bytes, start, end) = item.bytes(&pass.input);
     let (source, context) = (&bytes[start..end], Context::of_text(item));
     if item.has(flag::CONTINUED | flag::UNFINISHED) || source.len() > pass.budget.limits.token {
         0
-    } else if leading_space(source, context) == source.len() {
+    } else if space_end(bytes, start, end, context) == end {
         item.flags |= flag::BLANK;
         status::BLANK
     } else if item.has(flag::HAS_NULL) && leading_blank(source, context) == source.len() {
@@ -67,9 +69,9 @@ pub fn blank_status<S: ?Sized>(pass: &Pass<'_, S>, item: &mut Item<'_>) -> u64 {
 
 impl Machine {
     #[inline(never)]
-    pub(super) fn text_in_pieces<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, mut item: Item<'_>) {
-        let (blank, source) = (blank_status(pass, &mut item), item.source(&pass.input).as_bytes());
-        let mut done = 0;
+    pub(super) fn text(&mut self, pass: &mut Pass<'_>, mut item: Item<'_>) {
+        let (blank, (bytes, start, end)) = (blank_status(pass, &mut item), item.bytes(&pass.input));
+        let (source, mut done) = (&bytes[start..end], 0);
         if item.has(flag::CONTINUED) {
             done = self.last_text.piece.len(source, &item);
             if let Some((place, collapse)) = self.last_text.put.filter(|_| done > 0) {
@@ -100,21 +102,17 @@ impl Machine {
             }
             done = end;
         }
+        self.hold.drain(pass);
     }
 
-    pub(super) fn put_text<S: Stage + ?Sized>(
-        &mut self,
-        pass: &mut Pass<'_, S>,
-        item: Item<'_>,
-        place: Place,
-        collapse: bool,
-    ) {
+    #[inline(always)]
+    pub(super) fn put_text(&mut self, pass: &mut Pass<'_>, item: Item<'_>, place: Place, collapse: bool) {
         self.last_text.put = Some((place, collapse));
-        let detoured = self.detour(pass, place, item.end);
+        let detoured = self.detour(pass, place, &item);
         if collapse {
-            self.put_collapsed(pass, item)
+            self.put_collapsed(pass, item.by_value())
         } else {
-            self.hold.send(pass, Class::Text, item)
+            self.hold.send(pass, Class::Text, &item)
         }
         if detoured {
             self.hold.end_detour(pass, item.end);
@@ -122,7 +120,8 @@ impl Machine {
     }
 
     /// Puts text with each run of whitespace as one space. Single spaces stay in their surroundings.
-    fn put_collapsed<S: Stage + ?Sized>(&mut self, pass: &mut Pass<'_, S>, item: Item<'_>) {
+    #[inline(never)]
+    fn put_collapsed(&mut self, pass: &mut Pass<'_>, item: Item<'_>) {
         let (source, context) = (item.source(&pass.input).as_bytes(), Context::of_text(&item));
         let mut at = if self.last_text.ended_in_space { leading_space(source, context) } else { 0 };
         let (mut sent, mut space_end) = (at, if self.last_text.ended_in_space { at } else { usize::MAX });
@@ -139,15 +138,15 @@ impl Machine {
             }
             if len > 0 && source[at..space_end] != *b" " {
                 if at > sent {
-                    self.hold.send(pass, Class::Text, item.slice(sent, at));
+                    self.hold.send(pass, Class::Text, &item.slice(sent, at));
                 }
-                self.hold.send(pass, Class::Text, Item::literal(" ", item.start + at));
+                self.hold.send(pass, Class::Text, &Item::literal(" ", item.start + at));
                 sent = space_end;
             }
             at += len.max(1);
         }
         if sent < source.len() {
-            self.hold.send(pass, Class::Text, item.slice(sent, source.len()));
+            self.hold.send(pass, Class::Text, &item.slice(sent, source.len()));
         }
         self.last_text.ended_in_space = space_end == source.len();
     }

@@ -7,7 +7,7 @@ use std::io;
 
 #[cfg(feature = "encoding")]
 use crate::encoding::StreamDecoder;
-use crate::engine::{Lent, STEP, Window};
+use crate::engine::{AtHand, Lent, STEP};
 use crate::error::Error;
 use crate::events::{Events, Sink};
 use crate::options::Normalizer;
@@ -41,10 +41,10 @@ impl<'r> Feeder<'r> {
     }
 
     /// Takes at most a step of input.
-    fn take<S: Stage + ?Sized>(&mut self, chunk: &str, is_last: bool, out: &mut S) -> Result<(), Error> {
+    fn take(&mut self, chunk: &str, is_last: bool, out: &mut dyn Stage) -> Result<(), Error> {
         self.text.push_str(chunk);
-        let window = Window { text: &self.text, base: self.base, is_last };
-        let result = self.engine.get().run(&self.options, window, out);
+        let at_hand = AtHand { text: &self.text, base: self.base, is_last };
+        let result = self.engine.get().run(&self.options, at_hand, out);
         if is_last || result.is_err() {
             self.restart();
             return result;
@@ -52,7 +52,7 @@ impl<'r> Feeder<'r> {
         let unneeded = self.engine.get().needed_from() - self.base;
         // Moving what stays must not cost more than reading what goes did.
         if unneeded >= SLACK.max(self.text.len() / 2) {
-            self.engine.get().detach(&self.options, window);
+            self.engine.get().detach(&self.options, at_hand);
             self.text.drain(..unneeded);
             self.base += unneeded;
         }
@@ -168,10 +168,7 @@ impl<'r, W: io::Write> Stream<'r, W> {
 
 impl<'r, W: io::Write> Intake<'r> for Stream<'r, W> {
     fn take(&mut self, step: &str, is_last: bool) -> Result<(), Error> {
-        let taken = match &mut self.writer {
-            AnyWriter::Html(writer) => self.feeder.take(step, is_last, writer),
-            AnyWriter::Other(writer) => self.feeder.take(step, is_last, &mut **writer as &mut dyn Stage),
-        };
+        let taken = self.feeder.take(step, is_last, self.writer.as_dyn());
         let buffer = self.writer.as_dyn().buffer();
         let (first, rest) = buffer.ready_without_mark();
         let result = taken.and_then(|()| {
@@ -255,7 +252,7 @@ impl<'r, S: Sink> EventStream<'r, S> {
 
 impl<'r, S: Sink> Intake<'r> for EventStream<'r, S> {
     fn take(&mut self, step: &str, is_last: bool) -> Result<(), Error> {
-        self.feeder.take(step, is_last, &mut Events(&mut self.sink) as &mut dyn Stage)
+        self.feeder.take(step, is_last, &mut Events(&mut self.sink))
     }
 
     #[cfg(feature = "encoding")]

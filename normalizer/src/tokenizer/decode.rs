@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use htmlize::{BARE_ENTITY_MAX_LENGTH, ENTITIES, ENTITY_MAX_LENGTH};
 
+use super::blocks::space_prefix;
 use crate::item::{Item, flag};
 
 pub const REPLACEMENT: &str = "\u{FFFD}";
@@ -120,7 +121,7 @@ pub fn reference_may_go_on(source: &[u8], known: usize) -> bool {
 }
 
 /// The length of the reference that starts `source`, if the writer would write it just so.
-#[inline]
+#[inline(always)]
 pub fn written_reference(source: &[u8], context: Context) -> Option<usize> {
     match source {
         [_, b'a', b'm', b'p', b';', ..] => Some(5),
@@ -169,18 +170,18 @@ pub fn space_at(source: &[u8], context: Context) -> Option<usize> {
 /// The length of the source of the whitespace that starts `source`.
 #[inline]
 pub fn leading_space(source: &[u8], context: Context) -> usize {
-    let mut at = 0;
+    space_end(source, 0, source.len(), context)
+}
+
+/// Where the whitespace that starts a range ends. The bytes after the range let it be read in whole blocks.
+#[inline(always)]
+pub fn space_end(bytes: &[u8], mut at: usize, end: usize, context: Context) -> usize {
     loop {
-        // Indentation comes in long runs of spaces.
-        while let Some(word) = source[at..].first_chunk() {
-            let spaces =
-                (u64::from_le_bytes(*word) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8;
-            at += spaces;
-            if spaces < 8 {
-                break;
-            }
+        at += bytes[at..].first_chunk().map_or(0, space_prefix);
+        if at >= end {
+            return end;
         }
-        match space_at(&source[at..], context) {
+        match space_at(&bytes[at..end], context) {
             Some(len) => at += len,
             None => return at,
         }

@@ -1,20 +1,20 @@
 //! The html5lib tokenizer tests, whole and a character at a time. Parse errors are not compared.
 
-use normalizer_rules::tables::Mode;
+use normalizer_rules::tables::{Mode, Tables};
 use normalizer_tests::shared;
 use serde_json::{Map, Value, json};
 
 use super::Tokenizer;
 use super::markup::{self, Doctype};
 use super::quick::Receiver;
-use super::scan::Scanner;
 use crate::input::{Input, OtherNames};
-use crate::item::{Class, Item, Name, flag};
+use crate::item::{Attr, Class, Item, Name, flag};
 use crate::presets::WHATWG;
 
 /// Tokens in the form of the tests.
 struct Tokens<'i, 't> {
     input: Input<'i>,
+    attributes: Vec<Attr>,
     all: &'t mut Vec<Value>,
 }
 
@@ -54,34 +54,40 @@ impl Tokens<'_, '_> {
     }
 }
 
-impl<'i> Receiver<'i> for Tokens<'i, '_> {
+impl<'i> Receiver<'i> for &mut Tokens<'i, '_> {
+    fn tables(&self) -> &'i Tables {
+        self.input.tables
+    }
+
     fn input(&mut self) -> &mut Input<'i> {
         &mut self.input
     }
 
+    fn attributes(&mut self) -> &mut Vec<Attr> {
+        &mut self.attributes
+    }
+
     fn likely_end(&self) -> u32 {
-        Name::NONE.id
+        Name::NONE.id()
     }
 
-    fn may_skim(&mut self) -> bool {
-        false
-    }
-
-    fn skim(&mut self, _: &mut Scanner, from: usize) -> usize {
-        from
-    }
-
-    fn start_tag(&mut self, tag: Item<'_>) -> bool {
-        self.push(Class::Start, tag);
+    fn start_tag(&mut self, tag: Item<'static>, first_attribute: usize) -> bool {
+        let attributes = self.attributes.split_off(first_attribute);
+        self.push(Class::Start, Item { attributes: &attributes, ..tag });
         true
     }
 
-    fn end_tag(&mut self, tag: Item<'_>) -> bool {
+    fn end_tag(&mut self, tag: Item<'static>) -> bool {
         self.push(Class::End, tag);
         true
     }
 
-    fn text(&mut self, text: Item<'_>) {
+    fn comment(&mut self, comment: Item<'static>) -> bool {
+        self.push(Class::Comment, comment);
+        true
+    }
+
+    fn text(&mut self, text: Item<'static>) {
         self.push(Class::Text, text);
     }
 }
@@ -102,10 +108,10 @@ fn tokenize(text: &str, ends: &[usize], mode: Mode, last_start_tag: Option<&str>
             names: &mut names,
             flags: 0,
         };
-        let mut tokens = Tokens { input, all: &mut all };
+        let mut tokens = Tokens { input, attributes: Vec::new(), all: &mut all };
         tokenizer.refill(0);
         loop {
-            tokenizer.read_quickly(&mut tokens);
+            while tokenizer.read_quickly(&mut tokens) {}
             let Some(token) = tokenizer.next(&mut tokens.input) else { break };
             tokens.push(
                 token.class,

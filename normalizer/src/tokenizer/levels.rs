@@ -25,7 +25,7 @@ fn levels_agree(case: &Case) -> check::Verdict {
         let options = HTML5.options().scripting(case.scripting);
         let mut writer = HtmlWriter::new(Purpose::STREAM);
         Engine::with_level(level)
-            .run_steps(&options, &case.input, &mut writer)
+            .run_whole(&options, &case.input, &mut writer)
             .map(|()| writer.buffer().take_string())
     };
     let scalar = output(Level::fallback())?;

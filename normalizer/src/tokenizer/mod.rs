@@ -4,12 +4,14 @@
 //! It finds where tokens start and end and notes whether they are already in normal form. It copies and
 //! decodes nothing. A token that the input at hand leaves unfinished is resumed where the scan stopped.
 
+pub mod blocks;
 pub mod decode;
 #[cfg(test)]
 mod html5lib;
 #[cfg(test)]
 mod levels;
 pub mod markup;
+pub mod names;
 pub mod quick;
 mod raw_text;
 pub mod scan;

@@ -1,209 +1,311 @@
 //! The loop that reads most of a page.
 //!
-//! It takes the tags and text that lie whole in the scanner's window, where reading needs no test for the
-//! end of the input. At anything else it stops, and [`Tokenizer::next`] reads that token from its start.
+//! It takes the tags, text and comments that lie whole in the scanner's window, where reading needs no test
+//! for the end of the input. At anything else it stops, and [`Tokenizer::next`] reads that token from its start.
+//! Offsets here are in the window, and `None` means that the token is one of those.
 
-use normalizer_rules::tables::attribute_bit;
+use std::hint::cold_path;
 
-use super::scan::{Scanner, Source as _, Stop, WINDOW, Window};
-use super::tag::{NORMAL, Progress, TagReader, lost_in_value, lower_word, name_of};
+use fearless_simd::dispatch;
+use normalizer_rules::tables::{Tables, attribute_bit};
+
+use super::decode::is_space;
+use super::names::{lower_word, name_word};
+use super::scan::{Stop, WINDOW, Window};
+use super::tag::{NORMAL, lost_in_value, may_have_duplicates};
 use super::text::lost_in_text;
 use super::{Pending, Tokenizer};
 use crate::input::Input;
 use crate::item::{Attr, Item, Name, flag};
 
-/// Takes tokens as they are read. A method for a tag returns whether reading may go on.
+/// Takes tokens as they are read. The methods for markup return whether reading may go on.
 pub trait Receiver<'i> {
+    fn tables(&self) -> &'i Tables;
+
     fn input(&mut self) -> &mut Input<'i>;
+
+    /// The list that the attributes of a start tag are added to.
+    fn attributes(&mut self) -> &mut Vec<Attr>;
 
     /// The id of the name that the next end tag most likely has.
     fn likely_end(&self) -> u32;
 
-    /// Whether it wants to pass over tokens by itself, from the start tag that comes next.
-    fn may_skim(&mut self) -> bool;
+    /// Its attributes are in that list, from this index on.
+    fn start_tag(&mut self, tag: Item<'static>, first_attribute: usize) -> bool;
 
-    /// Does that, and returns the position that it came to.
-    fn skim(&mut self, scanner: &mut Scanner, from: usize) -> usize;
+    fn end_tag(&mut self, tag: Item<'static>) -> bool;
 
-    fn start_tag(&mut self, tag: Item<'_>) -> bool;
+    fn comment(&mut self, comment: Item<'static>) -> bool;
 
-    fn end_tag(&mut self, tag: Item<'_>) -> bool;
-
-    fn text(&mut self, text: Item<'_>);
+    fn text(&mut self, text: Item<'static>);
 }
 
 impl Tokenizer {
-    /// Reads tokens for as long as they are ordinary. Returns the name of the tag that the receiver stopped
-    /// at, if it did. No tag that this reads is longer than [`Self::LONGEST_QUICK`].
-    #[inline(always)]
-    pub fn read_quickly<'i>(&mut self, receiver: &mut impl Receiver<'i>) -> Option<Name> {
-        'window: while self.pending == Pending::Nothing {
-            let input = receiver.input();
-            let mut at = self.scanner.cover(input.text.as_bytes(), self.position);
-            let (window, tags, offset) =
-                (&self.scanner.window, &mut self.tags, input.base + self.scanner.origin);
-            let mut stopped_at = None;
-            while at < WINDOW {
-                let [first, second, third, ..] = window.word(at);
-                let end = if first != b'<' {
-                    let Some((end, flags)) = text(window, at) else { break };
-                    receiver.text(Item::new(Name::NONE, flags, offset + at, offset + end));
-                    end
-                } else if second == b'/' {
-                    let likely = receiver.likely_end();
-                    let Some((name, end, flags)) = likely_end_tag(window, receiver.input(), at, likely)
-                        .or_else(|| {
-                            third
-                                .is_ascii_alphabetic()
-                                .then(|| tags.end_tag_in(window, receiver.input(), at))?
-                        })
-                    else {
-                        break;
-                    };
-                    if !receiver.end_tag(Item::new(name, flags, offset + at, offset + end)) {
-                        (at, stopped_at) = (end, Some(name));
-                        break;
-                    }
-                    end
-                } else if receiver.may_skim() {
-                    let from = self.scanner.origin + at;
-                    self.position = receiver.skim(&mut self.scanner, from);
-                    continue 'window;
-                } else {
-                    let Some((name_end, end, flags)) =
-                        second.is_ascii_alphabetic().then(|| start_tag(window, tags, at)).flatten()
-                    else {
-                        break;
-                    };
-                    let name = name_of(
-                        receiver.input(),
-                        window.rest(at + 1),
-                        name_end - at - 1,
-                        flags & flag::VERBATIM == 0,
-                    );
-                    let tag = Item {
-                        attributes: &tags.attributes,
-                        ..Item::new(name, flags, offset + at, offset + end)
-                    };
-                    if !receiver.start_tag(tag) {
-                        (at, stopped_at) = (end, Some(name));
-                        break;
-                    }
-                    end
-                };
-                at = end;
-            }
-            self.position = self.scanner.origin + at;
-            if at < WINDOW || stopped_at.is_some() {
-                return stopped_at;
-            }
-        }
-        None
-    }
+    /// No token that the loop reads is longer.
+    pub const LONGEST_QUICK: usize = WINDOW;
 
-    pub const LONGEST_QUICK: usize = 2 * WINDOW;
+    /// Reads the ordinary tokens that come next in the window. Returns false if the token after them is for
+    /// [`Self::next`].
+    #[inline(always)]
+    pub fn read_quickly<'i>(&mut self, mut receiver: impl Receiver<'i>) -> bool {
+        let Input { text, base, .. } = *receiver.input();
+        if self.pending != Pending::Nothing || self.position == text.len() {
+            return false;
+        }
+        let from = self.scanner.cover(text.as_bytes(), self.position);
+        let (window, offset) = (&self.scanner.window, base + self.scanner.origin);
+        // There are no vectors in the loop, but the processors that have them also shift and count bits faster.
+        let (at, was_stopped) = dispatch!(self.scanner.level, _simd => read(window, offset, from, receiver));
+        self.position = self.scanner.origin + at;
+        let may_be_cut = !was_stopped && self.scanner.may_cut(text.as_bytes(), at);
+        if may_be_cut {
+            self.scanner.forget();
+        }
+        was_stopped || may_be_cut
+    }
 }
 
-/// The end and the flags of a run of text that a tag follows.
+/// `offset` is where the window starts in the whole input. Returns where reading stopped, and whether the
+/// receiver stopped it.
 #[inline(always)]
-pub fn text(window: &Window, mut at: usize) -> Option<(usize, u16)> {
-    let mut flags = flag::PLAIN_TEXT;
+fn read<'i>(window: &Window, offset: usize, from: usize, mut receiver: impl Receiver<'i>) -> (usize, bool) {
+    let newlines = if window.has_cr { flag::HAS_CR } else { flag::DECODED };
+    let item = |name, flags, start, end| Item::new(name, flags, offset + start, offset + end);
+    let mut at = from;
     loop {
-        at = window.stop(Stop::Text, at)?;
-        let ahead = window.word(at);
-        if let [b'<', next, after, ..] = ahead {
-            let is_markup = next.is_ascii_alphabetic() | (next == b'/') & (after != 0) | (next == b'!');
-            return is_markup.then_some((at, flags));
+        at %= WINDOW;
+        if window.byte(at) != b'<' {
+            let Some((end, flags)) = text(window, at, flag::VERBATIM | newlines) else { return (at, false) };
+            receiver.text(item(Name::NONE, flags, at, end));
+            at = end;
         }
-        if ahead[0] == 0 {
+        let (start, second) = (at, window.byte(at + 1));
+        let goes_on = if second == b'/' {
+            let Some((name, end, flags)) = end_tag(window, &mut receiver, offset, at) else {
+                return (at, false);
+            };
+            at = end;
+            receiver.end_tag(item(name, flags, start, end))
+        } else if second.is_ascii_alphabetic() {
+            let first = receiver.attributes().len();
+            let Some((name, end, flags)) = start_tag(window, &mut receiver, offset, at, first) else {
+                receiver.attributes().truncate(first);
+                return (at, false);
+            };
+            at = end;
+            receiver.start_tag(item(name, flags, start, end), first)
+        } else {
+            let Some(end) = comment(window, at) else { return (at, false) };
+            at = end;
+            receiver.comment(item(Name::NONE, flag::VERBATIM | newlines, start, end))
+        };
+        if !goes_on {
+            return (at, true);
+        }
+    }
+}
+
+/// The end and the flags of a run of text that markup follows.
+#[inline(always)]
+fn text(window: &Window, from: usize, mut flags: u16) -> Option<(usize, u16)> {
+    let mut at = window.stop(Stop::Text, from);
+    while window.byte(at) != b'<' {
+        cold_path();
+        if window.byte(at) == 0 {
             return None;
         }
-        flags &= !lost_in_text(&ahead);
-        at += 1;
+        flags &= !lost_in_text(&window.word(at));
+        at = window.stop(Stop::Text, at + 1);
     }
+    let (next, after) = (window.byte(at + 1), window.byte(at + 2));
+    (OPENS_MARKUP[usize::from(next)] && after != 0).then_some((at, flags))
 }
 
-/// Most end tags close the current element, and comparing with its name is cheaper than looking one up.
-#[inline(always)]
-pub fn likely_end_tag(window: &Window, input: &Input<'_>, at: usize, id: u32) -> Option<(Name, usize, u16)> {
-    let entry = input.tables.names.entries.get(id as usize)?;
-    let (len, word) = (entry.spelling.len(), u64::from_le_bytes(window.word(at + 2)));
-    let is_it =
-        |word: u64| (word ^ (entry.word | u64::from(b'>') << (len % 8 * 8))) << (56 - len % 8 * 8) == 0;
-    let is_long = || {
-        window
-            .rest(at + 2)
-            .strip_prefix(input.tables.bytes(entry.spelling))
-            .is_some_and(|rest| rest.starts_with(b">"))
-    };
-    let flags = match len {
-        ..8 if is_it(word) => flag::VERBATIM,
-        ..8 if is_it(lower_word(word)) => 0,
-        8.. if is_long() => flag::VERBATIM,
-        _ => return None,
-    };
-    Some((Name { id, kind: entry.html, roles: entry.roles }, at + len + 3, flags))
-}
+/// By the byte after a `<`. A table spares a branch that could not be predicted.
+static OPENS_MARKUP: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 0x80 {
+        table[byte as usize] = byte.is_ascii_alphabetic() || byte == b'/' || byte == b'!';
+        byte += 1;
+    }
+    table
+};
 
-/// The end of a comment that is in normal form, and is plainly so.
-pub fn normal_comment(window: &Window, start: usize) -> Option<usize> {
-    let mut at = start + "<!--".len();
+/// The end of a comment that is plainly in normal form.
+#[inline(never)]
+fn comment(window: &Window, start: usize) -> Option<usize> {
     let [b'<', b'!', b'-', b'-', ..] = window.word(start) else { return None };
+    let mut at = start + "<!--".len();
     loop {
-        at = window.stop(Stop::Text, at)?;
+        at = window.stop(Stop::Text, at);
         match window.word(at - 2) {
             [b'-', b'-', b'>', ..] => return (at >= start + "<!----".len()).then_some(at + 1),
-            [_, b'!', b'>', ..] | [_, _, b'\r' | 0, ..] => return None,
+            [_, b'!', b'>', ..] | [_, _, 0, ..] => return None,
             _ => at += 1,
         }
     }
 }
 
-/// The part of a start tag that is in normal form. Offsets are in the window.
-pub struct NormalPart {
-    pub name_end: usize,
-    pub end: usize,
-    seen: u64,
-    /// Two of its attributes may have the same name.
-    pub may_repeat: bool,
+/// Where a name ends or has a control, and whether it has capitals.
+#[inline(always)]
+fn name_end(window: &Window, start: usize) -> (usize, bool) {
+    let end = window.stop(Stop::LowerName, start);
+    if window.byte(end).is_ascii_uppercase() { (window.stop(Stop::Name, end), true) } else { (end, false) }
 }
 
 #[inline(always)]
-pub fn normal_tag(window: &Window, start: usize, mut on_attribute: impl FnMut(Attr)) -> Option<NormalPart> {
-    let name_end = window.stop(Stop::LowerName, start + 1)?;
-    let (mut at, [mut next, mut first, ..]) = (name_end, window.word(name_end));
-    let (mut seen, mut repeated) = (0_u64, 0);
-    'attributes: while next == b' ' {
-        let equals = window.stop(Stop::LowerName, at + 1)?;
-        let ([last, b'=', b'"', ..], true) = (window.word(equals - 1), equals > at + 1) else { break };
-        let (mut quote, mut flags) = (window.stop(Stop::Value, equals + 2)?, NORMAL);
-        while window.word(quote)[0] != b'"' {
-            flags &= !lost_in_value(&window.word(quote));
-            if flags & Attr::PLAIN_VALUE == 0 {
-                break 'attributes;
-            }
-            quote = window.stop(Stop::Value, quote + 1)?;
+fn name<'i>(
+    window: &Window,
+    receiver: &mut impl Receiver<'i>,
+    offset: usize,
+    at: usize,
+    (end, has_capitals): (usize, bool),
+) -> Name {
+    if end - at < 8 {
+        let word = name_word(window.word(at), end - at);
+        if let Some(name) = receiver.tables().names.short(if has_capitals { lower_word(word) } else { word })
+        {
+            return name;
         }
-        let bit = attribute_bit(first, last, equals - at - 1);
-        repeated |= seen & 1 << bit;
-        seen |= 1 << bit;
-        let [name_start, name_end, value_start, value_end] =
-            [at + 1, equals, equals + 2, quote].map(|at| (at - start) as u32);
-        on_attribute(Attr { name_start, name_end, value_start, value_end, flags, bit, spelling: 0 });
-        (at, [_, next, first, ..]) = (quote + 1, window.word(quote));
     }
-    Some(NormalPart { name_end, end: at, seen, may_repeat: repeated != 0 })
+    cold_path();
+    receiver.input().name_at(offset + at..offset + end)
 }
 
-/// Reads a start tag: where its name ends, where it ends, and its flags. The normal part is usually all of
-/// it; the standard's states read the rest.
-#[inline(never)]
-fn start_tag(window: &Window, tags: &mut TagReader, start: usize) -> Option<(usize, usize, u16)> {
-    tags.attributes.clear();
-    let NormalPart { name_end, end, seen, may_repeat } =
-        normal_tag(window, start, |attr| tags.attributes.push(attr))?;
-    if window.word(end)[0] == b'>' && !may_repeat {
-        return Some((name_end, end + 1, flag::VERBATIM));
+/// The name, the end and the flags of an end tag that has only a name.
+#[inline(always)]
+fn end_tag<'i>(
+    window: &Window,
+    receiver: &mut impl Receiver<'i>,
+    offset: usize,
+    at: usize,
+) -> Option<(Name, usize, u16)> {
+    // Most close the current element, and comparing with its name is cheaper than looking one up.
+    if let Some(entry) = receiver.tables().names.entries.get(receiver.likely_end() as usize)
+        && let len @ ..8 = entry.spelling.len()
+        && window.byte(at + 2 + len) == b'>'
+    {
+        let word = name_word(window.word(at + 2), len);
+        if word == entry.word {
+            return Some((entry.name, at + len + 3, flag::VERBATIM));
+        } else if lower_word(word) == entry.word {
+            return Some((entry.name, at + len + 3, 0));
+        }
     }
-    tags.start_tag_in(window, start, Progress::after_normal(name_end - start, end - start, seen, may_repeat))
+    cold_path();
+    let (end, has_capitals) = name_end(window, at + 2);
+    if !window.byte(at + 2).is_ascii_alphabetic() || window.byte(end) != b'>' {
+        return None;
+    }
+    let flags = if has_capitals { 0 } else { flag::VERBATIM };
+    Some((name(window, receiver, offset, at + 2, (end, has_capitals)), end + 1, flags))
+}
+
+/// The name, the end and the flags of a start tag that has no duplicate attributes.
+#[inline(always)]
+fn start_tag<'i>(
+    window: &Window,
+    receiver: &mut impl Receiver<'i>,
+    offset: usize,
+    start: usize,
+    first: usize,
+) -> Option<(Name, usize, u16)> {
+    let (mut at, has_capitals) = name_end(window, start + 1);
+    let mut flags = if has_capitals { 0 } else { flag::VERBATIM };
+    if !matches!(window.byte(at), b' ' | b'>' | b'/') && !is_space(window.byte(at)) {
+        return None;
+    }
+    let name = name(window, receiver, offset, start + 1, (at, has_capitals));
+    let mut seen = 0_u64;
+    while window.byte(at) != b'>' {
+        let (mut from, mut attr) = (at + 1, Attr { flags: NORMAL, ..Attr::default() });
+        if window.byte(at) != b' ' || window.byte(from) <= b'>' {
+            cold_path();
+            from = window.skip(at, |byte| is_space(byte) || byte == b'/');
+            match window.byte(from) {
+                b'>' => {
+                    let slash = if window.byte(from - 1) == b'/' { flag::SELF_CLOSING } else { 0 };
+                    return Some((
+                        name,
+                        from + 1,
+                        slash | if flags == 0 { 0 } else { flag::VERBATIM_BUT_CLOSE },
+                    ));
+                }
+                ..=b' ' | b'=' => return None,
+                _ => (attr.flags, flags) = (NORMAL & !Attr::VERBATIM, 0),
+            }
+        }
+        at = attribute(window, start, from, &mut attr)?;
+        if !attr.has(Attr::VERBATIM) {
+            flags = 0;
+        }
+        receiver.attributes().push(attr);
+        if seen >> attr.bit & 1 != 0
+            && may_have_duplicates(&receiver.attributes()[first..], window.rest(start))
+        {
+            return None;
+        }
+        seen |= 1 << attr.bit;
+    }
+    Some((name, at + 1, flags))
+}
+
+/// Reads the attribute whose name starts at `from`, in the tag at `start`. Returns its end.
+#[inline(always)]
+fn attribute(window: &Window, start: usize, from: usize, attr: &mut Attr) -> Option<usize> {
+    let (mut to, flags) = (window.stop(Stop::LowerName, from), &mut attr.flags);
+    let (value, value_end, end);
+    if window.word(to).starts_with(b"=\"") {
+        (value, value_end) = (to + 2, quoted(window, to + 2, b'"', flags)?);
+        end = value_end + 1;
+    } else {
+        *flags &= !Attr::VERBATIM;
+        if window.byte(to).is_ascii_uppercase() {
+            (to, *flags) = (window.stop(Stop::Name, to), *flags & !Attr::PLAIN_NAME);
+        }
+        let equals = if window.byte(to) == b'=' { to } else { window.skip(to, is_space) };
+        (value, value_end, end) = match window.byte(equals) {
+            b'=' => other_value(window, equals + 1, flags)?,
+            ..b' ' => return None,
+            _ => (to, to, to),
+        };
+    }
+    attr.bit = attribute_bit(window.byte(from), window.byte(to - 1), to - from);
+    (attr.name_start, attr.name_end) = ((from - start) as u32, (to - start) as u32);
+    (attr.value_start, attr.value_end) = ((value - start) as u32, (value_end - start) as u32);
+    Some(end)
+}
+
+/// Where the quote that closes a value is.
+#[inline(always)]
+fn quoted(window: &Window, from: usize, quote: u8, flags: &mut u8) -> Option<usize> {
+    let mut at = window.stop(Stop::Value, from);
+    while window.byte(at) != quote {
+        cold_path();
+        if window.byte(at) == 0 {
+            return None;
+        }
+        *flags &= !lost_in_value(&window.word(at));
+        at = window.stop(Stop::Value, at + 1);
+    }
+    Some(at)
+}
+
+/// Where the value after an `=` starts and ends, and where its attribute ends.
+#[inline(always)]
+fn other_value(window: &Window, mut start: usize, flags: &mut u8) -> Option<(usize, usize, usize)> {
+    if window.byte(start) <= b' ' {
+        start = window.skip(start, is_space);
+    }
+    if let quote @ (b'"' | b'\'') = window.byte(start) {
+        return quoted(window, start + 1, quote, flags).map(|end| (start + 1, end, end + 1));
+    }
+    let mut end = window.stop(Stop::Name, start);
+    while matches!(window.byte(end), b'/' | b'=') {
+        end = window.stop(Stop::Name, end + 1);
+    }
+    if window.stop(Stop::Value, start) < end {
+        *flags &= !(Attr::PLAIN_VALUE | Attr::DECODED);
+    }
+    (window.byte(end) == b'>' || is_space(window.byte(end))).then_some((start, end, end))
 }

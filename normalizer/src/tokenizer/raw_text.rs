@@ -4,11 +4,12 @@ use memchr::{memchr, memchr2};
 use normalizer_rules::tables::Mode;
 
 use super::Tokenizer;
+use super::blocks::find_script_markup;
 use super::decode::is_space;
 use super::markup::starts_with;
 use super::text::Scan;
 use crate::input::Input;
-use crate::item::{Name, flag};
+use crate::item::Name;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Escape {
@@ -78,19 +79,15 @@ impl RawText {
 impl Tokenizer {
     pub(super) fn scan_raw_text(&mut self, input: &Input<'_>) -> Scan {
         let (bytes, is_last) = (input.text.as_bytes(), input.is_last);
-        let from = self.position + self.run.scanned;
-        let mut at = from;
-        let scan = loop {
+        let mut at = self.position + self.run.scanned;
+        loop {
             let found = match self.mode {
                 Mode::Plaintext => None,
                 Mode::CdataSection => memchr(b']', &bytes[at..]).map(|found| at + found),
-                _ if self.raw.escape == Escape::None => self.scanner.find_script_markup(bytes, at),
+                _ if self.raw.escape == Escape::None => find_script_markup(self.scanner.level, bytes, at),
                 _ => memchr2(b'<', b'-', &bytes[at..]).map(|found| at + found),
             };
-            let Some(found) = found else {
-                let before_newline = bytes.len() - usize::from(bytes[from..].ends_with(b"\r"));
-                break if is_last { Scan::Ended(bytes.len(), 0) } else { Scan::Paused(before_newline) };
-            };
+            let Some(found) = found else { return self.end_of_hand(input) };
             let (ends, skipped) = match self.mode {
                 Mode::CdataSection => (starts_with(&bytes[found..], b"]]>", is_last), 3),
                 Mode::ScriptData => (self.raw.script_ends(&bytes[found..], is_last), 0),
@@ -101,13 +98,6 @@ impl Tokenizer {
                 Some(true) => break Scan::Ended(found, skipped),
                 Some(false) => at = found + 1,
             }
-        };
-        let (Scan::Ended(end, _) | Scan::Paused(end)) = scan;
-        self.run.lost |= flag::VERBATIM | flag::VERBATIM_BUT_CR;
-        if let Some(first) = memchr2(b'\r', 0, &bytes[from..end]) {
-            self.run.lost |= flag::DECODED;
-            self.run.has_null |= self.mode == Mode::CdataSection && bytes[from + first..end].contains(&0);
         }
-        scan
     }
 }

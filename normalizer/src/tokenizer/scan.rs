@@ -4,19 +4,20 @@
 //! count of zeros, and only the classifying depends on the processor.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16, u8x32, u8x64};
+use fearless_simd::{Level, dispatch, u8x64};
 
+/// Offsets in a window are taken modulo this, which spares a test of their bounds.
 pub const WINDOW: usize = 2048;
 const BLOCK: usize = 64;
-/// One block more than the window, so that a word can be read at any of its positions.
-const MASK_BYTES: usize = (WINDOW + BLOCK) / 8;
+/// How much of the input a window holds. A block of NUL follows.
+const CAPACITY: usize = WINDOW - BLOCK;
 
-/// What a search stops at. Each also stops at NUL and at the end of the input.
+/// What a search stops at. Each also stops at NUL, and so at the end of the window.
 #[derive(Clone, Copy)]
 pub enum Stop {
-    /// `<`, `>`, `&`, CR, and the first byte of a no-break space.
+    /// `<`, `>`, `&`, and the first byte of a no-break space.
     Text,
-    /// Those and quotes.
+    /// Those, quotes and CR.
     Value,
     /// Controls, space, `/`, `>` and `=`.
     Name,
@@ -24,106 +25,62 @@ pub enum Stop {
     LowerName,
 }
 
-/// Where tokens are read from: the input, or just the classified window of it, which is faster to read.
-/// `None` means that the source ends before the answer.
-pub trait Source {
-    /// The first stop at or after `from`, and the byte there.
-    fn find(&mut self, stop: Stop, from: usize) -> Option<(usize, u8)>;
-
-    fn byte(&self, at: usize) -> Option<u8>;
-
-    /// Some of the bytes from a position on: at least eight, if there are that many.
-    fn rest(&self, at: usize) -> &[u8];
-}
-
-/// A copy of a part of the input, and its masks. NUL follows the end of the input.
+/// A copy of a part of the input, and its masks. Both have room to read a word at any offset.
 #[repr(C, align(64))]
 pub struct Window {
-    /// With room to read a word at the furthest stop.
-    bytes: [u8; WINDOW + 2 * BLOCK],
-    masks: [[u8; MASK_BYTES]; 4],
+    bytes: [u8; WINDOW + BLOCK],
+    masks: [[u8; (2 * WINDOW + BLOCK) / 8]; 4],
+    pub has_cr: bool,
 }
 
 impl Window {
-    /// At least 56 bits of a mask, from an offset under `WINDOW` on.
     #[inline(always)]
-    fn bits(&self, stop: Stop, offset: usize) -> u64 {
-        let mask = &self.masks[stop as usize][offset % WINDOW / 8..];
-        mask.first_chunk().map_or(0, |word| u64::from_le_bytes(*word)) >> (offset % 8)
+    pub fn byte(&self, at: usize) -> u8 {
+        self.bytes[at]
     }
 
-    /// The eight bytes at a stop or just after one; zeros if that is too far.
+    /// The eight bytes at an offset. Those after a NUL may be left from an earlier window.
     #[inline(always)]
     pub fn word(&self, at: usize) -> [u8; 8] {
-        self.bytes.get(at..).and_then(<[u8]>::first_chunk).copied().unwrap_or_default()
-    }
-
-    /// The first stop at or after `from`, which may be NUL.
-    #[inline(always)]
-    pub fn stop(&self, stop: Stop, from: usize) -> Option<usize> {
-        if from < WINDOW {
-            let bits = self.bits(stop, from);
-            if bits != 0 {
-                return Some(from + bits.trailing_zeros() as usize);
-            }
-        }
-        Some(self.far_stop(stop, from)).filter(|&at| at < WINDOW + BLOCK)
-    }
-
-    #[inline(never)]
-    fn far_stop(&self, stop: Stop, from: usize) -> usize {
-        let mut words = (from + 56..WINDOW).step_by(56).map(|at| (at, self.bits(stop, at)));
-        words
-            .find(|&(_, bits)| bits != 0)
-            .map_or(usize::MAX, |(at, bits)| at + bits.trailing_zeros() as usize)
-    }
-}
-
-/// A window cannot tell NUL from the end of the input, so it ends at either.
-impl Source for &Window {
-    #[inline(always)]
-    fn find(&mut self, stop: Stop, from: usize) -> Option<(usize, u8)> {
-        let at = self.stop(stop, from)?;
-        Some((at, self.bytes[at])).filter(|&(_, byte)| byte != 0)
+        self.bytes[at..at + 8].try_into().unwrap_or_default()
     }
 
     #[inline(always)]
-    fn byte(&self, at: usize) -> Option<u8> {
-        self.bytes[..WINDOW].get(at).copied().filter(|&byte| byte != 0)
-    }
-
-    #[inline(always)]
-    fn rest(&self, at: usize) -> &[u8] {
-        self.bytes.get(at..).unwrap_or_default()
-    }
-}
-
-/// The whole input at hand, as a [`Source`].
-pub struct Whole<'a> {
-    pub scanner: &'a mut Scanner,
-    pub bytes: &'a [u8],
-}
-
-impl Source for Whole<'_> {
-    #[inline]
-    fn find(&mut self, stop: Stop, from: usize) -> Option<(usize, u8)> {
-        let at = self.scanner.find(stop, self.bytes, from);
-        Some((at, *self.bytes.get(at)?))
-    }
-
-    #[inline]
-    fn byte(&self, at: usize) -> Option<u8> {
-        self.bytes.get(at).copied()
-    }
-
-    #[inline]
-    fn rest(&self, at: usize) -> &[u8] {
+    pub fn rest(&self, at: usize) -> &[u8] {
         &self.bytes[at..]
+    }
+
+    /// The first stop at or after `from`, which must not be past the end of the window.
+    #[inline(always)]
+    pub fn stop(&self, stop: Stop, mut from: usize) -> usize {
+        let mut bits = self.bits(stop, from);
+        while bits == 0 {
+            std::hint::cold_path();
+            from += 56;
+            bits = self.bits(stop, from);
+        }
+        (from + bits.trailing_zeros() as usize) % WINDOW
+    }
+
+    /// At least 56 bits of a mask.
+    #[inline(always)]
+    fn bits(&self, stop: Stop, from: usize) -> u64 {
+        let mask = &self.masks[stop as usize][from % (2 * WINDOW) / 8..];
+        mask.first_chunk().map_or(0, |word| u64::from_le_bytes(*word)) >> (from % 8)
+    }
+
+    /// The first offset at or after `from` whose byte is not one to skip. NUL must not be.
+    #[inline(always)]
+    pub fn skip(&self, mut from: usize, skips: impl Fn(u8) -> bool) -> usize {
+        while skips(self.byte(from)) {
+            from += 1;
+        }
+        from % WINDOW
     }
 }
 
 pub struct Scanner {
-    level: Level,
+    pub level: Level,
     /// Where the window starts in the input at hand.
     pub origin: usize,
     pub window: Window,
@@ -134,7 +91,7 @@ impl Scanner {
     const NOWHERE: usize = usize::MAX / 2;
 
     pub fn new(level: Level) -> Self {
-        let window = Window { masks: [[0; MASK_BYTES]; 4], bytes: [0; WINDOW + 2 * BLOCK] };
+        let window = Window { bytes: [0; _], masks: [[0; _]; _], has_cr: false };
         Self { level, origin: Self::NOWHERE, window }
     }
 
@@ -147,61 +104,58 @@ impl Scanner {
     /// Moves the window, if need be, so that it has a position, which is at most the length. Returns its offset there.
     #[inline]
     pub fn cover(&mut self, bytes: &[u8], position: usize) -> usize {
-        if position.wrapping_sub(self.origin) >= WINDOW {
+        if position.wrapping_sub(self.origin) >= CAPACITY {
             self.move_to(bytes, position);
         }
         position - self.origin
     }
 
+    /// Whether a token at this offset may have failed to be read only because the window ends soon after.
+    #[inline]
+    pub fn may_cut(&self, bytes: &[u8], offset: usize) -> bool {
+        offset >= CAPACITY - CAPACITY / 4 && self.origin + CAPACITY < bytes.len()
+    }
+
     #[inline(never)]
-    fn move_to(&mut self, bytes: &[u8], position: usize) {
+    pub fn move_to(&mut self, bytes: &[u8], position: usize) {
         self.origin = position;
         dispatch!(self.level, simd => classify(simd, &bytes[position..], &mut self.window));
     }
 
     /// The first stop at or after `from`; the length if there is none.
-    #[inline(never)]
+    #[inline]
     pub fn find(&mut self, stop: Stop, bytes: &[u8], mut from: usize) -> usize {
         while from < bytes.len() {
             let offset = self.cover(bytes, from);
-            match self.window.stop(stop, offset) {
-                Some(found) => return self.origin + found,
-                None => from = self.origin + WINDOW,
+            let found = self.window.stop(stop, offset);
+            from = self.origin + found;
+            if found < CAPACITY {
+                break;
             }
         }
-        bytes.len()
-    }
-
-    /// The next `</` or `<!`, or a `<` that is the last byte. Scripts are long and have few of them, so they
-    /// are searched without masks.
-    pub fn find_script_markup(&self, bytes: &[u8], from: usize) -> Option<usize> {
-        let skipped = dispatch!(self.level, simd => skip_script(simd, &bytes[from..]));
-        let mut openers = memchr::memchr_iter(b'<', &bytes[from + skipped..]).map(|at| from + skipped + at);
-        openers.find(|&at| matches!(bytes.get(at + 1), None | Some(b'/' | b'!')))
+        from.min(bytes.len())
     }
 }
 
 #[inline(always)]
-fn text_stops<S: Simd, V: SimdInt<S, Element = u8>>(v: V) -> V::Mask {
-    (v | 2).simd_eq(b'>') | v.simd_eq(b'&') | v.simd_eq(b'\r') | v.simd_eq(0) | v.simd_eq(0xC2)
+pub fn text_stops<S: Simd, V: SimdInt<S, Element = u8>>(v: V) -> V::Mask {
+    (v | 2).simd_eq(b'>') | v.simd_eq(b'&') | v.simd_eq(0) | v.simd_eq(0xC2)
 }
 
 #[inline(always)]
 fn classify<S: Simd>(simd: S, bytes: &[u8], window: &mut Window) {
-    let (blocks, rest) = bytes[..bytes.len().min(WINDOW + BLOCK)].as_chunks::<BLOCK>();
+    let (blocks, rest) = bytes[..bytes.len().min(CAPACITY)].as_chunks::<BLOCK>();
+    let mut returns = 0;
     for (index, block) in blocks.iter().enumerate() {
         #[cfg(target_arch = "x86_64")]
-        if let (Some(sse2), Some(later)) = (simd.level().as_sse2(), bytes.get(index * BLOCK + WINDOW)) {
+        if let (Some(sse2), Some(later)) = (simd.level().as_sse2(), bytes.get(index * BLOCK + CAPACITY)) {
             prefetch(sse2, later);
         }
-        classify_block(simd, block, window, index);
+        returns |= classify_block(simd, block, window, index);
     }
-    if blocks.len() < MASK_BYTES / 8 {
-        // The padding is NUL, which stops every search at the end of the input.
-        let mut padded = [0; BLOCK];
-        padded[..rest.len()].copy_from_slice(rest);
-        classify_block(simd, &padded, window, blocks.len());
-    }
+    let mut padded = [0; BLOCK];
+    padded[..rest.len()].copy_from_slice(rest);
+    window.has_cr = returns | classify_block(simd, &padded, window, blocks.len()) != 0;
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -215,74 +169,18 @@ fearless_simd::kernel!(
     }
 );
 
+/// Returns the mask of its CRs.
 #[inline(always)]
-fn classify_block<S: Simd>(simd: S, block: &[u8; BLOCK], window: &mut Window, index: usize) {
+fn classify_block<S: Simd>(simd: S, block: &[u8; BLOCK], window: &mut Window, index: usize) -> u64 {
     let v = u8x64::from_slice(simd, block);
     window.bytes.as_chunks_mut().0[index] = *block;
-    let text = text_stops(v);
-    let value = text | v.simd_eq(b'"') | v.simd_eq(b'\'');
+    let (text, returns) = (text_stops(v), v.simd_eq(b'\r'));
+    let value = text | returns | v.simd_eq(b'"') | v.simd_eq(b'\'');
     let name = v.simd_le(b' ') | v.simd_eq(b'/') | (v - b'=').simd_le(1);
     let lower_name = name | (v - b'A').simd_le(b'Z' - b'A');
     let bits = [text.to_bitmask(), value.to_bitmask(), name.to_bitmask(), lower_name.to_bitmask()];
     for (mask, bits) in window.masks.iter_mut().zip(bits) {
         mask.as_chunks_mut().0[index] = bits.to_le_bytes();
     }
-}
-
-/// How many bytes surely hold no `</` or `<!`.
-#[inline(always)]
-fn skip_script<S: Simd>(simd: S, bytes: &[u8]) -> usize {
-    let mut at = 0;
-    while let Some(block) = bytes[at..].first_chunk::<{ BLOCK + 1 }>() {
-        let (this, next) = (u8x64::from_slice(simd, &block[..BLOCK]), u8x64::from_slice(simd, &block[1..]));
-        let found = (this.simd_eq(b'<') & (next.simd_eq(b'/') | next.simd_eq(b'!'))).to_bitmask();
-        if found != 0 {
-            return at + found.trailing_zeros() as usize;
-        }
-        at += BLOCK;
-    }
-    at
-}
-
-/// How many bytes of a block come before the first [`Stop::Text`] or `quote`. It is for those who have no masks.
-#[inline(always)]
-pub fn plain_prefix(block: &[u8; 16], quote: u8) -> usize {
-    let stops = dispatch!(Level::baseline(), simd => {
-        let v = u8x16::from_slice(simd, block);
-        (text_stops(v) | v.simd_eq(quote)).to_bitmask()
-    });
-    (stops | 1 << 16).trailing_zeros() as usize
-}
-
-/// How many bytes of a block come before the first CR.
-#[inline(always)]
-pub fn before_cr(block: &[u8; 32]) -> usize {
-    let found =
-        dispatch!(Level::baseline(), simd => u8x32::from_slice(simd, block).simd_eq(b'\r').to_bitmask());
-    (found | 1 << 32).trailing_zeros() as usize
-}
-
-/// Like [`plain_prefix`] for a long text, in whole blocks: where the last of them ends, or the first stop.
-pub fn plain_blocks(text: &[u8], quote: u8) -> usize {
-    let blocks = text.as_chunks::<BLOCK>().0;
-    dispatch!(Level::new(), simd => {
-        for (index, block) in blocks.iter().enumerate() {
-            let v = u8x64::from_slice(simd, block);
-            let stops = (text_stops(v) | v.simd_eq(quote)).to_bitmask();
-            if stops != 0 {
-                return index * BLOCK + stops.trailing_zeros() as usize;
-            }
-        }
-        blocks.len() * BLOCK
-    })
-}
-
-/// The first sixteen bytes, with NUL for those that are missing.
-#[inline(always)]
-pub fn first_block(bytes: &[u8]) -> [u8; 16] {
-    bytes.first_chunk().copied().unwrap_or_else(|| {
-        let mut padded = [0; 16];
-        padded[..bytes.len()].copy_from_slice(bytes);
-        padded
-    })
+    returns.to_bitmask()
 }

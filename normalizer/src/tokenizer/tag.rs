@@ -2,10 +2,11 @@
 
 use fearless_simd::Level;
 use foldhash::HashSet;
-use normalizer_rules::tables::{attribute_bit, pack};
+use normalizer_rules::tables::attribute_bit;
 
+use super::blocks::{first_block, plain_prefix};
 use super::decode::{Context, is_space, lower_name, written_reference};
-use super::scan::{Scanner, Source, Stop, Whole, Window, first_block, plain_prefix};
+use super::scan::{Scanner, Stop};
 use super::{Pending, Token, Tokenizer};
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
@@ -52,17 +53,9 @@ pub struct TagReader {
 pub const NORMAL: u8 = Attr::PLAIN_NAME | Attr::PLAIN_VALUE | Attr::DECODED | Attr::VERBATIM;
 
 impl Progress {
-    /// A tag of which `len` bytes have been found to be in normal form.
-    #[inline(always)]
-    pub fn after_normal(name_end: usize, len: usize, seen: u64, may_repeat: bool) -> Self {
-        let phase = if len == name_end { Phase::TagName } else { Phase::BeforeName };
-        Self { phase, at: len, name_end, normal_until: len, attr: Attr::default(), seen, may_repeat }
-    }
-
-    #[inline(always)]
     fn fresh(class: Class) -> Self {
-        let opener = if class == Class::End { "</".len() } else { "<".len() };
-        Self::after_normal(opener, opener, 0, false)
+        let at = if class == Class::End { "</".len() } else { "<".len() };
+        Self { at, name_end: at, normal_until: at, ..Self::default() }
     }
 }
 
@@ -86,7 +79,7 @@ impl Tokenizer {
         let progress = &self.tags.progress;
         let name_end = start + if progress.phase == Phase::TagName { progress.at } else { progress.name_end };
         let name_start = start + 1 + usize::from(is_end);
-        let name = name_of(input, &text.as_bytes()[name_start..], name_end - name_start, true);
+        let name = input.name(&text[name_start..name_end]);
         Some(match read {
             None => self.token(Class::Cutoff, name, 0, text.len()),
             Some((end, flags)) if is_end => self.token(
@@ -98,35 +91,6 @@ impl Tokenizer {
             Some((end, flags)) => self.token(Class::Start, name, flags, end),
         })
     }
-}
-
-/// The element whose name is the first `len` bytes of `source`.
-#[inline(always)]
-pub fn name_of(input: &mut Input<'_>, source: &[u8], len: usize, may_have_capitals: bool) -> Name {
-    let name = &source[..len];
-    let word = source.first_chunk().map_or_else(|| pack(name), |&first| name_word(first, len));
-    let word = if may_have_capitals { lower_word(word) } else { word };
-    input.known(word, name).unwrap_or_else(|| other_name(input, name))
-}
-
-/// What [`pack`] gives for the name that is the first `len` bytes, from the eight bytes at its start.
-#[inline(always)]
-pub fn name_word(first: [u8; 8], len: usize) -> u64 {
-    u64::from_le_bytes(first) & u64::MAX.wrapping_shr(64_usize.saturating_sub(8 * len) as u32)
-}
-
-#[inline(never)]
-fn other_name(input: &mut Input<'_>, name: &[u8]) -> Name {
-    input.name(&String::from_utf8_lossy(name))
-}
-
-/// Eight bytes with their ASCII letters in lower case.
-#[inline(always)]
-pub fn lower_word(word: u64) -> u64 {
-    const ONES: u64 = u64::MAX / 0xFF;
-    // The top bit of each byte tells whether it is in `A..=Z`; shifted, it is the bit of lower case.
-    let low = word & (ONES * 0x7F);
-    word | ((low + ONES * 0x3F) & !(low + ONES * 0x25) & !word & (ONES * 0x80)) >> 2
 }
 
 /// Adds an attribute to the source of a tag that is made for [`TagReader::reread`].
@@ -147,7 +111,7 @@ impl TagReader {
             self.scanner = Some(scanner);
         }
         let tag = Item { own: Some(source), attributes: &self.attributes, ..Item::implied(name, at) };
-        if usize::from(input.tables.names.html_kinds) <= name.kind.index()
+        if usize::from(input.tables.names.html_kinds) <= name.kind().index()
             && input.respell(&tag, &mut self.duplicates)
         {
             return Item { attributes: &self.duplicates, ..tag };
@@ -157,61 +121,18 @@ impl TagReader {
 
     /// Goes on with the tag at `start`. Returns its end and its flags, if the text has all of it.
     fn read(&mut self, scanner: &mut Scanner, text: &str, start: usize) -> Option<(usize, u16)> {
-        let mut cursor =
-            Cursor { source: Whole { scanner, bytes: text.as_bytes() }, start, at: start + self.progress.at };
+        let mut cursor = Cursor { scanner, bytes: text.as_bytes(), start, at: start + self.progress.at };
         let closed = cursor.until_close(&mut self.progress, &mut self.attributes);
         // A search that found nothing has been to the end.
         self.progress.at = if closed.is_some() { cursor.at } else { text.len() } - start;
         let mut flags = closed?;
         if self.progress.may_repeat
-            && self.may_have_duplicates(&text.as_bytes()[start..])
+            && may_have_duplicates(&self.attributes, &text.as_bytes()[start..])
             && self.drop_duplicates(&text[start..])
         {
             flags = flags & !flag::VERBATIM | flag::HAD_DUPLICATES;
         }
         Some((cursor.at + 1, flags))
-    }
-
-    /// Reads the rest of a start tag that lies in the window and has no duplicates: where its name ends,
-    /// where it ends, and its flags.
-    #[inline(always)]
-    pub(super) fn start_tag_in(
-        &mut self,
-        window: &Window,
-        start: usize,
-        mut progress: Progress,
-    ) -> Option<(usize, usize, u16)> {
-        let mut cursor = Cursor { source: window, start, at: start + progress.at };
-        let flags = cursor.until_close(&mut progress, &mut self.attributes)?;
-        let has_duplicates = progress.may_repeat && self.may_have_duplicates(window.rest(start));
-        (!has_duplicates).then_some((start + progress.name_end, cursor.at + 1, flags))
-    }
-
-    /// Reads an end tag that lies in the window and has only a name: that name, its end and its flags.
-    #[inline(never)]
-    pub(super) fn end_tag_in(
-        &mut self,
-        window: &Window,
-        input: &mut Input<'_>,
-        start: usize,
-    ) -> Option<(Name, usize, u16)> {
-        let (mut cursor, mut flags) = (Cursor { source: window, start, at: start + 2 }, flag::VERBATIM);
-        (cursor.name(false, |_| flags = 0)? == b'>').then(|| {
-            (name_of(input, window.rest(start + 2), cursor.at - start - 2, true), cursor.at + 1, flags)
-        })
-    }
-
-    /// Among a few attributes, comparing pairs rules duplicates out sooner than a set would be built.
-    fn may_have_duplicates(&self, tag: &[u8]) -> bool {
-        let (all, name) = (&self.attributes, |attr: &Attr| &tag[attr.name_range()]);
-        let repeats = |(index, attr): (usize, &Attr)| {
-            all[..index]
-                .iter()
-                .any(|other| other.bit == attr.bit && name(other).eq_ignore_ascii_case(name(attr)))
-        };
-        all.len() > 24
-            || all.iter().enumerate().any(repeats)
-            || all.iter().any(|attr| attr.has(Attr::NULL_IN_NAME))
     }
 
     /// Keeps the first attribute of each name. Returns whether there were others.
@@ -224,29 +145,39 @@ impl TagReader {
     }
 }
 
-struct Cursor<S> {
-    source: S,
+/// Among a few attributes, comparing pairs rules duplicates out sooner than a set would be built.
+#[inline(never)]
+pub fn may_have_duplicates(all: &[Attr], tag: &[u8]) -> bool {
+    let name = |attr: &Attr| &tag[attr.name_range()];
+    let repeats = |(index, attr): (usize, &Attr)| {
+        attr.has(Attr::NULL_IN_NAME)
+            || all[..index]
+                .iter()
+                .any(|other| other.bit == attr.bit && name(other).eq_ignore_ascii_case(name(attr)))
+    };
+    all.len() > 24 || all.iter().enumerate().any(repeats)
+}
+
+struct Cursor<'a> {
+    scanner: &'a mut Scanner,
+    bytes: &'a [u8],
     start: usize,
     at: usize,
 }
 
-impl<S: Source> Cursor<S> {
-    #[inline(always)]
+impl Cursor<'_> {
     fn offset(&self) -> u32 {
         (self.at - self.start) as u32
     }
 
-    #[inline(always)]
     fn advance(&mut self, stop: Stop) -> Option<u8> {
-        let byte;
-        (self.at, byte) = self.source.find(stop, self.at)?;
-        Some(byte)
+        self.at = self.scanner.find(stop, self.bytes, self.at);
+        self.bytes.get(self.at).copied()
     }
 
-    #[inline(always)]
     fn skip(&mut self, skips: impl Fn(u8) -> bool) -> Option<u8> {
         loop {
-            let byte = self.source.byte(self.at)?;
+            let byte = *self.bytes.get(self.at)?;
             if !skips(byte) {
                 return Some(byte);
             }
@@ -255,7 +186,6 @@ impl<S: Source> Cursor<S> {
     }
 
     /// Moves to the byte that ends a name. `odd` is called with each capital that starts a run of them, and each NUL.
-    #[inline(always)]
     fn name(&mut self, ends_at_equals: bool, mut odd: impl FnMut(u8)) -> Option<u8> {
         loop {
             let mut byte = self.advance(Stop::LowerName)?;
@@ -275,7 +205,6 @@ impl<S: Source> Cursor<S> {
 
     /// Moves to the tag's `>` and returns the tag's flags, or to the end of the input.
     /// Each phase falls through to the next, and reading can resume in any of them.
-    #[inline(always)]
     fn until_close(&mut self, progress: &mut Progress, attributes: &mut Vec<Attr>) -> Option<u16> {
         if progress.phase == Phase::TagName {
             let mut is_plain = progress.normal_until != 0;
@@ -291,7 +220,7 @@ impl<S: Source> Cursor<S> {
                 let first = self.skip(|byte| is_space(byte) || byte == b'/')?;
                 if first == b'>' {
                     let ends_value = attributes.last().is_some_and(|last| last.value_end == self.offset());
-                    let self_closing = self.source.rest(self.at - 1)[0] == b'/' && !ends_value;
+                    let self_closing = self.bytes[self.at - 1] == b'/' && !ends_value;
                     let verbatim = progress.normal_until == self.at - self.start;
                     return Some(
                         u16::from(self_closing) * flag::SELF_CLOSING + u16::from(verbatim) * flag::VERBATIM,
@@ -333,10 +262,9 @@ impl<S: Source> Cursor<S> {
         }
     }
 
-    #[inline(always)]
     fn quoted(&mut self, quote: u8, attr: &mut Attr) -> Option<()> {
         while self.advance(Stop::Value)? != quote {
-            attr.flags &= !lost_in_value(self.source.rest(self.at));
+            attr.flags &= !lost_in_value(&self.bytes[self.at..]);
             self.at += 1;
         }
         attr.value_end = self.offset();
@@ -344,7 +272,6 @@ impl<S: Source> Cursor<S> {
         Some(())
     }
 
-    #[inline(always)]
     fn unquoted(&mut self, attr: &mut Attr) -> Option<()> {
         while !matches!(self.advance(Stop::Name)?, b'\t' | b'\n' | b'\x0C' | b'\r' | b' ' | b'>') {
             self.at += 1;
@@ -352,22 +279,21 @@ impl<S: Source> Cursor<S> {
         attr.value_end = self.offset();
         // The search is bounded by the value, or many attributes in one tag would each scan the rest of it.
         let (value_start, len) = (self.start + attr.value_start as usize, attr.value_range().len());
-        let rest = self.source.rest(value_start);
+        let rest = &self.bytes[value_start..];
         if (0..len).step_by(16).any(|at| plain_prefix(&first_block(&rest[at..]), b'"') < 16.min(len - at)) {
             attr.flags &= !(Attr::PLAIN_VALUE | Attr::DECODED);
         }
         Some(())
     }
 
-    #[inline(always)]
     fn finish_attribute(&self, progress: &mut Progress) {
-        let (attr, tag) = (&mut progress.attr, self.source.rest(self.start));
+        let (attr, tag) = (&mut progress.attr, &self.bytes[self.start..]);
         let name = attr.name_range();
         attr.bit = attribute_bit(tag[name.start], tag[name.end - 1], name.len());
         progress.may_repeat |= progress.seen >> attr.bit & 1 != 0;
         progress.seen |= 1 << attr.bit;
         let is_tight = progress.phase == Phase::Quoted(b'"') && attr.value_start == attr.name_end + 2;
-        if !(is_tight && attr.has(Attr::PLAIN_VALUE) && tag[name.start - 1] == b' ') {
+        if !(is_tight && tag[name.start - 1] == b' ') {
             attr.flags &= !Attr::VERBATIM;
         }
         let stays_normal = attr.has(Attr::VERBATIM) && progress.normal_until + 1 == name.start;
@@ -380,8 +306,8 @@ impl<S: Source> Cursor<S> {
 pub fn lost_in_value(rest: &[u8]) -> u8 {
     match rest {
         [b'&', ..] if written_reference(rest, Context::Attribute).is_some() => Attr::DECODED,
-        [b'<' | b'>' | b'"', ..] | [0xC2, 0xA0, ..] => Attr::PLAIN_VALUE,
+        [b'<' | b'>' | b'"', ..] | [0xC2, 0xA0, ..] => Attr::PLAIN_VALUE | Attr::VERBATIM,
         [b'\'' | 0xC2, ..] => 0,
-        _ => Attr::PLAIN_VALUE | Attr::DECODED,
+        _ => Attr::PLAIN_VALUE | Attr::VERBATIM | Attr::DECODED,
     }
 }

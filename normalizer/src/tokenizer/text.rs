@@ -3,6 +3,7 @@
 //! A run leaves in pieces, cut only where no later byte can change what came before. A run that is all
 //! whitespace so far waits instead, because rules may ask whether the whole of it is blank.
 
+use memchr::{memchr, memchr2};
 use normalizer_rules::tables::Mode;
 
 use super::decode::{Context, Unit, leading_blank, reference_may_go_on, written_reference};
@@ -19,9 +20,8 @@ pub struct Run {
     /// A piece of it has left.
     continued: bool,
     pub scanned: usize,
-    /// Of the flags of `PLAIN_TEXT`, those that the scanned part has lost.
-    pub lost: u16,
-    pub has_null: bool,
+    /// Of `VERBATIM` and `DECODED`, the flags that the scanned part has lost.
+    lost: u16,
     blank: usize,
     /// How much of an unfinished reference at `scanned` has been seen.
     reference: usize,
@@ -43,22 +43,19 @@ pub enum Scan {
 
 impl Tokenizer {
     pub(super) fn text(&mut self, input: &Input<'_>) -> Option<Token> {
-        let bytes = input.text.as_bytes();
-        let (scan, context, name) = match self.mode {
+        let (bytes, mode) = (input.text.as_bytes(), self.mode);
+        let (scan, context, name) = match mode {
             Mode::Data => (self.scan_text(input), Context::Text, Name::NONE),
             Mode::Rcdata => (self.scan_text(input), Context::Text, self.raw.element),
             _ => (self.scan_raw_text(input), Context::Literal, self.raw.element),
         };
         let (Scan::Ended(end, _) | Scan::Paused(end)) = scan;
         let (mut run, mut start) = (self.run, self.position);
-        let mut flags = flag::PLAIN_TEXT & !run.lost;
-        flags |= if context == Context::Literal { flag::LITERAL } else { 0 };
-        flags |= if run.continued { flag::CONTINUED } else { 0 };
-        flags |= if run.has_null && matches!(self.mode, Mode::Data | Mode::CdataSection) {
-            flag::HAS_NULL
-        } else {
-            0
+        let mut flags = match context {
+            Context::Literal => flag::LITERAL | flag::VERBATIM_IF_RAW | flag::DECODED,
+            _ => (flag::VERBATIM | flag::DECODED) & !run.lost,
         };
+        flags |= if run.continued { flag::CONTINUED } else { 0 };
 
         match scan {
             Scan::Paused(_) => {
@@ -86,7 +83,20 @@ impl Tokenizer {
             let unit = Unit::read(&bytes[start..end], context);
             start += if unit.bytes() == b"\n" { unit.source_len } else { 0 };
         }
+        let flags = Self::with_controls(&bytes[start..end], flags, mode);
         (start < end).then_some(Token { class: Class::Text, name, flags, start, end })
+    }
+
+    /// The flags of a piece, given the CRs and NULs in it.
+    fn with_controls(piece: &[u8], flags: u16, mode: Mode) -> u16 {
+        match memchr2(b'\r', 0, piece) {
+            None => flags,
+            Some(first) if memchr(0, &piece[first..]).is_none() => flags & !flag::DECODED | flag::HAS_CR,
+            Some(_) if matches!(mode, Mode::Data | Mode::CdataSection) => {
+                flags & !(flag::DECODED | flag::AS_READ) | flag::HAS_NULL
+            }
+            Some(_) => flags & !(flag::DECODED | flag::AS_READ),
+        }
     }
 
     /// Scans text in which character references count.
@@ -98,8 +108,7 @@ impl Tokenizer {
             let rest = &bytes[at..];
             let known = std::mem::take(&mut self.run.reference);
             self.run.lost |= match rest {
-                [] if input.is_last => return Scan::Ended(at, 0),
-                [] | [b'\r'] if !input.is_last => return Scan::Paused(at),
+                [] => return self.end_of_hand(input),
                 [b'<', ..] => {
                     let ends_run = match self.mode {
                         Mode::Data => opening(rest, input.is_last).map(|opening| opening != Opening::Text),
@@ -108,19 +117,26 @@ impl Tokenizer {
                     match ends_run {
                         None => return Scan::Paused(at),
                         Some(true) => return Scan::Ended(at, 0),
-                        Some(false) => flag::VERBATIM | flag::VERBATIM_BUT_CR,
+                        Some(false) => flag::VERBATIM,
                     }
                 }
                 [b'&', ..] if !input.is_last && reference_may_go_on(rest, known) => {
                     self.run.reference = rest.len();
                     return Scan::Paused(at);
                 }
-                _ => {
-                    self.run.has_null |= rest.first() == Some(&0);
-                    lost_in_text(rest)
-                }
+                _ => lost_in_text(rest),
             };
             at += 1;
+        }
+    }
+
+    /// The scan has come to the end of the input at hand. A CR there may be half of a newline.
+    pub(super) fn end_of_hand(&self, input: &Input<'_>) -> Scan {
+        let (len, rest) = (input.text.len(), &input.text.as_bytes()[self.position + self.run.scanned..]);
+        if input.is_last {
+            Scan::Ended(len, 0)
+        } else {
+            Scan::Paused(len - usize::from(rest.ends_with(b"\r")))
         }
     }
 }
@@ -130,9 +146,8 @@ impl Tokenizer {
 pub fn lost_in_text(rest: &[u8]) -> u16 {
     match rest {
         [b'&', ..] if written_reference(rest, Context::Text).is_some() => flag::DECODED,
-        [b'>', ..] | [0xC2, 0xA0, ..] => flag::VERBATIM | flag::VERBATIM_BUT_CR,
+        [b'>', ..] | [0xC2, 0xA0, ..] => flag::VERBATIM,
         [0xC2, ..] => 0,
-        [b'\r', b'\n', ..] => flag::VERBATIM | flag::DECODED,
-        _ => flag::PLAIN_TEXT,
+        _ => flag::VERBATIM | flag::DECODED,
     }
 }

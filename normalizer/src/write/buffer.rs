@@ -2,13 +2,23 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
+use crate::tokenizer::blocks::{first_block, lowered, plain_blocks, plain_prefix};
 use crate::tokenizer::decode::{Context, Unit, written_reference};
-use crate::tokenizer::scan::{before_cr, first_block, plain_blocks, plain_prefix};
 
 /// Short pieces are copied as one block of this size, and the excess cut off, which beats a call to `memcpy`.
 const BLOCK: usize = 32;
 /// From this length on, text is searched first and copied after.
 const LONG: usize = 128;
+
+/// Copies bytes to an offset in the room of [`Buffer::push_with`], and returns the offset after them.
+#[inline(always)]
+pub fn put(room: &mut [u8], at: usize, bytes: &[u8]) -> usize {
+    room[at..at + bytes.len()].copy_from_slice(bytes);
+    at + bytes.len()
+}
 
 #[derive(Default)]
 pub struct Buffer {
@@ -55,6 +65,17 @@ impl Buffer {
         self.bytes.truncate(end);
     }
 
+    /// Adds the start of some room that `fill` writes in. It returns how much, which must be whole characters
+    /// unless it adds the rest of the last one next.
+    #[inline(always)]
+    pub(super) fn push_with<const N: usize>(&mut self, fill: impl FnOnce(&mut [u8; N]) -> usize) {
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(&[0; N]);
+        let Some(room) = self.bytes[start..].first_chunk_mut() else { return };
+        let len = fill(room);
+        self.bytes.truncate(start + len);
+    }
+
     /// Adds a range of UTF-8 text, which must start and end between characters.
     #[inline(always)]
     pub(super) fn push_range(&mut self, source: &[u8], start: usize, end: usize) {
@@ -71,23 +92,33 @@ impl Buffer {
     pub(super) fn push_lowered(&mut self, source: &[u8], start: usize, end: usize) {
         match source[start..].first_chunk::<16>() {
             Some(block) if end - start <= 16 => {
-                self.push_start_of(&block.map(|byte| byte.to_ascii_lowercase()), end - start);
+                self.push_start_of(&lowered(block), end - start);
             }
             _ => self.bytes.extend(source[start..end].iter().map(u8::to_ascii_lowercase)),
         }
     }
 
-    /// Adds most of a range of text without its CRs. Returns where it stopped, short of the source's end.
-    #[inline(always)]
-    pub(super) fn push_without_cr(&mut self, source: &[u8], mut start: usize, end: usize) -> usize {
-        while start < end
-            && let Some(block) = source[start..].first_chunk::<BLOCK>()
-        {
-            let plain = before_cr(block).min(end - start);
-            self.push_start_of(block, plain);
-            start += plain + usize::from(plain < block.len());
+    /// The same, with CRLF and CR as newlines.
+    #[inline(never)]
+    pub(super) fn push_lines(&mut self, source: &[u8], mut start: usize, end: usize) {
+        dispatch!(Level::new(), simd => {
+            while start < end && let Some(block) = source[start..].first_chunk::<65>() {
+                let (this, next) = (u8x64::from_slice(simd, &block[..64]), u8x64::from_slice(simd, &block[1..]));
+                let returns = this.simd_eq(b'\r');
+                let kept = !(returns & next.simd_eq(b'\n'));
+                let lines = returns.select(u8x64::splat(simd, b'\n'), this).compress(kept);
+                let len = (kept.to_bitmask() << (64 - (end - start).min(64))).count_ones();
+                self.push_start_of(&<[u8; 64]>::from(lines), len as usize);
+                start += 64;
+            }
+        });
+        for at in start..end {
+            match source[at..] {
+                [b'\r', b'\n', ..] => {}
+                [b'\r', ..] => self.bytes.push(b'\n'),
+                _ => self.bytes.push(source[at]),
+            }
         }
-        start.min(end)
     }
 
     /// Adds a range of source, decoded, and escaped as the standard serializes text or, if `quoted`, a value.

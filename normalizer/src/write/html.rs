@@ -8,10 +8,13 @@ use std::ops::Range;
 
 use normalizer_rules::tables::{Kind, Role};
 
+use super::buffer::put;
 use super::{Buffer, Declarer, MarkupWriter, Purpose, Writer, markup};
+use crate::hold::tape::{Entry, Slot, Tape};
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
 use crate::pass::Stage;
+use crate::tokenizer::blocks::lowered;
 use crate::tokenizer::decode::{Context, Unit};
 
 /// The element in which a parser will read text without references or tags.
@@ -38,6 +41,8 @@ pub struct HtmlWriter {
     /// Offsets in the input of what is still to be copied.
     run_start: usize,
     run_end: usize,
+    /// The flags of all its items together.
+    run_flags: u16,
     /// The flag that lets an item join the run: `VERBATIM`, or none while something needs attention.
     accepts: u16,
     /// The roles that need attention.
@@ -60,6 +65,7 @@ impl HtmlWriter {
             out: Buffer::with_capacity(purpose.capacity),
             run_start: 0,
             run_end: 0,
+            run_flags: 0,
             accepts: flag::VERBATIM,
             notable: 0,
             raw: None,
@@ -81,14 +87,25 @@ impl HtmlWriter {
         }
     }
 
+    /// Adds a span of the input to the run, or starts a new one. `flags` are those of its item.
+    #[inline(always)]
+    fn copy(&mut self, input: &Input<'_>, start: usize, end: usize, flags: u16) {
+        if start != self.run_end {
+            self.flush(input);
+            self.run_start = start;
+        }
+        (self.run_end, self.run_flags) = (end, self.run_flags | flags);
+    }
+
     #[inline(always)]
     fn flush(&mut self, input: &Input<'_>) {
         if self.run_start < self.run_end {
-            self.out.push_range(
-                input.text.as_bytes(),
-                self.run_start - input.base,
-                self.run_end - input.base,
-            );
+            let (start, end) = (self.run_start - input.base, self.run_end - input.base);
+            if std::mem::take(&mut self.run_flags) & flag::HAS_CR == 0 {
+                self.out.push_range(input.text.as_bytes(), start, end);
+            } else {
+                self.out.push_lines(input.text.as_bytes(), start, end);
+            }
             self.run_start = self.run_end;
         }
     }
@@ -99,120 +116,153 @@ impl HtmlWriter {
         self.accepts = if eats_newline || self.raw.is_some() || self.is_watched { 0 } else { flag::VERBATIM };
     }
 
+    /// Writes an opener, a name and a closer.
     #[inline(always)]
-    fn push_name(&mut self, input: &Input<'_>, name: Name) {
-        match input.entry(name.kind).spelling {
-            spelling if spelling.is_empty() => self.out.push(input.spelling(name)),
-            spelling => self.out.push_range(
-                input.tables.strings.0.as_bytes(),
-                spelling.0 as usize,
-                spelling.1 as usize,
-            ),
+    fn push_name(&mut self, input: &Input<'_>, opener: &str, name: Name, closer: &str) {
+        let (entry, len) = (input.entry(name.kind()), input.entry(name.kind()).spelling.len());
+        if !(1..=8).contains(&len) || entry.respelled {
+            return self.push_long_name(input, opener, name, closer);
         }
+        self.out.push_with(
+            #[inline(always)]
+            |room: &mut [u8; 16]| {
+                let at = put(room, 0, opener.as_bytes());
+                put(room, at, &entry.word.to_le_bytes());
+                put(room, at + len, closer.as_bytes())
+            },
+        );
+    }
+
+    #[inline(never)]
+    fn push_long_name(&mut self, input: &Input<'_>, opener: &str, name: Name, closer: &str) {
+        [opener, input.spelling(name), closer].iter().for_each(|part| self.out.push(part));
     }
 
     #[inline(always)]
     fn push_attributes(&mut self, input: &Input<'_>, tag: &Item<'_>) {
-        if tag.attributes.is_empty() {
-            return;
-        }
         let (source, start, _) = tag.bytes(input);
         for attr in tag.attributes {
             let (name, value) = (attr.name_range(), attr.value_range());
-            if attr.has(Attr::VERBATIM) {
-                let (source, start) = if attr.has(Attr::ASSIGNED) {
-                    (input.tables.strings.0.as_bytes(), 0)
-                } else {
-                    (source, start)
-                };
-                self.out.push_range(source, start + name.start - 1, start + value.end + 1);
-                continue;
-            }
-            self.out.push(" ");
-            if attr.has(Attr::RESPELLED | Attr::ASSIGNED | Attr::NULL_IN_NAME) {
-                self.out.push(&input.attribute_name(tag, attr));
+            let is_plain = attr.flags & (Attr::PLAIN_VALUE | Attr::ODD_NAME) == Attr::PLAIN_VALUE;
+            if is_plain
+                && let (name_len @ ..=16, value_len @ ..=64) =
+                    (name.end.wrapping_sub(name.start), value.end.wrapping_sub(value.start))
+                && let Some(value) = source[start + value.start..].first_chunk::<64>()
+                && let Some(name) = source[start + name.start..].first_chunk::<16>()
+            {
+                self.out.push_with(
+                    #[inline(always)]
+                    |room: &mut [u8; 96]| {
+                        put(room, 0, b" ");
+                        put(room, 1, &lowered(name));
+                        let at = put(room, 1 + name_len, b"=\"");
+                        put(room, at, value);
+                        put(room, at + value_len, b"\"")
+                    },
+                );
             } else {
-                self.out.push_lowered(source, start + name.start, start + name.end);
+                self.push_attribute(input, tag, attr);
             }
-            self.out.push("=\"");
-            if attr.has(Attr::PLAIN_VALUE) {
-                self.out.push_range(source, start + value.start, start + value.end);
-            } else {
-                self.push_value(input, tag, attr);
-            }
-            self.out.push("\"");
         }
     }
 
     #[inline(never)]
-    fn push_value(&mut self, input: &Input<'_>, tag: &Item<'_>, attr: &Attr) {
+    fn push_attribute(&mut self, input: &Input<'_>, tag: &Item<'_>, attr: &Attr) {
         let ((source, start, _), context) = if attr.has(Attr::ASSIGNED) {
             ((input.tables.strings.0.as_bytes(), 0, 0), Context::Literal)
         } else {
             (tag.bytes(input), Context::Attribute)
         };
-        self.out.push_escaped(
-            source,
-            start + attr.value_start as usize,
-            start + attr.value_end as usize,
-            context,
-            true,
-        );
+        let [name, name_end, value, value_end] =
+            [attr.name_start, attr.name_end, attr.value_start, attr.value_end].map(|at| start + at as usize);
+        if attr.has(Attr::VERBATIM) {
+            return self.out.push_range(source, name - 1, value_end + 1);
+        }
+        self.out.push(" ");
+        if attr.has(Attr::ODD_NAME) {
+            self.out.push(&input.attribute_name(tag, attr));
+        } else {
+            self.out.push_lowered(source, name, name_end);
+        }
+        self.out.push("=\"");
+        if attr.has(Attr::PLAIN_VALUE) {
+            self.out.push_range(source, value, value_end);
+        } else {
+            self.out.push_escaped(source, value, value_end, context, true);
+        }
+        self.out.push("\"");
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn write_start(&mut self, input: &Input<'_>, tag: Item<'_>) {
+        if tag.has(flag::VERBATIM) {
+            return self.copy(input, tag.start, tag.end, 0);
+        }
+        if tag.has(flag::VERBATIM_BUT_CLOSE) {
+            let len = tag
+                .attributes
+                .last()
+                .map_or_else(|| input.spelling(tag.name).len(), |last| last.value_end as usize);
+            self.copy(input, tag.start, tag.start + len + 1, 0);
+            return self.copy(input, tag.end - 1, tag.end, 0);
+        }
+        self.flush(input);
+        if tag.attributes.is_empty() {
+            self.push_name(input, "<", tag.name, ">");
+        } else {
+            self.push_name(input, "<", tag.name, "");
+            self.push_attributes(input, &tag);
+            self.out.push(">");
+        }
+        if tag.has(flag::GATHERS) {
+            self.gatherers[usize::from(self.gatherers[0].is_some())] =
+                Some(Gatherer { close: self.out.position() - 1, at: tag.start, kind: tag.name.kind() });
+        }
+    }
+
+    /// Writes a start tag that the declarer has to see, or that changes how text is written.
+    #[inline(never)]
+    fn write_notable_start(&mut self, input: &Input<'_>, tag: Item<'_>) {
         if self.declarer.is_some() && (self.is_watched || tag.name.is(Role::DeclaresEncoding)) {
             return self.through_declarer(|declarer, this| declarer.start(this, input, tag));
         }
-        if tag.has(flag::VERBATIM) {
-            self.copy(input, tag.start, tag.end);
-        } else {
-            self.flush(input);
-            self.out.push("<");
-            self.push_name(input, tag.name);
-            self.push_attributes(input, &tag);
-            if tag.has(flag::GATHERS) {
-                self.gatherers[usize::from(self.gatherers[0].is_some())] =
-                    Some(Gatherer { close: self.out.position(), at: tag.start, kind: tag.name.kind });
-            }
-            self.out.push(">");
+        self.write_start(input, tag);
+        match &mut self.raw {
+            Some(raw) => (raw.depth, raw.has_markup) = (raw.depth + 1, true),
+            None => self.enter(input, tag.name),
         }
-        let roles = tag.name.roles;
-        if roles & self.notable != 0 || self.accepts == 0 {
-            match &mut self.raw {
-                Some(raw) => (raw.depth, raw.has_markup) = (raw.depth + 1, true),
-                None => self.enter(input, tag.name),
-            }
-            self.attend(roles & Role::EatsNewline.bit() != 0);
-        }
+        self.attend(tag.name.is(Role::EatsNewline));
+    }
+
+    #[inline(never)]
+    fn write_entry(&mut self, input: &Input<'_>, tape: &Tape, entry: &Entry) {
+        self.entry(input, tape, entry);
     }
 
     fn enter(&mut self, input: &Input<'_>, name: Name) {
-        if name.roles & input.raw_text_roles() != 0 {
-            self.raw = Some(RawText { kind: name.kind, depth: 0, has_markup: false, after_opener: false });
+        if name.is_any(input.raw_text_roles()) {
+            self.raw = Some(RawText { kind: name.kind(), depth: 0, has_markup: false, after_opener: false });
+        }
+    }
+
+    #[inline(always)]
+    fn write_end(&mut self, input: &Input<'_>, tag: Item<'_>) {
+        if tag.has(flag::VERBATIM) {
+            self.copy(input, tag.start, tag.end, 0);
+        } else if !tag.name.is(Role::Void) {
+            self.flush(input);
+            self.push_name(input, "</", tag.name, ">");
         }
     }
 
     #[inline(never)]
-    fn write_end(&mut self, input: &Input<'_>, tag: Item<'_>) {
+    fn write_notable_end(&mut self, input: &Input<'_>, tag: Item<'_>) {
         if self.is_watched && self.declarer.is_some() {
             return self.through_declarer(|declarer, this| declarer.end(this, input, tag));
         }
-        if tag.name.is(Role::Void) {
-        } else if tag.has(flag::VERBATIM) {
-            self.copy(input, tag.start, tag.end);
-        } else {
-            self.flush(input);
-            self.out.push("</");
-            self.push_name(input, tag.name);
-            self.out.push(">");
-        }
-        if self.accepts == 0 {
-            self.raw =
-                self.raw.take().and_then(|raw| Some(RawText { depth: raw.depth.checked_sub(1)?, ..raw }));
-            self.attend(false);
-        }
+        self.write_end(input, tag);
+        self.raw = self.raw.take().and_then(|raw| Some(RawText { depth: raw.depth.checked_sub(1)?, ..raw }));
+        self.attend(false);
     }
 
     #[inline(never)]
@@ -230,20 +280,15 @@ impl HtmlWriter {
         }
         match &self.raw {
             Some(raw) if raw.has_markup => {}
-            Some(raw) if raw.kind == text.name.kind && text.has(flag::DECODED) && text.own.is_none() => {
-                return self.copy(input, text.start, text.end);
+            Some(raw) if raw.kind == text.name.kind() && text.has(flag::VERBATIM_IF_RAW) => {
+                return self.copy(input, text.start, text.end, text.flags);
             }
             Some(_) => return self.write_raw_text(input, text),
-            None if text.has(flag::VERBATIM) => return self.copy(input, text.start, text.end),
+            None if text.has(flag::VERBATIM) => return self.copy(input, text.start, text.end, text.flags),
             None => {}
         }
         self.flush(input);
-        let rest = if text.has(flag::VERBATIM_BUT_CR) {
-            self.out.push_without_cr(source, start, end)
-        } else {
-            start
-        };
-        self.out.push_escaped(source, rest, end, context, false);
+        self.out.push_escaped(source, start, end, context, false);
     }
 
     /// Text that a repair has moved into raw text could end it. There are no references there, so it gets
@@ -251,7 +296,7 @@ impl HtmlWriter {
     fn write_raw_text(&mut self, input: &Input<'_>, text: Item<'_>) {
         self.flush(input);
         let (Some(raw), decoded) = (&mut self.raw, input.decoded_text(&text)) else { return };
-        if raw.kind == text.name.kind {
+        if raw.kind == text.name.kind() {
             return self.out.push(&decoded);
         }
         for piece in decoded.split_inclusive('<') {
@@ -272,14 +317,14 @@ impl HtmlWriter {
             .gatherers
             .iter()
             .flatten()
-            .find(|gatherer| gatherer.kind == tag.name.kind && is_near(gatherer))
+            .find(|gatherer| gatherer.kind == tag.name.kind() && is_near(gatherer))
         {
             Some(&Gatherer { close, .. }) => {
                 let from = self.out.position();
                 self.push_attributes(input, &tag);
                 self.out.move_back(from, close);
             }
-            None => self.write_start(input, tag),
+            None => self.write_notable_start(input, tag),
         }
     }
 }
@@ -301,27 +346,26 @@ impl Stage for HtmlWriter {
 
     #[inline(always)]
     fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if tag.has(self.accepts) && tag.name.roles & self.notable == 0 {
-            self.copy(input, tag.start, tag.end);
+        if self.accepts != 0 && !tag.name.is_any(self.notable) {
+            self.write_start(input, tag);
         } else {
-            self.write_start(input, tag.by_value());
+            self.write_notable_start(input, tag.by_value());
         }
     }
 
     #[inline(always)]
     fn end(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if self.accepts != 0 && tag.name.is(Role::Void) {
-        } else if tag.has(self.accepts) {
-            self.copy(input, tag.start, tag.end);
+        if self.accepts != 0 {
+            self.write_end(input, tag)
         } else {
-            self.write_end(input, tag.by_value());
+            self.write_notable_end(input, tag.by_value())
         }
     }
 
     #[inline(always)]
     fn text(&mut self, input: &Input<'_>, text: Item<'_>) {
         if text.has(self.accepts) {
-            self.copy(input, text.start, text.end)
+            self.copy(input, text.start, text.end, text.flags)
         } else {
             self.write_text(input, text.by_value())
         }
@@ -336,7 +380,7 @@ impl Stage for HtmlWriter {
         }
         self.attend(false);
         if item.has(flag::VERBATIM) {
-            return self.copy(input, item.start, item.end);
+            return self.copy(input, item.start, item.end, item.flags);
         }
         self.flush(input);
         match class {
@@ -345,18 +389,27 @@ impl Stage for HtmlWriter {
         }
     }
 
-    #[inline(always)]
-    fn copies(&self) -> Option<u16> {
-        (self.accepts != 0).then_some(self.notable)
-    }
-
-    #[inline(always)]
-    fn copy(&mut self, input: &Input<'_>, start: usize, end: usize) {
-        if start != self.run_end {
-            self.flush(input);
-            self.run_start = start;
+    fn batch(&mut self, input: &Input<'_>, tape: &Tape, mut entries: &[Entry]) {
+        loop {
+            let (accepts, notable, mut end, mut flags) = (self.accepts, self.notable, self.run_end, 0);
+            while let [entry, rest @ ..] = entries
+                && entry.start == end
+                && entry.has(accepts)
+                && !entry.name.is_any(notable)
+            {
+                (end, flags, entries) = (entry.end(), flags | entry.flags, rest);
+            }
+            (self.run_end, self.run_flags) = (end, self.run_flags | flags);
+            let Some(entry) = entries.split_off_first() else { return };
+            let is_bare = entry.pair.0 == entry.pair.1 && !entry.has(flag::OWNED);
+            if is_bare && matches!(entry.slot, Slot::Event(Class::End)) {
+                self.end(input, entry.bare());
+            } else if is_bare && matches!(entry.slot, Slot::Event(Class::Start)) {
+                self.start(input, entry.bare());
+            } else {
+                self.write_entry(input, tape, entry);
+            }
         }
-        self.run_end = end;
     }
 
     #[inline]

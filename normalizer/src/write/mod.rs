@@ -55,7 +55,7 @@ impl Purpose {
     pub const STREAM: Self = Self { merges_within: None, capacity: 0, declarer: None };
 }
 
-/// The pipeline is compiled once for plain HTML, the headline job, and once for everything else.
+/// Plain HTML, the headline job, is spared the allocation.
 pub enum AnyWriter {
     Html(HtmlWriter),
     Other(Box<dyn Writer>),

@@ -67,7 +67,7 @@ impl TreeWriter {
 }
 
 fn attributes(input: &Input<'_>, tag: &Item<'_>) -> Vec<(String, String)> {
-    let on = input.entry(tag.name.kind).namespace;
+    let on = input.entry(tag.name.kind()).namespace;
     let pairs = tag.attributes.iter().map(|attr| {
         let name = input.attribute_name(tag, attr);
         let name = match input.foreign_attribute(on, &name) {
@@ -82,13 +82,13 @@ fn attributes(input: &Input<'_>, tag: &Item<'_>) -> Vec<(String, String)> {
 
 /// The format shows a template's children under a line of their own.
 fn has_content_line(input: &Input<'_>, tag: &Item<'_>) -> bool {
-    input.spelling(tag.name) == "template" && input.entry(tag.name.kind).namespace == Namespace::Html
+    input.spelling(tag.name) == "template" && input.entry(tag.name.kind()).namespace == Namespace::Html
 }
 
 impl Stage for TreeWriter {
     fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
         self.reached = self.reached.max(tag.end);
-        let prefix = match input.entry(tag.name.kind).namespace {
+        let prefix = match input.entry(tag.name.kind()).namespace {
             Namespace::Html => "",
             Namespace::Svg => "svg ",
             Namespace::MathMl => "math ",

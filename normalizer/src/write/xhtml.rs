@@ -225,7 +225,7 @@ impl Stage for XhtmlWriter {
 
     fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
         self.close_tag();
-        let namespace = input.entry(tag.name.kind).namespace;
+        let namespace = input.entry(tag.name.kind()).namespace;
         if self.open.is_empty() {
             self.enter_root(tag.name.is(Role::Root) && !tag.name.is(Role::Void));
         }

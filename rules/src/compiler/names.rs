@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::Compiler;
 use super::syntax::{Form, Spelled};
 use crate::tables::{
-    ForeignAttribute, Kind, NameEntry, Names, Namespace, Role, SLOTS, attribute_bit, pack, slot,
+    ForeignAttribute, Kind, Name, NameEntry, Names, Namespace, Role, SLOTS, attribute_bit, pack, slot,
 };
 
 impl<'a> Compiler<'a> {
@@ -45,14 +45,14 @@ impl<'a> Compiler<'a> {
         let entries = vocabulary.all().map(|kind| {
             let lower = vocabulary.name(kind);
             let spelling = spellings.get(&kind).copied().unwrap_or(lower);
-            let roles = roles.iter().filter(|(_, kinds)| kinds.contains(kind));
+            let roles =
+                roles.iter().filter(|(_, kinds)| kinds.contains(kind)).map(|(role, _)| role.bit()).sum();
             NameEntry {
                 word: pack(lower.as_bytes()),
                 spelling: self.pool.string(spelling),
-                html: vocabulary.twin(kind, Namespace::Html),
+                name: Name::new(vocabulary.twin(kind, Namespace::Html).0.into(), kind, roles),
                 svg: vocabulary.twin(kind, Namespace::Svg),
                 math: vocabulary.twin(kind, Namespace::MathMl),
-                roles: roles.map(|(role, _)| role.bit()).sum(),
                 namespace: vocabulary.namespace(kind),
                 respelled: spelling != lower,
             }

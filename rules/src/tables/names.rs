@@ -34,6 +34,46 @@ impl Kind {
     }
 }
 
+/// An element's name: its kind, the roles of that, and an id. Elements that are spelled alike have the same id,
+/// whatever their namespace. It is one word because every event carries it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Name(pub u64);
+
+impl Name {
+    pub const NONE: Self = Self::new(u32::MAX, Kind::TEXT, 0);
+
+    #[inline(always)]
+    pub const fn new(id: u32, kind: Kind, roles: u16) -> Self {
+        Self((id as u64) << 32 | (roles as u64) << 16 | kind.0 as u64)
+    }
+
+    /// For a name that the rules spell, the number of its HTML kind.
+    #[inline(always)]
+    pub fn id(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    #[inline(always)]
+    pub fn kind(self) -> Kind {
+        Kind(self.0 as u16)
+    }
+
+    #[inline(always)]
+    pub fn is(self, role: Role) -> bool {
+        self.is_any(role.bit())
+    }
+
+    #[inline(always)]
+    pub fn is_any(self, roles: u16) -> bool {
+        self.0 & u64::from(roles) << 16 != 0
+    }
+
+    #[inline(always)]
+    pub fn with_id(self, id: u32) -> Self {
+        Self(u64::from(id) << 32 | u64::from(self.0 as u32))
+    }
+}
+
 /// The namespace of an element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Namespace {
@@ -122,17 +162,25 @@ pub struct Names {
     pub respelled_attributes: [u64; 32],
 }
 
+impl Names {
+    /// The HTML element of a packed name of under eight bytes, if it stands where the search for it
+    /// starts. Nearly all do.
+    #[inline(always)]
+    pub fn short(&self, word: u64) -> Option<Name> {
+        let entry = self.entries.get(usize::from(*self.slots.get(slot(word, self.multiplier))?))?;
+        (entry.word == word).then_some(entry.name)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NameEntry {
     /// The first eight bytes of the lower-case name, as by [`pack`].
     pub word: u64,
     /// As it is written; empty for the kinds that stand for many names.
     pub spelling: Str,
-    /// The HTML kind with this name in lower case.
-    pub html: Kind,
+    pub name: Name,
     pub svg: Kind,
     pub math: Kind,
-    pub roles: u16,
     pub namespace: Namespace,
     /// The spelling has capitals.
     pub respelled: bool,

@@ -6,6 +6,8 @@ use super::{Kind, List, OriginId, Part, Set, Str, TestId};
 pub struct Policy {
     /// There is at least one constraint.
     pub active: bool,
+    /// The machine's flags that some line asks about.
+    pub flags: u64,
     /// By kind.
     pub subjects: List<Subject>,
     /// In the order in which they are tried.
@@ -69,12 +71,7 @@ impl Subject {
     /// Whether an element needs more than a frame under a parent with these masks.
     #[inline(always)]
     pub fn needs_care(&self, inside: u64, as_parent: u64) -> bool {
-        inside & self.watched | as_parent & self.suspect_under != 0 || self.traits & traits::WATCHED != 0
-    }
-
-    #[inline(always)]
-    pub fn is_edited(&self, has_attributes: bool) -> bool {
-        self.traits & traits::EDITED != 0 && (has_attributes || !self.assignments.is_empty())
+        inside & self.watched | as_parent & self.suspect_under | u64::from(self.traits & traits::WATCHED) != 0
     }
 }
 

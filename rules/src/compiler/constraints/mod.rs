@@ -85,6 +85,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, flags: &Flags) -> (Policy, Ve
     let allow_origin = builder.lines.last().filter(|_| has_allow).map(|line| line.origin).unwrap_or_default();
     let policy = Policy {
         active: edits || !builder.lines.is_empty(),
+        flags: builder.lines.iter().fold(0, |flags, line| flags | line.flags_set | line.flags_unset),
         subjects: builder.subjects.into(),
         lines: builder.lines.into(),
         candidates: candidates.into(),

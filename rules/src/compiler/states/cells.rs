@@ -7,7 +7,7 @@ use super::{Guard, Rule, State, Step, quick, tag_kind};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::Problem;
 use crate::compiler::pool::intern;
-use crate::tables::{self, Column, Kind, Op, OriginId, Program, Quick, Set, StateId, status};
+use crate::tables::{self, Column, Kind, Names, Op, OriginId, Program, Quick, Set, StateId, status};
 
 /// Inlining `using` can multiply the steps, so their sum has a limit of its own.
 const MAX_STEPS: usize = 2_000_000;
@@ -23,7 +23,12 @@ pub struct Cells {
     pub origins: Vec<OriginId>,
 }
 
-pub(super) fn build(compiler: &mut Compiler<'_>, states: &[State], current_bits: &HashMap<Set, u8>) -> Cells {
+pub(super) fn build(
+    compiler: &mut Compiler<'_>,
+    names: &Names,
+    states: &[State],
+    current_bits: &HashMap<Set, u8>,
+) -> Cells {
     let row_len = Column::start_tag(Kind(compiler.vocabulary.html_kinds as u16));
     let mut built = Cells { row_len, ..Cells::default() };
     let mut starts: HashMap<Vec<Step>, u32> = HashMap::new();
@@ -42,7 +47,7 @@ pub(super) fn build(compiler: &mut Compiler<'_>, states: &[State], current_bits:
                 None => *starts.entry(steps.clone()).or_insert_with(|| built.emit_program(&steps)),
             };
             before_last = last.replace((steps, start));
-            let program = quick::fold(specializer.compiler, &built.ops, start, column, current_bits);
+            let program = quick::fold(specializer.compiler, names, &built.ops, start, column, current_bits);
             let known = variants.entry(start).or_default();
             let id =
                 known.iter().copied().find(|&id| built.programs[usize::from(id)] == program).unwrap_or_else(

@@ -19,7 +19,7 @@ use super::diagnostics::Span;
 use super::kinds::Kinds;
 use super::syntax::Form;
 use crate::tables::{
-    self, Column, FrameRule, Kind, Machine, Message, Namespace, Op, OriginId, StateId, Test, status,
+    self, Column, FrameRule, Kind, Machine, Message, Names, Namespace, Op, OriginId, StateId, Test, status,
 };
 
 /// The bit of each flag in the status word.
@@ -102,7 +102,7 @@ struct StackTest {
     until: Kinds,
 }
 
-pub(super) fn compile(compiler: &mut Compiler<'_>) -> (Machine, Flags, Graph) {
+pub(super) fn compile(compiler: &mut Compiler<'_>, names: &Names) -> (Machine, Flags, Graph) {
     let mut lowering = lower::Lowering::new(compiler);
     lowering.lower_states();
     let within = lowering.within();
@@ -115,7 +115,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>) -> (Machine, Flags, Graph) {
     if compiler.problems.is_empty() {
         checks::check_rules(compiler, &states, roots.collect());
     }
-    let cells = cells::build(compiler, &states, &current_bits);
+    let cells = cells::build(compiler, names, &states, &current_bits);
     checks::check_progress(compiler, &states, &cells);
 
     let mut machine = Machine {

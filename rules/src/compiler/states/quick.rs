@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::tag_kind;
 use crate::compiler::Compiler;
-use crate::tables::{Column, Kind, Op, Program, Quick, Set, StateId, Target, Test, status};
+use crate::tables::{Column, Kind, Names, Op, Program, Quick, Role, Set, StateId, Target, Test, status};
 
 /// How many ops the search may look at.
 const EFFORT: usize = 200;
@@ -50,6 +50,7 @@ struct Search<'s, 'a> {
 
 pub(super) fn fold(
     compiler: &Compiler<'_>,
+    names: &Names,
     ops: &[Op],
     start: u32,
     column: usize,
@@ -65,9 +66,19 @@ pub(super) fn fold(
         effect_count: 0,
     };
     match search.follow(start as usize, path) {
-        Some((path, quick, next)) => Program { care: path.care, want: path.want, quick, next, start },
-        None => never(start),
+        Some((path, quick, next)) if tag_kind(column).is_none_or(|kind| keeps_tags(names, kind, quick)) => {
+            Program { care: path.care, want: path.want, quick, next, start }
+        }
+        _ => never(start),
     }
+}
+
+/// Whether an element is written with just the tags that this operation takes it to have.
+fn keeps_tags(names: &Names, kind: Kind, quick: Quick) -> bool {
+    let entry = &names.entries[kind.index()];
+    let is_odd =
+        |twin: Kind| names.entries[twin.index()].respelled || names.entries[twin.index()].name.is(Role::Void);
+    entry.name.is(Role::Void) == (quick == Quick::JustLeaf) && !is_odd(entry.svg) && !is_odd(entry.math)
 }
 
 /// A program that is always interpreted: no status lacks this bit.

@@ -1,0 +1,171 @@
+//! The machine as the receiver of the tokenizer's quick loop.
+//!
+//! Usually the status word shows that a token's program amounts to one operation, which is done here.
+//! Otherwise the interpreter runs it.
+
+use std::hint::cold_path;
+
+use normalizer_rules::tables::{Column, Quick, State, Tables, status};
+
+use super::stack::mark;
+use super::{Machine, text};
+use crate::hold::tape::{Entry, Slot};
+use crate::input::Input;
+use crate::item::{Attr, Class, Item, SavedTag, flag};
+use crate::pass::Pass;
+use crate::tokenizer::quick::Receiver;
+
+pub struct Quickly<'q, 'i> {
+    machine: &'q mut Machine,
+    pass: &'q mut Pass<'i>,
+    tables: &'i Tables,
+    /// The limit.
+    depth: usize,
+}
+
+impl<'q, 'i> Quickly<'q, 'i> {
+    pub fn new(machine: &'q mut Machine, pass: &'q mut Pass<'i>) -> Self {
+        Self { machine, tables: pass.input.tables, depth: pass.budget.limits.depth, pass }
+    }
+
+    #[inline(always)]
+    fn send(&mut self, slot: Slot, item: &Item<'_>, attributes: (u32, u32)) {
+        self.machine.hold.tape.entries.push(Entry::new(slot, item, attributes));
+    }
+}
+
+impl<'i> Receiver<'i> for Quickly<'_, 'i> {
+    #[inline(always)]
+    fn tables(&self) -> &'i Tables {
+        self.tables
+    }
+
+    #[inline(always)]
+    fn input(&mut self) -> &mut Input<'i> {
+        &mut self.pass.input
+    }
+
+    #[inline(always)]
+    fn attributes(&mut self) -> &mut Vec<Attr> {
+        &mut self.machine.hold.tape.attributes
+    }
+
+    #[inline(always)]
+    fn likely_end(&self) -> u32 {
+        self.machine.stack.top().name.id()
+    }
+
+    #[inline(always)]
+    fn start_tag(&mut self, tag: Item<'static>, first_attribute: usize) -> bool {
+        let (machine, tables) = (&mut *self.machine, self.tables);
+        let program = machine.program_for(tables, Column::start_tag(tag.name.kind()));
+        if !machine.is_quick(program, u64::from(tag.flags & flag::SELF_CLOSING))
+            || machine.stack.height() >= self.depth
+        {
+            cold_path();
+            return machine.interpret_start(self.pass, tag.by_value(), first_attribute);
+        }
+        let attributes = (first_attribute as u32, machine.hold.tape.attributes.len() as u32);
+        if program.quick == Quick::JustLeaf {
+            machine.hold.tape.entries.push(Entry::new(Slot::Void, &tag, attributes));
+            return true;
+        }
+        machine.push(tables, tag.name, tag.start, tag.end);
+        machine.hold.tape.entries.push(Entry::new(Slot::Event(Class::Start), &tag, attributes));
+        match program.quick {
+            Quick::JustOpen => {}
+            Quick::OpenAndRemember => {
+                let len = if attributes.0 == attributes.1 { 0 } else { tag.end - tag.start };
+                machine.remember(self.pass, SavedTag::at(tag.start, len));
+            }
+            quick => {
+                machine.enter(tables, program.next);
+                if quick == Quick::OpenEnterAndMark {
+                    machine.push_marker();
+                }
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn end_tag(&mut self, tag: Item<'static>) -> bool {
+        let (machine, tables) = (&mut *self.machine, self.tables);
+        let (program, top) =
+            (machine.program_for(tables, Column::end_tag(tag.name.kind())), *machine.stack.top());
+        let forgets = program.quick == Quick::CloseAndForget;
+        if top.name.id() != tag.name.id()
+            || !machine.is_quick(program, 0)
+            || forgets && !machine.formatting.is_simply_last(top.entry)
+        {
+            cold_path();
+            return machine.interpret_token(self.pass, Class::End, tag.by_value());
+        }
+        let marks = if forgets { top.marks & !mark::REMEMBERED } else { top.marks };
+        if marks == 0 {
+            machine.stack.frames.pop();
+            machine.hold.tape.entries.push(Entry::new(
+                Slot::Event(Class::End),
+                &Item { name: top.name, ..tag },
+                (0, 0),
+            ));
+        } else {
+            cold_path();
+            machine.stack.top_mut().marks = marks;
+            machine.close(self.pass, tag.flags, tag.start..tag.end);
+        }
+        match program.quick {
+            Quick::JustClose => {}
+            Quick::CloseAndForget => {
+                machine.formatting.pop();
+                machine.refresh();
+            }
+            quick => {
+                machine.go(tables, program.next);
+                if quick == Quick::CloseUnmarkAndGo {
+                    machine.clear_marker();
+                }
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn comment(&mut self, comment: Item<'static>) -> bool {
+        if !self.machine.is_quick(self.machine.program_for(self.tables, Column::Comment as usize), 0) {
+            return self.machine.interpret_token(self.pass, Class::Comment, comment.by_value());
+        }
+        self.send(Slot::Event(Class::Comment), &comment, (0, 0));
+        true
+    }
+
+    #[inline(always)]
+    fn text(&mut self, mut text: Item<'static>) {
+        let State { text_care, text_want, .. } = self.machine.rules;
+        let mut differences = (self.machine.stack.top().bits | self.machine.status) & text_care ^ text_want;
+        if text_care & status::BLANK != 0 {
+            differences ^= text::blank_status(self.pass, &mut text);
+        }
+        if differences != 0 {
+            cold_path();
+            return self.machine.text(self.pass, text.by_value());
+        }
+        self.send(Slot::Event(Class::Text), &text, (0, 0));
+    }
+}
+
+impl Machine {
+    /// Interprets a start tag whose attributes are at the end of the tape, which may start over meanwhile.
+    #[inline(never)]
+    fn interpret_start(&mut self, pass: &mut Pass<'_>, tag: Item<'_>, first_attribute: usize) -> bool {
+        if first_attribute == self.hold.tape.attributes.len() {
+            return self.interpret_token(pass, Class::Start, tag);
+        }
+        let mut attributes = std::mem::take(&mut self.attributes);
+        self.hold.tape.attributes[first_attribute..].clone_into(&mut attributes);
+        self.hold.tape.attributes.truncate(first_attribute);
+        let goes_on = self.interpret_token(pass, Class::Start, Item { attributes: &attributes, ..tag });
+        self.attributes = attributes;
+        goes_on
+    }
+}

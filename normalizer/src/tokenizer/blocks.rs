@@ -1,0 +1,83 @@
+//! SIMD searches for those who have no window: raw text, the machine and the writers.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16, u8x64};
+
+use super::scan::text_stops;
+
+/// The next `</` or `<!`, or a `<` that is the last byte. Scripts are long and have few of them.
+pub fn find_script_markup(level: Level, bytes: &[u8], from: usize) -> Option<usize> {
+    let from = from + dispatch!(level, simd => skip_script(simd, &bytes[from..]));
+    let is_markup = |at: &usize| bytes[*at] == b'<' && matches!(bytes.get(at + 1), None | Some(b'/' | b'!'));
+    (from..bytes.len()).find(is_markup)
+}
+
+/// How many bytes surely hold no `</` or `<!`.
+#[inline(always)]
+fn skip_script<S: Simd>(simd: S, bytes: &[u8]) -> usize {
+    let mut at = 0;
+    while let Some(block) = bytes[at..].first_chunk::<65>() {
+        let (this, next) = (u8x64::from_slice(simd, &block[..64]), u8x64::from_slice(simd, &block[1..]));
+        let found = (this.simd_eq(b'<') & (next.simd_eq(b'/') | next.simd_eq(b'!'))).to_bitmask();
+        if found != 0 {
+            return at + found.trailing_zeros() as usize;
+        }
+        at += 64;
+    }
+    at
+}
+
+#[inline(always)]
+fn escape_stops<S: Simd, V: SimdInt<S, Element = u8>>(v: V, quote: u8) -> V::Mask {
+    text_stops(v) | v.simd_eq(b'\r') | v.simd_eq(quote)
+}
+
+/// How many bytes of a block come before the first that may not be written as it is, or the first `quote`.
+#[inline(always)]
+pub fn plain_prefix(block: &[u8; 16], quote: u8) -> usize {
+    let stops = dispatch!(Level::baseline(), simd => escape_stops(u8x16::from_slice(simd, block), quote).to_bitmask());
+    (stops | 1 << 16).trailing_zeros() as usize
+}
+
+/// Like [`plain_prefix`] for a long text, in whole blocks: where the last of them ends, or the first stop.
+pub fn plain_blocks(text: &[u8], quote: u8) -> usize {
+    let blocks = text.as_chunks::<64>().0;
+    dispatch!(Level::new(), simd => {
+        for (index, block) in blocks.iter().enumerate() {
+            let stops = escape_stops(u8x64::from_slice(simd, block), quote).to_bitmask();
+            if stops != 0 {
+                return index * 64 + stops.trailing_zeros() as usize;
+            }
+        }
+        blocks.len() * 64
+    })
+}
+
+/// How many bytes at the start of a block are whitespace.
+#[inline(always)]
+pub fn space_prefix(block: &[u8; 16]) -> usize {
+    let spaces = dispatch!(Level::baseline(), simd => {
+        let v = u8x16::from_slice(simd, block);
+        (v.simd_eq(b' ') | (v - b'\t').simd_le(b'\r' - b'\t') & !v.simd_eq(0x0B)).to_bitmask()
+    });
+    spaces.trailing_ones() as usize
+}
+
+/// A block with its ASCII letters in lower case.
+#[inline(always)]
+pub fn lowered(block: &[u8; 16]) -> [u8; 16] {
+    dispatch!(Level::baseline(), simd => {
+        let v = u8x16::from_slice(simd, block);
+        (v - b'A').simd_le(b'Z' - b'A').select(v | 0x20, v).into()
+    })
+}
+
+/// The first sixteen bytes, with NUL for those that are missing.
+#[inline(always)]
+pub fn first_block(bytes: &[u8]) -> [u8; 16] {
+    bytes.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 16];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        padded
+    })
+}
