@@ -53,10 +53,7 @@ impl<'a> Input<'a> {
     #[inline]
     pub fn name(&mut self, source: &str) -> Name {
         let (names, lower) = (&self.tables.names, lower_name(source));
-        let word = lower
-            .as_bytes()
-            .first_chunk()
-            .map_or_else(|| pack(lower.as_bytes()), |&word| u64::from_le_bytes(word));
+        let word = pack(lower.as_bytes());
         let kinds = (slot(word, names.multiplier)..).map(|at| Kind(names.slots[at % SLOTS]));
         for kind in kinds.take_while(|&kind| kind != Kind::DOCUMENT) {
             let entry = self.entry(kind);
@@ -131,7 +128,7 @@ impl<'a> Input<'a> {
     }
 
     /// Whether an attribute has this name, in any case.
-    #[inline]
+    #[inline(always)]
     pub fn attribute_is(&self, tag: &Item<'_>, attr: &Attr, name: &[u8]) -> bool {
         let (bytes, start, _) =
             if attr.has(Attr::ASSIGNED) { (self.tables.strings.0.as_bytes(), 0, 0) } else { tag.bytes(self) };
@@ -175,18 +172,24 @@ impl<'a> Input<'a> {
     /// What the rules say about an attribute of a foreign element, and where.
     pub fn foreign_attribute(&self, on: Namespace, name: &str) -> Option<(usize, &'a ForeignAttribute)> {
         let table = &self.tables.names.attributes;
-        let lower = || name.bytes().map(|byte| byte.to_ascii_lowercase());
+        let lower = lower_name(name);
         let order = |known: &ForeignAttribute| {
-            known.on.cmp(&on).then_with(|| self.tables.str(known.lower).bytes().cmp(lower()))
+            (known.on, self.tables.bytes(known.lower)).cmp(&(on, lower.as_bytes()))
         };
         table.binary_search_by(order).ok().map(|index| (index, &table[index]))
+    }
+
+    /// Rules out most attributes of foreign elements that keep their spelling.
+    #[inline(always)]
+    pub fn may_respell(&self, attr: &Attr) -> bool {
+        self.tables.names.respelled_attributes[attr.name_range().len().min(31)] >> attr.bit & 1 != 0
     }
 
     /// Gives a foreign element's attributes their capitals. Returns false, and leaves `out`, if none has any.
     pub fn respell(&self, tag: &Item<'_>, out: &mut Vec<Attr>) -> bool {
         let (on, mut changed) = (self.entry(tag.name.kind()).namespace, false);
         for (index, attr) in tag.attributes.iter().enumerate() {
-            if self.tables.names.respelled_attributes[attr.name_range().len().min(31)] >> attr.bit & 1 != 0
+            if self.may_respell(attr)
                 && let Some((spelling, known)) =
                     self.foreign_attribute(on, &tag.source(self)[attr.name_range()])
                 && known.lower != known.spelling

@@ -7,7 +7,7 @@ use normalizer_rules::tables::status;
 
 use crate::input::Input;
 
-/// What an [`Item`] is.
+/// What an [`Item`] or an [`Entry`](crate::entry::Entry) is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Start,
@@ -24,6 +24,15 @@ pub enum Class {
     Cutoff,
     /// Attributes that later tags gave to the element that is about to end.
     LateAttributes,
+    /// The start tag of a void element, which stands for its end too. Only entries have this class, and those below.
+    Void,
+    /// A start tag that is kept only to be judged again.
+    Note,
+    Vacant,
+    /// A link: the events go on at the entry `pair.0`, once that is known.
+    Jump,
+    /// A jump that may not be taken yet.
+    Pin,
 }
 
 /// Bits of [`Item::flags`].
@@ -178,11 +187,12 @@ impl Attr {
     /// The name has no capital and no NUL.
     pub const PLAIN_NAME: u8 = 1;
     /// The value can stand between double quotes as it is.
-    pub const PLAIN_VALUE: u8 = 1 << 1;
+    pub const PLAIN_VALUE: u8 = 1 << 3;
     /// The value decodes to itself.
     pub const DECODED: u8 = 1 << 2;
-    /// Its source, with the byte before it, is ` name="value"` as the writer would write it.
-    pub const VERBATIM: u8 = 1 << 3;
+    /// Its source, with the byte before it, is ` name="value"` as the writer would write it. It is
+    /// the same bit as a tag's, which a tag keeps only if all its attributes have it.
+    pub const VERBATIM: u8 = flag::VERBATIM as u8;
     pub const RESPELLED: u8 = 1 << 4;
     /// The offsets are in the rules' strings.
     pub const ASSIGNED: u8 = 1 << 5;

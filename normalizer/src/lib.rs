@@ -25,6 +25,7 @@ mod write;
 #[cfg(feature = "encoding")]
 mod encoding;
 mod engine;
+mod entry;
 mod error;
 mod events;
 mod findings;

@@ -2,9 +2,10 @@
 
 use normalizer_rules::tables::{Kind, OriginId, StateId, Str, status};
 
+use crate::entry::Entry;
 use crate::error::{Error, Limit};
 use crate::findings::{Finding, Origin};
-use crate::hold::tape::{Entry, Slot, Tape};
+use crate::hold::tape::Tape;
 use crate::input::Input;
 use crate::item::{Class, Item, Name};
 use crate::limits::Limits;
@@ -33,17 +34,17 @@ pub trait Stage {
 
     #[inline(always)]
     fn entry(&mut self, input: &Input<'_>, tape: &Tape, entry: &Entry) {
-        match entry.slot {
-            Slot::Event(Class::Text) => self.text(input, tape.item(entry)),
-            Slot::Event(Class::End) => self.end(input, tape.item(entry)),
-            Slot::Event(Class::Start) | Slot::Void => {
+        match entry.class {
+            Class::Text => self.text(input, tape.item(entry)),
+            Class::End => self.end(input, tape.item(entry)),
+            Class::Start | Class::Void => {
                 self.start(input, tape.item(entry));
-                if entry.slot == Slot::Void {
+                if entry.class == Class::Void {
                     self.end(input, Item::implied(entry.name, entry.end()));
                 }
             }
-            Slot::Event(class) => self.other(input, class, tape.item(entry)),
-            _ => {}
+            Class::Vacant => {}
+            class => self.other(input, class, tape.item(entry)),
         }
     }
 
@@ -169,7 +170,7 @@ impl Pass<'_> {
             Class::Comment => "a comment".to_owned(),
             Class::Instruction => "a processing instruction".to_owned(),
             Class::Doctype => "the doctype".to_owned(),
-            Class::Eof => "the end of the input".to_owned(),
+            _ => "the end of the input".to_owned(),
         }
     }
 }

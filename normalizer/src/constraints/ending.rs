@@ -5,7 +5,7 @@ use normalizer_rules::tables::traits;
 use super::frames::{Frame, Standing};
 use super::repair::Occasion;
 use super::{Constraints, Duty, LEVEL, Undecided};
-use crate::hold::tape::{Slot, Tape};
+use crate::hold::tape::Tape;
 use crate::item::{Class, Item};
 use crate::pass::{Maker, Pass};
 
@@ -95,24 +95,24 @@ impl Constraints {
         let kept = self.pending.last().map_or(0, |&(last, _)| last as usize + 1);
         for entry in &self.queue.entries[mark..] {
             let item = self.queue.item(entry);
-            if matches!(entry.slot, Slot::Note if taken.entries.is_empty())
-                || matches!(entry.slot, Slot::Event(class) if class != Class::Start && !item.is_implied())
+            if matches!(entry.class, Class::Note if taken.entries.is_empty())
+                || !matches!(entry.class, Class::Start | Class::Note | Class::Vacant) && !item.is_implied()
             {
                 pass.budget.generate(Maker::Constraints, 1, self.position);
-                taken.push(entry.slot, &item);
+                taken.push(entry.class, &item);
             }
         }
         self.queue.entries.truncate(kept.max(mark));
         self.queue.entries[mark..]
             .iter_mut()
-            .filter(|entry| entry.slot != Slot::Event(Class::Start))
-            .for_each(|entry| entry.slot = Slot::Vacant);
+            .filter(|entry| entry.class != Class::Start)
+            .for_each(|entry| entry.class = Class::Vacant);
 
         for entry in taken.entries.iter().filter(|_| pass.budget.error.is_none()).collect::<Vec<_>>() {
-            match entry.slot {
-                Slot::Event(Class::Text) if self.dropping != 0 => self.keep_apart(" "),
-                Slot::Event(class) if self.dropping == 0 => self.put_filler(pass, class, taken.item(entry)),
-                Slot::Note => self.open(pass, taken.item(entry), Occasion::Empty),
+            match entry.class {
+                Class::Text if self.dropping != 0 => self.keep_apart(" "),
+                Class::Note => self.open(pass, taken.item(entry), Occasion::Empty),
+                class if self.dropping == 0 => self.put_filler(pass, class, taken.item(entry)),
                 _ => {}
             }
         }

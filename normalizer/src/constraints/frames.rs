@@ -6,7 +6,6 @@
 use normalizer_rules::tables::{Kind, Role, Subject, Tables, traits};
 
 use super::Constraints;
-use crate::hold::tape::Slot;
 use crate::input::Input;
 use crate::item::{Class, Item, Name, SavedTag, flag};
 use crate::pass::Pass;
@@ -117,7 +116,7 @@ impl Constraints {
         }
         // While a gap waits for a word, so do inline tags: it reads better before them than inside.
         if waits || may_be_split || self.gap.is_some() && !name.is(Role::BreaksLine) {
-            self.pending.push((self.queue.push(Slot::Event(Class::Start), &tag), self.top().inside));
+            self.pending.push((self.queue.push(Class::Start, &tag), self.top().inside));
         } else {
             self.commit(pass, false);
             self.send(pass, Class::Start, tag);
@@ -182,7 +181,7 @@ impl Constraints {
         if let Some((mark, inside)) = self.pending.pop_if(|_| is_optional) {
             let parent = self.frames.len() - 2;
             self.frames[parent].inside = inside;
-            self.queue.entries[mark as usize].slot = Slot::Vacant;
+            self.queue.entries[mark as usize].class = Class::Vacant;
             if name.is(Role::BreaksLine) && standing == Standing::Element {
                 self.keep_apart("\n");
             }
@@ -224,17 +223,17 @@ impl Constraints {
     fn send_queue(&mut self, pass: &mut Pass<'_>, before_word: bool) {
         let mut queue = std::mem::take(&mut self.queue);
         if before_word && self.gap.is_some() {
-            let separates = |entry: &crate::hold::tape::Entry| match entry.slot {
-                Slot::Event(Class::Start) => entry.name.is(Role::BreaksLine),
-                slot => slot == Slot::Event(Class::Text),
+            let separates = |entry: &crate::entry::Entry| match entry.class {
+                Class::Start => entry.name.is(Role::BreaksLine),
+                class => class == Class::Text,
             };
             if !queue.entries.iter().any(separates) {
                 self.fill_gap(pass);
             }
         }
         for entry in &queue.entries {
-            if let Slot::Event(class) = entry.slot {
-                self.send(pass, class, queue.item(entry));
+            if !matches!(entry.class, Class::Note | Class::Vacant) {
+                self.send(pass, entry.class, queue.item(entry));
             }
         }
         queue.clear();
@@ -252,6 +251,6 @@ impl Constraints {
         if item.end.saturating_sub(first) > pass.budget.limits.hold {
             return pass.budget.exceed(crate::Limit::Hold, item.start);
         }
-        self.queue.push(Slot::Event(class), &item);
+        self.queue.push(class, &item);
     }
 }

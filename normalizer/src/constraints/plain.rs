@@ -7,7 +7,8 @@ use normalizer_rules::tables::{Kind, Role, traits};
 use super::frames::Frame;
 use super::text::last_byte;
 use super::{Constraints, LEVEL, attributes};
-use crate::hold::tape::{Entry, Slot, Tape, list};
+use crate::entry::Entry;
+use crate::hold::tape::{Tape, list};
 use crate::item::{Attr, Class, Item, flag};
 use crate::pass::Pass;
 
@@ -28,7 +29,7 @@ impl Constraints {
                 pass.out.batch(&pass.input, tape, batch);
             }
             let entry = match tape.entries.get(to) {
-                None | Some(Entry { slot: Slot::Jump | Slot::Pin, .. }) => return to,
+                None | Some(Entry { class: Class::Jump | Class::Pin, .. }) => return to,
                 Some(entry) => entry,
             };
             if self.is_active {
@@ -39,16 +40,16 @@ impl Constraints {
     }
 
     fn take_with_care(&mut self, pass: &mut Pass<'_>, tape: &Tape, entry: &Entry) {
-        match entry.slot {
-            Slot::Event(Class::Start) => self.start(pass, tape.item(entry)),
-            Slot::Event(Class::End) => self.end(pass, tape.item(entry)),
-            Slot::Event(Class::Text) => self.text(pass, tape.item(entry)),
-            Slot::Event(class) => self.other(pass, class, tape.item(entry)),
-            Slot::Void => {
+        match entry.class {
+            Class::Start => self.start(pass, tape.item(entry)),
+            Class::End => self.end(pass, tape.item(entry)),
+            Class::Text => self.text(pass, tape.item(entry)),
+            Class::Void => {
                 self.start(pass, tape.item(entry));
                 self.end(pass, Item::implied(entry.name, entry.end()));
             }
-            _ => {}
+            Class::Vacant => {}
+            class => self.other(pass, class, tape.item(entry)),
         }
     }
 
@@ -61,23 +62,23 @@ impl Constraints {
         let mut entries = tape.entries[from..].iter_mut();
         let stopped = loop {
             let Some(entry) = entries.next() else { break 0 };
-            if matches!(entry.slot, Slot::Event(Class::Text)) {
+            if matches!(entry.class, Class::Text) {
                 if text.is_suspect(inside, as_parent) && !entry.has(flag::BLANK) {
                     break 1;
                 }
-            } else if matches!(entry.slot, Slot::Event(Class::End)) {
+            } else if matches!(entry.class, Class::End) {
                 let [.., parent, top] = &self.frames[..] else { break 1 };
                 if top.is_busy || top.depth != depth {
                     break 1;
                 }
                 (inside, as_parent, depth) = (parent.inside, parent.as_parent, depth - LEVEL);
                 self.frames.pop();
-            } else if matches!(entry.slot, Slot::Event(Class::Start) | Slot::Void) {
+            } else if matches!(entry.class, Class::Start | Class::Void) {
                 let subject = &subjects[entry.name.kind().index()];
                 if subject.needs_care(inside, as_parent) || entry.has(flag::OWNED) {
                     break 1;
                 }
-                if !matches!(entry.slot, Slot::Void) {
+                if !matches!(entry.class, Class::Void) {
                     (inside, as_parent) = (inside & subject.inherits | subject.opens, subject.as_parent);
                     depth += LEVEL;
                     self.frames.push(Frame::plain(
@@ -96,8 +97,8 @@ impl Constraints {
                 }
             } else {
                 cold_path();
-                let is_comment = entry.slot == Slot::Event(Class::Comment);
-                if entry.slot != Slot::Vacant
+                let is_comment = entry.class == Class::Comment;
+                if entry.class != Class::Vacant
                     && (!is_comment || subjects[Kind::COMMENT.index()].is_suspect(inside, as_parent))
                 {
                     break 1;
@@ -107,8 +108,8 @@ impl Constraints {
         let left = entries.len() + stopped;
         let at = tape.entries.len() - left;
         self.depth = depth;
-        let seen = |entry: &Entry| match entry.slot {
-            Slot::Event(Class::Text) => Some(last_byte(&pass.input, &tape.item(entry))),
+        let seen = |entry: &Entry| match entry.class {
+            Class::Text => Some(last_byte(&pass.input, &tape.item(entry))),
             _ => entry.name.is(Role::BreaksLine).then_some(b' '),
         };
         self.last_seen = tape.entries[from..at].iter().rev().find_map(seen).unwrap_or(self.last_seen);
@@ -119,7 +120,7 @@ impl Constraints {
 /// Gives a start tag on the tape the attributes that it is written with.
 #[inline(never)]
 fn edit(pass: &mut Pass<'_>, entry: &mut Entry, attributes: &mut Vec<Attr>, edited: &mut Vec<Attr>) {
-    let tag = Item { attributes: &attributes[entry.pair.0 as usize..entry.pair.1 as usize], ..entry.bare() };
+    let tag = Item { attributes: &attributes[entry.attributes()], ..entry.bare() };
     if attributes::edit(pass, &tag, true, edited) {
         (entry.pair, entry.flags) = (list(attributes, edited), entry.flags & !flag::AS_READ);
     }
@@ -127,5 +128,5 @@ fn edit(pass: &mut Pass<'_>, entry: &mut Entry, attributes: &mut Vec<Attr>, edit
 
 /// Whether an entry can be in a batch. Only a constraint can make something of a tag that was cut off.
 fn is_written(entry: &Entry) -> bool {
-    !matches!(entry.slot, Slot::Jump | Slot::Pin | Slot::Event(Class::Cutoff))
+    !matches!(entry.class, Class::Jump | Class::Pin | Class::Cutoff)
 }

@@ -4,7 +4,6 @@ use normalizer_rules::tables::{BARE, Kind, MAX_REPAIRS, Node, Outcome, Place, Pl
 
 use super::frames::{Frame, Standing};
 use super::{Constraints, Duty, LEVEL, Undecided};
-use crate::hold::tape::Slot;
 use crate::item::{Class, Item};
 use crate::pass::{Maker, Pass};
 
@@ -45,7 +44,7 @@ impl Constraints {
         let (outcome, plan) = self.make_room(pass, Class::Start, &tag, tag.name.kind(), occasion);
         let (depth, broke_line) = (self.depth, tag.name.is(Role::BreaksLine));
         if plan.unless_empty && outcome != Outcome::Erase {
-            let mark = self.queue.push(Slot::Note, &tag) as usize;
+            let mark = self.queue.push(Class::Note, &tag) as usize;
             self.undecided.push(Undecided { depth, mark });
         }
         let loses_break = broke_line

@@ -5,7 +5,6 @@ use normalizer_rules::tables::{Kind, Outcome, Role};
 use super::frames::Standing;
 use super::repair::Occasion;
 use super::{Constraints, LEVEL, Run};
-use crate::hold::tape::Slot;
 use crate::input::Input;
 use crate::item::{Class, Item, Name, flag};
 use crate::pass::{Maker, Pass};
@@ -97,7 +96,7 @@ impl Constraints {
             // It stands for a tag, so it does not make its own element non-empty.
             let source = text.source(&pass.input);
             self.enter_wrappers(pass, self.judge(pass, &text, Kind::TEXT, false).1.wrappers(), Kind::TEXT);
-            self.queue.push(Slot::Event(Class::Text), &Item::literal(source, text.start));
+            self.queue.push(Class::Text, &Item::literal(source, text.start));
             return;
         }
         self.place_text(pass, text);

@@ -10,11 +10,12 @@
 pub mod tape;
 
 use crate::constraints::Constraints;
+use crate::entry::Entry;
 use crate::error::Limit;
 use crate::item::{Class, Item, Name, flag};
 use crate::limits::Limits;
 use crate::pass::Pass;
-use tape::{Entry, Extent, NONE, Slot, Tape};
+use tape::{Extent, NONE, Tape};
 
 /// Enough entries to pay for a release, and few enough to stay in the nearest cache.
 const BATCH: usize = 64;
@@ -57,7 +58,7 @@ impl Hold {
 
     #[inline(always)]
     pub fn send(&mut self, pass: &mut Pass<'_>, class: Class, item: &Item<'_>) {
-        self.tape.push(Slot::Event(class), item);
+        self.tape.push(class, item);
         if item.own.is_some() {
             self.count_copies(pass, item.start);
         }
@@ -80,9 +81,13 @@ impl Hold {
 
     /// Adds a jump, or a pin. To a writer it is an empty token, which does not end a run.
     #[inline(always)]
-    fn link(&mut self, slot: Slot, to: u32, at: usize) -> u32 {
+    fn link(&mut self, class: Class, to: u32, at: usize) -> u32 {
         let index = self.tape.next();
-        self.tape.entries.push(Entry::new(slot, &Item::new(Name::NONE, flag::VERBATIM, at, at), (to, index)));
+        self.tape.entries.push(Entry::new(
+            class,
+            &Item::new(Name::NONE, flag::VERBATIM, at, at),
+            (to, index),
+        ));
         index
     }
 
@@ -94,7 +99,7 @@ impl Hold {
     /// Holds what comes next. The start tag that the pin is for must be the next event.
     #[inline(always)]
     pub fn pin(&mut self, at: usize) -> Anchor {
-        self.link(Slot::Pin, self.tape.next() + 1, at)
+        self.link(Class::Pin, self.tape.next() + 1, at)
     }
 
     /// Removes the pin that was set at an offset.
@@ -102,7 +107,7 @@ impl Hold {
     pub fn unpin(&mut self, pass: &mut Pass<'_>, pin: Anchor, at: usize) {
         if at >= self.horizon {
             let entry = self.entry(pin);
-            entry.slot = if entry.pair.0 == pin + 1 { Slot::Vacant } else { Slot::Jump };
+            entry.class = if entry.pair.0 == pin + 1 { Class::Vacant } else { Class::Jump };
             // The next pin may come at once, and the tape can only start over while there is none.
             if pin == self.head {
                 self.release(pass);
@@ -141,7 +146,8 @@ impl Hold {
     /// Releases events if a batch of them has gathered.
     #[inline(always)]
     pub fn drain(&mut self, pass: &mut Pass<'_>) {
-        if self.tape.entries.len() >= self.head as usize + BATCH && self.entry(self.head).slot != Slot::Pin {
+        if self.tape.entries.len() >= self.head as usize + BATCH && self.entry(self.head).class != Class::Pin
+        {
             self.release(pass);
         }
     }
@@ -150,10 +156,10 @@ impl Hold {
     #[inline(never)]
     pub fn release(&mut self, pass: &mut Pass<'_>) {
         while let Some(entry) = self.tape.entries.get(self.head as usize) {
-            self.head = match entry.slot {
-                Slot::Pin if entry.start >= self.horizon => return,
-                Slot::Jump if entry.pair.0 == NONE => return,
-                Slot::Pin | Slot::Jump => entry.pair.0,
+            self.head = match entry.class {
+                Class::Pin if entry.start >= self.horizon => return,
+                Class::Jump if entry.pair.0 == NONE => return,
+                Class::Pin | Class::Jump => entry.pair.0,
                 _ => self.constraints.take(pass, &mut self.tape, self.head as usize) as u32,
             };
         }
@@ -169,7 +175,7 @@ impl Hold {
 
     /// Until [`Self::end_detour`], events go just before the pinned start tag.
     pub fn detour_before(&mut self, pin: Anchor, pinned_at: usize) {
-        let resume = self.link(Slot::Jump, NONE, pinned_at);
+        let resume = self.link(Class::Jump, NONE, pinned_at);
         self.detour(pin, Detour { resume, back: NONE, at: pinned_at, is_aside: false });
     }
 
@@ -177,9 +183,9 @@ impl Hold {
     pub fn detour_aside(&mut self, pass: &mut Pass<'_>, aside: &mut Anchor, at: usize) {
         // All that is on the tape will stay for as long as the aside does.
         self.release(pass);
-        let resume = self.link(Slot::Jump, NONE, at);
+        let resume = self.link(Class::Jump, NONE, at);
         if *aside == NONE {
-            *aside = self.link(Slot::Jump, NONE, at);
+            *aside = self.link(Class::Jump, NONE, at);
             self.asides += 1;
         }
         self.first_aside.get_or_insert(self.detours.len());
@@ -189,7 +195,7 @@ impl Hold {
     fn detour(&mut self, anchor: Anchor, detour: Detour) {
         let last = self.entry(anchor).pair.1;
         let onward = self.entry(last).pair.0;
-        let back = self.link(Slot::Jump, onward, detour.at);
+        let back = self.link(Class::Jump, onward, detour.at);
         self.land(last);
         self.entry(anchor).pair.1 = back;
         self.detours.push(Detour { back, ..detour });
@@ -197,7 +203,7 @@ impl Hold {
 
     pub fn end_detour(&mut self, pass: &mut Pass<'_>, now: usize) {
         let Some(detour) = self.detours.pop() else { return };
-        self.link(Slot::Jump, detour.back, now);
+        self.link(Class::Jump, detour.back, now);
         self.land(detour.resume);
         detour.reaches(pass, now);
         if self.first_aside.take_if(|first| *first == self.detours.len()).is_some() {
@@ -213,11 +219,11 @@ impl Hold {
     /// To make room, the pinned one moves to the end of the tape.
     pub fn insert_inside(&mut self, pin: Anchor, tag: &Item<'_>) {
         let first = *self.entry(pin + 1);
-        let place = if first.slot == Slot::Jump { first.pair.0 } else { pin + 1 };
-        let (pinned, resume) = (*self.entry(place), self.link(Slot::Jump, NONE, tag.start));
+        let place = if first.class == Class::Jump { first.pair.0 } else { pin + 1 };
+        let (pinned, resume) = (*self.entry(place), self.link(Class::Jump, NONE, tag.start));
         self.tape.entries.push(pinned);
-        self.tape.push(Slot::Event(Class::Start), tag);
-        self.link(Slot::Jump, place + 1, tag.start);
+        self.tape.push(Class::Start, tag);
+        self.link(Class::Jump, place + 1, tag.start);
         for index in [pin + 1, place] {
             *self.entry(index) = *self.entry(resume);
             self.entry(index).pair.0 = resume + 1;
@@ -229,7 +235,7 @@ impl Hold {
     pub fn send_aside(&mut self, aside: Anchor) {
         self.asides -= 1;
         let Entry { start, pair: (_, last), .. } = *self.entry(aside);
-        self.link(Slot::Jump, aside, start);
+        self.link(Class::Jump, aside, start);
         self.land(last);
     }
 

@@ -1,64 +1,12 @@
-//! Events in a compact form, so that a stage can take many in one tight loop.
+//! A list of entries, with the attributes and the copied sources that they refer to.
 
 use std::ops::Range;
 
+use crate::entry::Entry;
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
 
 pub const NONE: u32 = u32::MAX;
-
-/// What an entry is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Slot {
-    Event(Class),
-    /// The start tag of a void element, which stands for its end too.
-    Void,
-    /// A start tag that is kept only to be judged again.
-    Note,
-    Vacant,
-    /// The events go on at the entry `pair.0`, once that is not `NONE`.
-    Jump,
-    /// A jump that may not be taken yet.
-    Pin,
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Entry {
-    pub start: usize,
-    pub name: Name,
-    pub len: u32,
-    pub flags: u16,
-    pub slot: Slot,
-    is_detached: bool,
-    /// For an event, its range of attributes; with [`flag::OWNED`], its index in `Tape::owned`.
-    pub pair: (u32, u32),
-}
-
-impl Entry {
-    /// For an item whose source is its span, and whose attributes are at this range of the tape's.
-    #[inline(always)]
-    pub fn new(slot: Slot, item: &Item<'_>, pair: (u32, u32)) -> Self {
-        let Item { name, flags, start, end, .. } = *item;
-        Self { start, name, len: (end - start) as u32, flags, slot, is_detached: false, pair }
-    }
-
-    #[inline(always)]
-    pub fn has(&self, flags: u16) -> bool {
-        self.flags & flags != 0
-    }
-
-    #[inline(always)]
-    pub fn end(&self) -> usize {
-        self.start + self.len as usize
-    }
-
-    /// Its item, without the parts that the tape keeps.
-    #[inline(always)]
-    pub fn bare(&self) -> Item<'static> {
-        Item::new(self.name, self.flags, self.start, self.end())
-    }
-}
 
 /// A source that is not in the input.
 struct Owned {
@@ -87,19 +35,19 @@ impl Tape {
 
     /// Adds an item, and returns its index.
     #[inline(always)]
-    pub fn push(&mut self, slot: Slot, item: &Item<'_>) -> u32 {
+    pub fn push(&mut self, class: Class, item: &Item<'_>) -> u32 {
         let index = self.next();
         if item.attributes.is_empty() && item.own.is_none() {
-            self.entries.push(Entry::new(slot, item, (0, 0)));
+            self.entries.push(Entry::new(class, item, (0, 0)));
         } else {
-            self.push_with_parts(slot, &item.by_value());
+            self.push_with_parts(class, &item.by_value());
         }
         index
     }
 
     #[inline(never)]
-    fn push_with_parts(&mut self, slot: Slot, item: &Item<'_>) {
-        let entry = Entry::new(slot, item, list(&mut self.attributes, item.attributes));
+    fn push_with_parts(&mut self, class: Class, item: &Item<'_>) {
+        let entry = Entry::new(class, item, list(&mut self.attributes, item.attributes));
         let entry = item.own.map_or(entry, |source| self.own(entry, source));
         self.entries.push(entry);
     }
@@ -126,7 +74,7 @@ impl Tape {
     /// Copies an entry's source, so that it outlasts the input at hand. Returns false if that was done before.
     pub fn detach(&mut self, index: usize, input: &Input<'_>) -> bool {
         let entry = self.entries[index];
-        if !entry.has(flag::OWNED) && !matches!(entry.slot, Slot::Vacant | Slot::Jump | Slot::Pin) {
+        if !entry.has(flag::OWNED) && !matches!(entry.class, Class::Vacant | Class::Jump | Class::Pin) {
             let source = if entry.len == 0 { "" } else { entry.bare().span_in(input) };
             self.entries[index] = self.own(entry, source);
         }

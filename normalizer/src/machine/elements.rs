@@ -9,6 +9,7 @@ use super::{Current, Machine};
 use crate::error::Limit;
 use crate::hold::Hold;
 use crate::hold::tape::NONE;
+use crate::input::Input;
 use crate::item::{Class, Item, Name};
 use crate::pass::Pass;
 
@@ -36,11 +37,19 @@ impl Machine {
     #[inline(always)]
     pub(super) fn push(&mut self, tables: &Tables, name: Name, start: usize, end: usize) {
         let (rule, parent) = (&tables.machine.frames[name.kind().index()], self.stack.top());
-        let mut frame = parent.child(name, rule, start, (end - start) as u32);
-        if parent.bits & rule.held_under != 0 {
-            (frame.pin, frame.marks) = (self.hold.pin(start), mark::PINNED);
+        let is_held = parent.bits & rule.held_under != 0;
+        self.stack.frames.push(parent.child(name, rule, start, (end - start) as u32));
+        if is_held {
+            std::hint::cold_path();
+            let top = self.stack.top_mut();
+            (top.pin, top.marks) = (self.hold.pin(start), mark::PINNED);
         }
-        self.stack.frames.push(frame);
+    }
+
+    /// A name in the namespace of the current element.
+    #[inline]
+    pub(super) fn foreign_name(&self, input: &Input<'_>, name: Name) -> Name {
+        input.name_in(name, input.entry(self.stack.top().name.kind()).namespace)
     }
 
     /// Opens an element at the appropriate place.

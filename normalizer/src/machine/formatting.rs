@@ -113,7 +113,9 @@ impl Formatting {
 
     #[inline(always)]
     pub fn pop(&mut self) {
-        self.entries.pop();
+        if let Some(last) = self.entries.len().checked_sub(1) {
+            self.entries.truncate(last);
+        }
         self.detached = self.detached.min(self.entries.len());
     }
 

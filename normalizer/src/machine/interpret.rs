@@ -1,10 +1,10 @@
 //! Runs a cell's program, op by op.
 
-use normalizer_rules::tables::{Column, Kind, Op, OriginId, Set, StateId, Str, Target, Test, status};
+use normalizer_rules::tables::{Kind, Op, OriginId, Set, StateId, Str, Target, Test, status};
 
 use super::elements::Place;
 use super::stack::{Key, mark};
-use super::{Current, Machine, Switch};
+use super::{Current, Machine, Switch, column};
 use crate::error::Error;
 use crate::findings::Origin;
 use crate::item::{Class, Item, Name, SavedTag, flag};
@@ -14,66 +14,51 @@ use crate::pass::{Maker, Pass};
 const SPARE_TURNS: usize = 256;
 
 impl Machine {
-    #[inline(never)]
-    pub(super) fn interpret(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
-        let (first_state, is_tracing) = (self.state_for_token(), self.status & status::TRACING != 0);
-        let mut turns = SPARE_TURNS + 4 * (self.stack.height() + self.calls.len());
-        let mut next = Some(first_state);
-        while let Some(state) = next {
-            let start = Self::program(
-                pass.input.tables,
-                &pass.input.tables.machine.states[usize::from(state.0)],
-                token.column,
-            )
-            .start as usize;
-            let last;
-            (next, last) = self.run(pass, token, start, is_tracing);
-            turns -= 1;
-            if turns == 0 || pass.budget.error.is_some() {
-                let rule = Origin::new(pass.input.tables, pass.input.tables.machine.op_origins[last]);
-                pass.budget.error.get_or_insert(Error::Loop { rule, offset: token.item.start });
-                break;
-            }
-        }
-        if token.class == Class::Eof {
-            self.close_all(pass, token);
-        }
-        if is_tracing {
-            self.hold.release(pass);
-            pass.out.step(&pass.input, token.item, first_state, &std::mem::take(&mut self.traced));
+    /// Runs the ops from `start` on, for a token.
+    #[inline(always)]
+    pub(super) fn interpret(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, start: u32) {
+        if self.status & status::TRACING == 0 {
+            self.run::<false>(pass, token, start)
+        } else {
+            self.trace(pass, token, start)
         }
     }
 
     #[cold]
-    fn note_rule(&mut self, rule: OriginId) {
-        if rule != OriginId::default() && self.traced.last() != Some(&rule) {
-            self.traced.push(rule);
-        }
+    fn trace(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, start: u32) {
+        let state = self.state_for_token();
+        self.run::<true>(pass, token, start);
+        self.hold.release(pass);
+        pass.out.step(&pass.input, token.item, state, &std::mem::take(&mut self.traced));
     }
 
-    /// Returns the state that handles the token next, if any does, and the op that ended the program.
-    #[inline(always)]
-    fn run(
-        &mut self,
-        pass: &mut Pass<'_>,
-        token: &mut Current<'_>,
-        mut at: usize,
-        is_tracing: bool,
-    ) -> (Option<StateId>, usize) {
-        let (tables, ops) = (pass.input.tables, &*pass.input.tables.machine.ops);
+    #[inline(never)]
+    fn run<const TRACING: bool>(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, start: u32) {
+        let (tables, ops, mut at) = (pass.input.tables, &*pass.input.tables.machine.ops, start as usize);
+        let mut turns = SPARE_TURNS + 4 * (self.stack.height() + self.calls.len());
         loop {
             let here = at;
             at += 1;
-            if is_tracing {
-                self.note_rule(tables.machine.op_origins[here]);
+            if TRACING {
+                let rule = tables.machine.op_origins[here];
+                if rule != OriginId::default() && self.traced.last() != Some(&rule) {
+                    self.traced.push(rule);
+                }
             }
             match ops[here] {
-                Op::Done => return (None, here),
-                Op::Again => {
-                    token.place = Place::Here;
-                    return (Some(self.state_for_token()), here);
+                Op::Done => break,
+                op @ (Op::Again | Op::UsingMode) => {
+                    turns -= 1;
+                    if turns == 0 || pass.budget.error.is_some() {
+                        break report_loop(pass, token, here);
+                    }
+                    at = if matches!(op, Op::UsingMode) {
+                        Self::program(tables, &self.rules, token.column).start
+                    } else {
+                        token.place = Place::Here;
+                        self.program_for(tables, token.column).start
+                    } as usize;
                 }
-                Op::UsingMode => return (Some(self.state), here),
                 Op::Jump(to) => at = to as usize,
                 Op::JumpIf { test, is, to } => {
                     if self.holds(pass, token, test) == is {
@@ -175,6 +160,9 @@ impl Machine {
                 }
             }
         }
+        if token.class == Class::Eof {
+            self.close_all(pass, token);
+        }
     }
 
     #[inline(always)]
@@ -199,6 +187,7 @@ impl Machine {
         }
     }
 
+    #[inline(never)]
     fn put(&mut self, pass: &mut Pass<'_>, token: &Current<'_>, place: Place, collapse: bool) {
         match token.class {
             Class::Text => self.put_text(pass, token.item, place, collapse),
@@ -221,6 +210,7 @@ impl Machine {
         }
     }
 
+    #[inline(never)]
     fn send_at(&mut self, pass: &mut Pass<'_>, place: Place, class: Class, item: Item<'_>) {
         let detoured = self.detour(pass, place, &item);
         self.hold.send(pass, class, &item);
@@ -247,9 +237,7 @@ impl Machine {
         tag.name = match target {
             Target::Named(kind) => return self.open_implied(pass, token, kind),
             Target::ThisIn(namespace) => input.name_in(tag.name, namespace),
-            Target::ThisForeign => {
-                input.name_in(tag.name, input.entry(self.stack.top().name.kind()).namespace)
-            }
+            Target::ThisForeign => self.foreign_name(input, tag.name),
             Target::This | Target::AnyOf(_) => tag.name,
         };
         token.has_opened |= !tag.is_implied();
@@ -276,6 +264,7 @@ impl Machine {
         }
     }
 
+    #[inline(never)]
     fn pop_while(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, set: Set, is_in: bool, with: Str) {
         while self.stack.height() > 0
             && pass.input.tables.contains(set, self.stack.top().name.kind()) == is_in
@@ -285,6 +274,7 @@ impl Machine {
         }
     }
 
+    #[inline(never)]
     fn call(&mut self, pass: &mut Pass<'_>, token: &Current<'_>, state: StateId) {
         if self.calls.len() > pass.budget.limits.depth {
             pass.budget.exceed(crate::Limit::Depth, token.item.start);
@@ -302,6 +292,7 @@ impl Machine {
     }
 
     /// The end of input ends everything.
+    #[inline(never)]
     fn close_all(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
         self.confirm(pass);
         if let Some(tag) = self.cut_off.take() {
@@ -314,6 +305,12 @@ impl Machine {
         self.hold.constraints.finish(pass);
         pass.out.finish(&pass.input);
     }
+}
+
+#[cold]
+fn report_loop(pass: &mut Pass<'_>, token: &Current<'_>, op: usize) {
+    let rule = Origin::new(pass.input.tables, pass.input.tables.machine.op_origins[op]);
+    pass.budget.error.get_or_insert(Error::Loop { rule, offset: token.item.start });
 }
 
 fn key_of(target: Target, token: &Current<'_>) -> Key {
@@ -331,11 +328,8 @@ impl Current<'_> {
     }
 
     fn rename(&mut self, name: Name) {
-        self.column = match self.class {
-            Class::Start => Column::start_tag(name.kind()),
-            Class::End => Column::end_tag(name.kind()),
-            _ => return,
-        };
-        self.item = Item { name, ..self.item.rewritten() };
+        if self.is_tag() {
+            (self.column, self.item) = (column(self.class, name), Item { name, ..self.item.rewritten() });
+        }
     }
 }

@@ -9,6 +9,7 @@ mod formatting;
 mod gather;
 mod interpret;
 mod quick;
+mod rare;
 mod stack;
 mod text;
 
@@ -81,13 +82,13 @@ struct Current<'a> {
 
 impl<'a> Current<'a> {
     #[inline(always)]
-    fn new(class: Class, column: usize, item: Item<'a>, status: u64) -> Self {
+    fn new(class: Class, column: usize, item: Item<'a>) -> Self {
         Self {
             class,
             column,
             read_as: item.name,
             item,
-            status,
+            status: u64::from(item.flags & flag::SELF_CLOSING),
             doctype: None,
             place: Place::Here,
             gathers: false,
@@ -95,6 +96,20 @@ impl<'a> Current<'a> {
             has_closed: false,
             adopted: false,
         }
+    }
+}
+
+/// The column of a token that is not text.
+#[inline(always)]
+fn column(class: Class, name: Name) -> usize {
+    match class {
+        Class::Start => Column::start_tag(name.kind()),
+        Class::End => Column::end_tag(name.kind()),
+        Class::Comment => Column::Comment as usize,
+        Class::Instruction => Column::Instruction as usize,
+        Class::Doctype => Column::Doctype as usize,
+        Class::Cdata => Column::Cdata as usize,
+        _ => Column::Eof as usize,
     }
 }
 
@@ -118,7 +133,9 @@ impl Machine {
             // A foreign context is like an unknown element, but for the state that takes its tokens.
             let column = Column::start_tag(if root.is_foreign() { Kind::UNKNOWN } else { kind });
             self.stack.top_mut().within = rules.fragment;
-            self.interpret(pass, &mut Current::new(Class::Start, column, Item::implied(name, 0), 0));
+            let start =
+                Self::program(pass.input.tables, &rules.states[usize::from(rules.fragment.0)], column).start;
+            self.interpret(pass, &mut Current::new(Class::Start, column, Item::implied(name, 0)), start);
             self.stack.frames[0].within = root.within;
         }
     }
@@ -136,7 +153,7 @@ impl Machine {
     #[inline(always)]
     fn program<'t>(tables: &'t Tables, state: &State, column: usize) -> &'t Program {
         let rules = &tables.machine;
-        &rules.programs[usize::from(rules.cells[state.row as usize + column])]
+        &rules.programs[usize::from(rules.cells[state.row as usize + column].0)]
     }
 
     /// The program for a token, whichever state takes it.
@@ -150,39 +167,34 @@ impl Machine {
 
     #[inline(always)]
     fn is_quick(&self, program: &Program, token_status: u64) -> bool {
-        (self.stack.top().bits | self.status | token_status) & program.care == program.want
+        program.fits(self.stack.top().bits | self.status | token_status)
     }
 
     /// Takes any token.
     pub fn token(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
         match class {
-            Class::Text => self.text(pass, item),
+            Class::Text => self.text(pass, item.name, item.flags, item.start..item.end),
             Class::Cutoff => self.cutoff(pass, item),
-            _ => _ = self.interpret_token(pass, class, item),
+            _ => {
+                let (column, doctype) = (
+                    column(class, item.name),
+                    (class == Class::Doctype).then(|| Doctype::parse(item.source(&pass.input))),
+                );
+                let start = self.program_for(pass.input.tables, column).start;
+                self.interpret(
+                    pass,
+                    &mut Current { doctype: doctype.as_ref(), ..Current::new(class, column, item) },
+                    start,
+                );
+                self.hold.drain(pass);
+            }
         }
     }
 
     /// Returns false if the rules have left a [`Switch`] for the tokenizer.
-    #[inline(never)]
-    fn interpret_token(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) -> bool {
-        let column = match class {
-            Class::Start => Column::start_tag(item.name.kind()),
-            Class::End => Column::end_tag(item.name.kind()),
-            Class::Comment => Column::Comment as usize,
-            Class::Instruction => Column::Instruction as usize,
-            Class::Doctype => Column::Doctype as usize,
-            Class::Cdata => Column::Cdata as usize,
-            _ => Column::Eof as usize,
-        };
-        let mut token = Current::new(class, column, item, u64::from(item.flags & flag::SELF_CLOSING));
-        if class == Class::Doctype {
-            self.interpret(
-                pass,
-                &mut Current { doctype: Some(&Doctype::parse(item.source(&pass.input))), ..token },
-            );
-        } else {
-            self.interpret(pass, &mut token);
-        }
+    #[inline(always)]
+    fn interpret_token(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>, start: u32) -> bool {
+        self.interpret(pass, &mut Current::new(class, column(class, item.name), item), start);
         self.hold.drain(pass);
         self.switch.is_none()
     }

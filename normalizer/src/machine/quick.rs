@@ -4,12 +4,13 @@
 //! Otherwise the interpreter runs it.
 
 use std::hint::cold_path;
+use std::ops::ControlFlow;
 
-use normalizer_rules::tables::{Column, Quick, State, Tables, status};
+use normalizer_rules::tables::{Column, Quick, Tables};
 
+use super::Machine;
 use super::stack::mark;
-use super::{Machine, text};
-use crate::hold::tape::{Entry, Slot};
+use crate::entry::Entry;
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, SavedTag, flag};
 use crate::pass::Pass;
@@ -29,8 +30,8 @@ impl<'q, 'i> Quickly<'q, 'i> {
     }
 
     #[inline(always)]
-    fn send(&mut self, slot: Slot, item: &Item<'_>, attributes: (u32, u32)) {
-        self.machine.hold.tape.entries.push(Entry::new(slot, item, attributes));
+    fn send(&mut self, class: Class, item: &Item<'_>, attributes: (u32, u32)) {
+        self.machine.hold.tape.entries.push(Entry::new(class, item, attributes));
     }
 }
 
@@ -58,20 +59,23 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
     #[inline(always)]
     fn start_tag(&mut self, tag: Item<'static>, first_attribute: usize) -> bool {
         let (machine, tables) = (&mut *self.machine, self.tables);
-        let program = machine.program_for(tables, Column::start_tag(tag.name.kind()));
+        let mut program = machine.program_for(tables, Column::start_tag(tag.name.kind()));
         if !machine.is_quick(program, u64::from(tag.flags & flag::SELF_CLOSING))
             || machine.stack.height() >= self.depth
         {
             cold_path();
-            return machine.interpret_start(self.pass, tag.by_value(), first_attribute);
+            match machine.take_rare_start(self.pass, program, tag.by_value(), first_attribute) {
+                ControlFlow::Continue(common) => program = common,
+                ControlFlow::Break(goes_on) => return goes_on,
+            }
         }
         let attributes = (first_attribute as u32, machine.hold.tape.attributes.len() as u32);
         if program.quick == Quick::JustLeaf {
-            machine.hold.tape.entries.push(Entry::new(Slot::Void, &tag, attributes));
+            machine.hold.tape.entries.push(Entry::new(Class::Void, &tag, attributes));
             return true;
         }
         machine.push(tables, tag.name, tag.start, tag.end);
-        machine.hold.tape.entries.push(Entry::new(Slot::Event(Class::Start), &tag, attributes));
+        machine.hold.tape.entries.push(Entry::new(Class::Start, &tag, attributes));
         match program.quick {
             Quick::JustOpen => {}
             Quick::OpenAndRemember => {
@@ -99,16 +103,12 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
             || forgets && !machine.formatting.is_simply_last(top.entry)
         {
             cold_path();
-            return machine.interpret_token(self.pass, Class::End, tag.by_value());
+            return machine.interpret_token(self.pass, Class::End, tag, program.start);
         }
         let marks = if forgets { top.marks & !mark::REMEMBERED } else { top.marks };
         if marks == 0 {
             machine.stack.frames.pop();
-            machine.hold.tape.entries.push(Entry::new(
-                Slot::Event(Class::End),
-                &Item { name: top.name, ..tag },
-                (0, 0),
-            ));
+            machine.hold.tape.entries.push(Entry::new(Class::End, &Item { name: top.name, ..tag }, (0, 0)));
         } else {
             cold_path();
             machine.stack.top_mut().marks = marks;
@@ -132,40 +132,21 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
 
     #[inline(always)]
     fn comment(&mut self, comment: Item<'static>) -> bool {
-        if !self.machine.is_quick(self.machine.program_for(self.tables, Column::Comment as usize), 0) {
-            return self.machine.interpret_token(self.pass, Class::Comment, comment.by_value());
+        let program = self.machine.program_for(self.tables, Column::Comment as usize);
+        if !self.machine.is_quick(program, 0) {
+            cold_path();
+            return self.machine.interpret_token(self.pass, Class::Comment, comment, program.start);
         }
-        self.send(Slot::Event(Class::Comment), &comment, (0, 0));
+        self.send(Class::Comment, &comment, (0, 0));
         true
     }
 
     #[inline(always)]
-    fn text(&mut self, mut text: Item<'static>) {
-        let State { text_care, text_want, .. } = self.machine.rules;
-        let mut differences = (self.machine.stack.top().bits | self.machine.status) & text_care ^ text_want;
-        if text_care & status::BLANK != 0 {
-            differences ^= text::blank_status(self.pass, &mut text);
-        }
-        if differences != 0 {
+    fn text(&mut self, text: Item<'static>) {
+        if !self.machine.rules.puts_text(self.machine.stack.top().bits | self.machine.status) {
             cold_path();
-            return self.machine.text(self.pass, text.by_value());
+            return self.machine.text(self.pass, text.name, text.flags, text.start..text.end);
         }
-        self.send(Slot::Event(Class::Text), &text, (0, 0));
-    }
-}
-
-impl Machine {
-    /// Interprets a start tag whose attributes are at the end of the tape, which may start over meanwhile.
-    #[inline(never)]
-    fn interpret_start(&mut self, pass: &mut Pass<'_>, tag: Item<'_>, first_attribute: usize) -> bool {
-        if first_attribute == self.hold.tape.attributes.len() {
-            return self.interpret_token(pass, Class::Start, tag);
-        }
-        let mut attributes = std::mem::take(&mut self.attributes);
-        self.hold.tape.attributes[first_attribute..].clone_into(&mut attributes);
-        self.hold.tape.attributes.truncate(first_attribute);
-        let goes_on = self.interpret_token(pass, Class::Start, Item { attributes: &attributes, ..tag });
-        self.attributes = attributes;
-        goes_on
+        self.send(Class::Text, &text, (0, 0));
     }
 }

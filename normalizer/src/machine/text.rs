@@ -4,11 +4,13 @@
 //! with a rule for `space`, between whitespace and words. When a run goes on in the next piece of input,
 //! its rest goes where its start went, without asking the rules again: so chunks cannot change the result.
 
+use std::ops::Range;
+
 use normalizer_rules::tables::{Column, Quick, status};
 
 use super::elements::Place;
 use super::{Current, Machine};
-use crate::item::{Class, Item, flag};
+use crate::item::{Class, Item, Name, flag};
 use crate::pass::Pass;
 use crate::tokenizer::decode::{Context, leading_blank, leading_space, space_at, space_end};
 
@@ -32,7 +34,6 @@ impl Piece {
             |ends: &dyn Fn(usize) -> bool| (0..source.len()).find(|&at| ends(at)).unwrap_or(source.len());
         match self {
             Self::Whole if !item.has(flag::HAS_NULL) => source.len(),
-            Self::Space if item.has(flag::BLANK) => source.len(),
             Self::Whole => first(&is_null),
             Self::Space => leading_space(source, context),
             Self::Word => first(&|at| is_null(at) || space_at(&source[at..], context).is_some()),
@@ -52,7 +53,7 @@ pub struct LastText {
 
 /// Marks a run that is all whitespace. Returns its bit of the status word.
 #[inline(always)]
-pub(super) fn blank_status(pass: &Pass<'_>, item: &mut Item<'_>) -> u64 {
+fn blank_status(pass: &Pass<'_>, item: &mut Item<'_>) -> u64 {
     let (bytes, start, end) = item.bytes(&pass.input);
     let (source, context) = (&bytes[start..end], Context::of_text(item));
     if item.has(flag::CONTINUED | flag::UNFINISHED) || source.len() > pass.budget.limits.token {
@@ -68,9 +69,26 @@ pub(super) fn blank_status(pass: &Pass<'_>, item: &mut Item<'_>) -> u64 {
 }
 
 impl Machine {
+    /// Takes a run of text, or a part of one.
     #[inline(never)]
-    pub(super) fn text(&mut self, pass: &mut Pass<'_>, mut item: Item<'_>) {
-        let (blank, (bytes, start, end)) = (blank_status(pass, &mut item), item.bytes(&pass.input));
+    pub(super) fn text(&mut self, pass: &mut Pass<'_>, name: Name, flags: u16, span: Range<usize>) {
+        let mut item = Item::new(name, flags, span.start, span.end);
+        let blank = blank_status(pass, &mut item);
+        let state = &pass.input.tables.machine.states[usize::from(self.state_for_token().0)];
+        let column = if item.has(flag::BLANK) { Column::Space } else { Column::Text };
+        let program = Self::program(pass.input.tables, state, column as usize);
+        let is_one_piece = !item.has(flag::HAS_NULL | flag::CONTINUED | flag::UNFINISHED)
+            && (column == Column::Space || !state.splits_text);
+        match program.quick {
+            _ if !is_one_piece => self.text_in_pieces(pass, item.by_value(), blank),
+            Quick::JustPut if self.is_quick(program, blank) => self.hold.send(pass, Class::Text, &item),
+            _ => self.piece(pass, Piece::Whole, column, item.by_value(), blank),
+        }
+    }
+
+    #[inline(never)]
+    fn text_in_pieces(&mut self, pass: &mut Pass<'_>, item: Item<'_>, blank: u64) {
+        let (bytes, start, end) = item.bytes(&pass.input);
         let (source, mut done) = (&bytes[start..end], 0);
         if item.has(flag::CONTINUED) {
             done = self.last_text.piece.len(source, &item);
@@ -90,17 +108,20 @@ impl Machine {
                 (Piece::Word, Column::Text)
             };
             let end = done + piece.len(rest, &item);
-            self.last_text = LastText { piece, ..LastText::default() };
-            let program = self.program_for(pass.input.tables, column as usize);
-            if self.is_quick(program, blank) {
-                self.put_text(pass, item.slice(done, end), Place::Here, program.quick == Quick::JustCollapse);
-            } else {
-                self.interpret(
-                    pass,
-                    &mut Current::new(Class::Text, column as usize, item.slice(done, end), blank),
-                );
-            }
+            self.piece(pass, piece, column, item.slice(done, end), blank);
             done = end;
+        }
+    }
+
+    #[inline(never)]
+    fn piece(&mut self, pass: &mut Pass<'_>, piece: Piece, column: Column, item: Item<'_>, blank: u64) {
+        self.last_text = LastText { piece, ..LastText::default() };
+        let program = self.program_for(pass.input.tables, column as usize);
+        if self.is_quick(program, blank) {
+            self.put_text(pass, item, Place::Here, program.quick == Quick::JustCollapse);
+        } else {
+            let token = &mut Current { status: blank, ..Current::new(Class::Text, column as usize, item) };
+            self.interpret(pass, token, program.start);
         }
         self.hold.drain(pass);
     }

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use htmlize::{BARE_ENTITY_MAX_LENGTH, ENTITIES, ENTITY_MAX_LENGTH};
+use normalizer_rules::tables::pack;
 
 use super::blocks::space_prefix;
+use super::references;
 use crate::item::{Item, flag};
 
 pub const REPLACEMENT: &str = "\u{FFFD}";
@@ -37,10 +38,9 @@ pub struct Unit {
 }
 
 impl Unit {
-    fn new(text: &[u8], source_len: usize) -> Self {
-        let mut utf8 = [0; 8];
-        utf8[..text.len()].copy_from_slice(text);
-        Self { utf8, utf8_len: text.len() as u8, source_len }
+    #[inline]
+    pub(super) fn new(text: &[u8], source_len: usize) -> Self {
+        Self { utf8: pack(text).to_le_bytes(), utf8_len: text.len() as u8, source_len }
     }
 
     /// The unit at the start of `source`: a reference, a newline, or else one byte.
@@ -51,7 +51,7 @@ impl Unit {
             [b'\r', ..] => Self::new(b"\n", 1),
             [0, ..] => Self::new(REPLACEMENT.as_bytes(), 1),
             [b'&', ..] if context != Context::Literal => {
-                reference(source, context).unwrap_or(Self::new(b"&", 1))
+                references::read(source, context).unwrap_or(Self::new(b"&", 1))
             }
             _ => Self::new(&source[..1], 1),
         }
@@ -60,75 +60,6 @@ impl Unit {
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         &self.utf8[..usize::from(self.utf8_len)]
-    }
-}
-
-fn reference(source: &[u8], context: Context) -> Option<Unit> {
-    if source.get(1) == Some(&b'#') {
-        return numeric(source);
-    }
-    let letters = 1 + source[1..]
-        .iter()
-        .take(ENTITY_MAX_LENGTH)
-        .take_while(|byte| byte.is_ascii_alphanumeric())
-        .count();
-    if source.get(letters) == Some(&b';')
-        && let Some(text) = ENTITIES.get(&source[..=letters])
-    {
-        return Some(Unit::new(text, letters + 1));
-    }
-    if context == Context::Attribute {
-        // For the sake of old URLs, a name without `;` counts only if neither a letter nor `=` follows it.
-        let is_whole = letters <= BARE_ENTITY_MAX_LENGTH && source.get(letters) != Some(&b'=');
-        return Some(Unit::new(is_whole.then(|| ENTITIES.get(&source[..letters]))??, letters));
-    }
-    (3..=letters.min(BARE_ENTITY_MAX_LENGTH))
-        .rev()
-        .find_map(|len| Some(Unit::new(ENTITIES.get(&source[..len])?, len)))
-}
-
-/// Where the digits of a numeric reference start, and their radix.
-fn digits_of(source: &[u8]) -> (usize, u32) {
-    if matches!(source.get(2), Some(b'x' | b'X')) { (3, 16) } else { (2, 10) }
-}
-
-fn numeric(source: &[u8]) -> Option<Unit> {
-    /// 0x80 to 0x9F are read as in Windows-1252.
-    const C1: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8D}Ž\u{8F}\u{90}‘’“”•–—˜™š›œ\u{9D}žŸ";
-    let (first, radix) = digits_of(source);
-    let digits = source[first..].iter().map_while(|&byte| char::from(byte).to_digit(radix));
-    let (count, code) = digits.fold((0, 0_u32), |(count, code), digit| {
-        (count + 1, code.saturating_mul(radix).saturating_add(digit))
-    });
-    let character = match code {
-        _ if count == 0 => return None,
-        0 => None,
-        0x80..=0x9F => C1.chars().nth(code as usize - 0x80),
-        _ => char::from_u32(code),
-    };
-    let len = first + count + usize::from(source.get(first + count) == Some(&b';'));
-    Some(Unit::new(character.unwrap_or(char::REPLACEMENT_CHARACTER).encode_utf8(&mut [0; 4]).as_bytes(), len))
-}
-
-/// Whether more input could change what the `&` that starts `source` stands for. Its first `known` bytes
-/// have been found to leave that open before.
-pub fn reference_may_go_on(source: &[u8], known: usize) -> bool {
-    if source.get(1) != Some(&b'#') {
-        return source.len() <= ENTITY_MAX_LENGTH && source[1..].iter().all(u8::is_ascii_alphanumeric);
-    }
-    let (first, radix) = digits_of(source);
-    source[first.max(known)..].iter().all(|&byte| char::from(byte).is_digit(radix))
-}
-
-/// The length of the reference that starts `source`, if the writer would write it just so.
-#[inline(always)]
-pub fn written_reference(source: &[u8], context: Context) -> Option<usize> {
-    match source {
-        [_, b'a', b'm', b'p', b';', ..] => Some(5),
-        [_, b'l' | b'g', b't', b';', ..] => Some(4),
-        [_, b'n', b'b', b's', b'p', b';', ..] => Some(6),
-        [_, b'q', b'u', b'o', b't', b';', ..] if context == Context::Attribute => Some(6),
-        _ => None,
     }
 }
 
@@ -147,6 +78,7 @@ pub fn decode(source: &str, context: Context) -> Cow<'_, str> {
 }
 
 /// A tag's or an attribute's name.
+#[inline]
 pub fn lower_name(source: &str) -> Cow<'_, str> {
     if source.bytes().any(|byte| byte.is_ascii_uppercase() || byte == 0) {
         let lower = source.to_ascii_lowercase();

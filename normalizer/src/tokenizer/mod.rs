@@ -14,6 +14,7 @@ pub mod markup;
 pub mod names;
 pub mod quick;
 mod raw_text;
+pub mod references;
 pub mod scan;
 pub mod tag;
 mod text;

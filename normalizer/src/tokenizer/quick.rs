@@ -232,13 +232,11 @@ fn start_tag<'i>(
                     ));
                 }
                 ..=b' ' | b'=' => return None,
-                _ => (attr.flags, flags) = (NORMAL & !Attr::VERBATIM, 0),
+                _ => attr.flags = NORMAL & !Attr::VERBATIM,
             }
         }
         at = attribute(window, start, from, &mut attr)?;
-        if !attr.has(Attr::VERBATIM) {
-            flags = 0;
-        }
+        flags &= u16::from(attr.flags);
         receiver.attributes().push(attr);
         if seen >> attr.bit & 1 != 0
             && may_have_duplicates(&receiver.attributes()[first..], window.rest(start))

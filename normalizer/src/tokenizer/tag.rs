@@ -5,7 +5,8 @@ use foldhash::HashSet;
 use normalizer_rules::tables::attribute_bit;
 
 use super::blocks::{first_block, plain_prefix};
-use super::decode::{Context, is_space, lower_name, written_reference};
+use super::decode::{Context, is_space, lower_name};
+use super::references::written_reference;
 use super::scan::{Scanner, Stop};
 use super::{Pending, Token, Tokenizer};
 use crate::input::Input;

@@ -6,8 +6,9 @@
 use memchr::{memchr, memchr2};
 use normalizer_rules::tables::Mode;
 
-use super::decode::{Context, Unit, leading_blank, reference_may_go_on, written_reference};
+use super::decode::{Context, Unit, leading_blank};
 use super::markup::{Opening, opening};
+use super::references::{reference_may_go_on, written_reference};
 use super::scan::Stop;
 use super::{Pending, Token, Tokenizer};
 use crate::input::Input;

@@ -6,7 +6,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
 use crate::tokenizer::blocks::{first_block, lowered, plain_blocks, plain_prefix};
-use crate::tokenizer::decode::{Context, Unit, written_reference};
+use crate::tokenizer::decode::{Context, Unit};
+use crate::tokenizer::references::written_reference;
 
 /// Short pieces are copied as one block of this size, and the excess cut off, which beats a call to `memcpy`.
 const BLOCK: usize = 32;
@@ -187,8 +188,7 @@ impl Buffer {
             [0xC2, 0xA0, rest @ ..] => ("&nbsp;", rest),
             _ => ("", characters),
         };
-        self.push(escape);
-        self.bytes.extend_from_slice(rest);
+        escape.bytes().chain(rest.iter().copied()).for_each(|byte| self.bytes.push(byte));
     }
 
     /// Moves what was written since `from` back to `to`. Both are positions between events, not yet consumed.

@@ -10,7 +10,8 @@ use normalizer_rules::tables::{Kind, Role};
 
 use super::buffer::put;
 use super::{Buffer, Declarer, MarkupWriter, Purpose, Writer, markup};
-use crate::hold::tape::{Entry, Slot, Tape};
+use crate::entry::Entry;
+use crate::hold::tape::Tape;
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
 use crate::pass::Stage;
@@ -402,9 +403,9 @@ impl Stage for HtmlWriter {
             (self.run_end, self.run_flags) = (end, self.run_flags | flags);
             let Some(entry) = entries.split_off_first() else { return };
             let is_bare = entry.pair.0 == entry.pair.1 && !entry.has(flag::OWNED);
-            if is_bare && matches!(entry.slot, Slot::Event(Class::End)) {
+            if is_bare && matches!(entry.class, Class::End) {
                 self.end(input, entry.bare());
-            } else if is_bare && matches!(entry.slot, Slot::Event(Class::Start)) {
+            } else if is_bare && matches!(entry.class, Class::Start) {
                 self.start(input, entry.bare());
             } else {
                 self.write_entry(input, tape, entry);

@@ -8,7 +8,7 @@ pub struct Machine {
     pub initial: StateId,
     pub fragment: StateId,
     /// One row a state: the [`Column`]s, then a start and an end tag for each HTML kind.
-    pub cells: List<u16>,
+    pub cells: List<ProgramId>,
     pub programs: List<Program>,
     pub ops: List<Op>,
     /// The rule that each op came from.
@@ -27,6 +27,13 @@ pub struct Machine {
     pub cutoff: Message,
 }
 
+impl Machine {
+    #[inline]
+    pub fn program(&self, id: ProgramId) -> Option<&Program> {
+        self.programs.get(usize::from(id.0))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct StateId(pub u8);
 
@@ -41,9 +48,16 @@ pub struct State {
     pub splits_text: bool,
     /// Where its row of cells starts.
     pub row: u32,
-    /// As in a [`Program`]: when a whole run of text is simply put.
+    /// As in a [`Program`]: when a whole run of text is simply put, whatever it is.
     pub text_care: u64,
     pub text_want: u64,
+}
+
+impl State {
+    #[inline(always)]
+    pub fn puts_text(&self, status: u64) -> bool {
+        status & self.text_care == self.text_want
+    }
 }
 
 /// The tokens that have no name.
@@ -109,7 +123,7 @@ pub struct FrameRule {
     pub within: StateId,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Program {
     /// While `status & care == want`, the ops amount to `quick`.
     pub care: u64,
@@ -117,11 +131,30 @@ pub struct Program {
     pub quick: Quick,
     /// The state that `quick` leaves the machine in, if it is another.
     pub next: StateId,
+    /// Its first op; for [`Quick::CloseFirst`], the op that closes.
     pub start: u32,
+    /// Another path through the same ops, to try if the status does not fit this one.
+    pub otherwise: ProgramId,
+    /// What follows [`Quick::CloseFirst`].
+    pub then: ProgramId,
+}
+
+impl Program {
+    #[inline(always)]
+    pub fn fits(&self, status: u64) -> bool {
+        status & self.care == self.want
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ProgramId(pub u16);
+
+impl ProgramId {
+    pub const NONE: Self = Self(u16::MAX);
 }
 
 /// A whole program as one operation. The closing ones also need the token to name the current element.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Quick {
     Interpret,
     JustPut,
@@ -135,6 +168,19 @@ pub enum Quick {
     OpenEnterAndMark,
     CloseAndGo,
     CloseUnmarkAndGo,
+    OpenForeign,
+    LeafForeign,
+    /// A start tag closes an element, as `<li>` does the last item, and more follows.
+    CloseFirst,
+    GoAgain,
+    UnmarkAndGoAgain,
+}
+
+impl Quick {
+    /// Whether only [`Program::otherwise`] leads to it, which keeps it out of the runtime's inner loop.
+    pub fn is_rare(self) -> bool {
+        self as u8 >= Self::OpenForeign as u8
+    }
 }
 
 /// The element that an op is about.

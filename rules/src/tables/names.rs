@@ -198,8 +198,12 @@ pub struct ForeignAttribute {
 pub const SLOTS: usize = 4096;
 
 /// The first eight bytes of a name as a little-endian word.
+#[inline]
 pub fn pack(name: &[u8]) -> u64 {
-    name.iter().take(8).rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+    match name.first_chunk() {
+        Some(&word) => u64::from_le_bytes(word),
+        None => name.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
 }
 
 /// Where the search for a packed name starts.

@@ -3,11 +3,13 @@
 
 use std::collections::HashMap;
 
+use super::quick::{Context, Programs};
 use super::{Guard, Rule, State, Step, quick, tag_kind};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::Problem;
-use crate::compiler::pool::intern;
-use crate::tables::{self, Column, Kind, Names, Op, OriginId, Program, Quick, Set, StateId, status};
+use crate::tables::{
+    self, Column, Kind, Names, Op, OriginId, Program, ProgramId, Quick, Set, StateId, status,
+};
 
 /// Inlining `using` can multiply the steps, so their sum has a limit of its own.
 const MAX_STEPS: usize = 2_000_000;
@@ -17,7 +19,7 @@ const MAX_DEPTH: usize = 256;
 pub struct Cells {
     pub states: Vec<tables::State>,
     pub row_len: usize,
-    pub cells: Vec<u16>,
+    pub cells: Vec<ProgramId>,
     pub programs: Vec<Program>,
     pub ops: Vec<Op>,
     pub origins: Vec<OriginId>,
@@ -32,7 +34,7 @@ pub(super) fn build(
     let row_len = Column::start_tag(Kind(compiler.vocabulary.html_kinds as u16));
     let mut built = Cells { row_len, ..Cells::default() };
     let mut starts: HashMap<Vec<Step>, u32> = HashMap::new();
-    let mut variants: HashMap<u32, Vec<u16>> = HashMap::new();
+    let mut programs = Programs::default();
     let mut specializer = Specializer { compiler, states, column: 0, using: Vec::new(), steps: 0, depth: 0 };
     for (index, state) in states.iter().enumerate() {
         let row = built.cells.len();
@@ -47,26 +49,19 @@ pub(super) fn build(
                 None => *starts.entry(steps.clone()).or_insert_with(|| built.emit_program(&steps)),
             };
             before_last = last.replace((steps, start));
-            let program = quick::fold(specializer.compiler, names, &built.ops, start, column, current_bits);
-            let known = variants.entry(start).or_default();
-            let id =
-                known.iter().copied().find(|&id| built.programs[usize::from(id)] == program).unwrap_or_else(
-                    || {
-                        known.push(intern(&mut built.programs, program) as u16);
-                        known[known.len() - 1]
-                    },
-                );
-            built.cells.push(id);
+            let context = Context { compiler: specializer.compiler, names, ops: &built.ops, current_bits };
+            built.cells.push(programs.fold(context, start, column));
         }
-        if built.programs.len() > usize::from(u16::MAX) {
+        if programs.all.len() >= usize::from(u16::MAX) {
             specializer
                 .compiler
                 .report(Problem::new(state.span, "more distinct programs than the limit of 65535"));
         }
         let splits_text =
             built.cells[row + Column::Text as usize] != built.cells[row + Column::Space as usize];
-        let text = built.programs[usize::from(built.cells[row + Column::Text as usize])];
-        let text = if splits_text || text.quick != Quick::JustPut { quick::never(text.start) } else { text };
+        let text = programs.all[usize::from(built.cells[row + Column::Text as usize].0)];
+        let is_put = !splits_text && text.quick == Quick::JustPut && text.care & status::BLANK == 0;
+        let text = if is_put { text } else { quick::never(0) };
         let name = specializer.compiler.pool.string(&state.name);
         built.states.push(tables::State {
             name,
@@ -76,7 +71,7 @@ pub(super) fn build(
             text_want: text.want,
         });
     }
-    built
+    Cells { programs: programs.all, ..built }
 }
 
 struct Specializer<'s, 'a> {

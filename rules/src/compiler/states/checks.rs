@@ -159,7 +159,8 @@ pub(super) fn check_progress(compiler: &mut Compiler<'_>, states: &[State], cell
 
 /// The state that surely gets a cell's token again, with the stack as it was, and the rule that hands it on.
 fn handed_on(cells: &Cells, mut state: usize, column: usize) -> Option<(usize, OriginId)> {
-    let start = cells.programs.get(usize::from(cells.cells[state * cells.row_len + column]))?.start as usize;
+    let start =
+        cells.programs.get(usize::from(cells.cells[state * cells.row_len + column].0))?.start as usize;
     for (op, origin) in cells.ops[start..].iter().zip(&cells.origins[start..]) {
         match op {
             Op::Again => return Some((state, *origin)),

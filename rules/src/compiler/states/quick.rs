@@ -1,14 +1,48 @@
-//! Finds the path through a program that amounts to one [`Quick`] operation, and the status bits that
-//! select it. The runtime's fast paths come from here alone, so they follow every edit to the rules.
+//! Finds the paths through a program that amount to one [`Quick`] operation, and the status bits that
+//! select each. The runtime's fast paths come from here alone, so they follow every edit to the rules.
 
 use std::collections::HashMap;
 
 use super::tag_kind;
 use crate::compiler::Compiler;
-use crate::tables::{Column, Kind, Names, Op, Program, Quick, Role, Set, StateId, Target, Test, status};
+use crate::tables::{
+    Column, Kind, Names, Op, Program, ProgramId, Quick, Role, Set, StateId, Target, Test, status,
+};
 
-/// How many ops the search may look at.
+/// How many ops the search for one cell may look at.
 const EFFORT: usize = 200;
+
+/// All that the search has to know about a cell's token.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Token {
+    Text,
+    /// A comment or the like.
+    Other,
+    Start {
+        is_void: bool,
+    },
+    /// Its quick path is the one on which it names the current element.
+    End(Kind),
+    /// A tag that is not written as it was read, which only the interpreter sees to.
+    Rewritten,
+}
+
+impl Token {
+    fn of(names: &Names, column: usize) -> Self {
+        let Some(kind) = tag_kind(column) else {
+            return if column <= Column::Null as usize { Self::Text } else { Self::Other };
+        };
+        let entry = |kind: Kind| &names.entries[kind.index()];
+        let is_void = entry(kind).name.is(Role::Void);
+        let twins = [entry(kind).svg, entry(kind).math].map(entry);
+        match column == Column::start_tag(kind) {
+            _ if twins.iter().any(|twin| twin.respelled || twin.name.is(Role::Void)) => Self::Rewritten,
+            true => Self::Start { is_void },
+            false if is_void => Self::Rewritten,
+            false => Self::End(kind),
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Path {
@@ -16,11 +50,22 @@ struct Path {
     want: u64,
     /// The path takes for granted that the token closes the last active formatting element.
     assumes_active: bool,
+    /// An element has been closed before it, so it may hand the token on without going in circles.
+    has_closed: bool,
     effects: [Op; 3],
     effect_count: usize,
 }
 
 impl Path {
+    const NEW: Self = Self {
+        care: status::TRACING,
+        want: 0,
+        assumes_active: false,
+        has_closed: false,
+        effects: [Op::Done; 3],
+        effect_count: 0,
+    };
+
     fn assume(mut self, bit: u64, is: bool) -> Option<Self> {
         let want = if is { bit } else { 0 };
         if self.care & bit != 0 && self.want & bit != want {
@@ -36,86 +81,122 @@ impl Path {
         self.effect_count += 1;
         Some(self)
     }
-}
 
-struct Search<'s, 'a> {
-    compiler: &'s Compiler<'a>,
-    ops: &'s [Op],
-    current_bits: &'s HashMap<Set, u8>,
-    column: usize,
-    /// For an end tag, whose quick path is the one on which it names the current element.
-    closing: Option<Kind>,
-    effort: usize,
-}
-
-pub(super) fn fold(
-    compiler: &Compiler<'_>,
-    names: &Names,
-    ops: &[Op],
-    start: u32,
-    column: usize,
-    current_bits: &HashMap<Set, u8>,
-) -> Program {
-    let closing = tag_kind(column).filter(|&kind| column == Column::end_tag(kind));
-    let mut search = Search { compiler, ops, current_bits, column, closing, effort: EFFORT };
-    let path = Path {
-        care: status::TRACING,
-        want: 0,
-        assumes_active: false,
-        effects: [Op::Done; 3],
-        effect_count: 0,
-    };
-    match search.follow(start as usize, path) {
-        Some((path, quick, next)) if tag_kind(column).is_none_or(|kind| keeps_tags(names, kind, quick)) => {
-            Program { care: path.care, want: path.want, quick, next, start }
-        }
-        _ => never(start),
+    fn program(self, quick: Quick, next: StateId, start: usize) -> Program {
+        Program { care: self.care, want: self.want, quick, next, ..never(start) }
     }
 }
 
-/// Whether an element is written with just the tags that this operation takes it to have.
-fn keeps_tags(names: &Names, kind: Kind, quick: Quick) -> bool {
-    let entry = &names.entries[kind.index()];
-    let is_odd =
-        |twin: Kind| names.entries[twin.index()].respelled || names.entries[twin.index()].name.is(Role::Void);
-    entry.name.is(Role::Void) == (quick == Quick::JustLeaf) && !is_odd(entry.svg) && !is_odd(entry.math)
+/// A program that is always interpreted: no status lacks this bit.
+pub(super) fn never(start: usize) -> Program {
+    let (otherwise, then) = (ProgramId::NONE, ProgramId::NONE);
+    let (quick, next) = (Quick::Interpret, StateId::NONE);
+    Program { care: status::ALWAYS, want: 0, quick, next, start: start as u32, otherwise, then }
 }
 
-/// A program that is always interpreted: no status lacks this bit.
-pub(super) fn never(start: u32) -> Program {
-    Program { care: status::ALWAYS, want: 0, quick: Quick::Interpret, next: StateId::NONE, start }
+/// The programs so far.
+#[derive(Default)]
+pub(super) struct Programs {
+    pub all: Vec<Program>,
+    ids: HashMap<Program, ProgramId>,
+    folded: HashMap<(u32, Token), ProgramId>,
+}
+
+impl Programs {
+    /// The program of a column whose ops begin at `start`.
+    pub fn fold(&mut self, context: Context<'_, '_>, start: u32, column: usize) -> ProgramId {
+        let token = Token::of(context.names, column);
+        if let Some(&id) = self.folded.get(&(start, token)) {
+            return id;
+        }
+        let id = Search { context, token, effort: EFFORT, programs: self }.fold(start as usize, Path::NEW);
+        if !matches!(token, Token::End(_)) {
+            self.folded.insert((start, token), id);
+        }
+        id
+    }
+
+    fn intern(&mut self, program: Program) -> ProgramId {
+        *self.ids.entry(program).or_insert_with(|| {
+            self.all.push(program);
+            ProgramId((self.all.len() - 1) as u16)
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Context<'s, 'a> {
+    pub compiler: &'s Compiler<'a>,
+    pub names: &'s Names,
+    pub ops: &'s [Op],
+    pub current_bits: &'s HashMap<Set, u8>,
+}
+
+struct Search<'s, 'a> {
+    context: Context<'s, 'a>,
+    token: Token,
+    effort: usize,
+    programs: &'s mut Programs,
 }
 
 impl Search<'_, '_> {
-    fn follow(&mut self, mut at: usize, mut path: Path) -> Option<(Path, Quick, StateId)> {
+    /// The first path that is common enough leads the chain; only a start tag has others behind it.
+    fn fold(&mut self, start: usize, path: Path) -> ProgramId {
+        let mut found = Vec::new();
+        self.follow(start, path, &mut found);
+        let is_common = |program: &Program| !program.quick.is_rare();
+        let first = found.iter().position(is_common).map_or(never(start), |at| found.remove(at));
+        let others = found.into_iter().filter(|_| matches!(self.token, Token::Start { .. }));
+        let otherwise = Vec::from_iter(others)
+            .into_iter()
+            .rfold(ProgramId::NONE, |otherwise, other| self.programs.intern(Program { otherwise, ..other }));
+        self.programs.intern(Program { start: start as u32, otherwise, ..first })
+    }
+
+    fn follow(&mut self, mut at: usize, mut path: Path, found: &mut Vec<Program>) -> Option<()> {
+        let is_start = matches!(self.token, Token::Start { .. });
         loop {
             self.effort = self.effort.checked_sub(1)?;
-            let (op, untouched) = (self.ops[at], path.effect_count == 0);
+            let (here, untouched) = (at, path.effect_count == 0);
             at += 1;
-            path = match op {
-                Op::Done => return self.name(path),
+            path = match self.context.ops[here] {
+                op @ (Op::Done | Op::Again) => {
+                    found.push(self.name(path, op == Op::Again, here)?);
+                    return Some(());
+                }
                 Op::Jump(to) => {
                     at = to as usize;
                     path
                 }
                 Op::JumpIf { test, is, to } if untouched => {
-                    return [false, true].into_iter().find_map(|answer| {
-                        let path = self.answer(test, answer, path)?;
-                        self.follow(if answer == is { to as usize } else { at }, path)
-                    });
+                    for answer in [false, true] {
+                        if let Some(path) = self.answer(test, answer, path) {
+                            self.follow(if answer == is { to as usize } else { at }, path, found);
+                        }
+                    }
+                    return Some(());
                 }
                 Op::Report(_) => path.assume(status::LINTING, false)?,
                 Op::Raise(bit) => path.assume(1 << bit, true)?,
                 Op::Lower(bit) => path.assume(1 << bit, false)?,
                 Op::Reconstruct if untouched => path.assume(status::REOPEN, false)?,
                 Op::PopUntil { set, .. } if untouched => {
-                    path.assume(1 << self.current_bits.get(&set)?, true)?
+                    path.assume(1 << self.context.current_bits.get(&set)?, true)?
+                }
+                Op::Close { target: Target::AnyOf(_), with } if untouched && with.is_empty() && is_start => {
+                    let closing =
+                        path.assume(status::LINTING, false)?.program(Quick::CloseFirst, StateId::NONE, here);
+                    found.push(Program {
+                        then: self.fold(at, Path { has_closed: true, ..Path::NEW }),
+                        ..closing
+                    });
+                    return Some(());
                 }
                 Op::Close { target, with } if untouched && with.is_empty() => {
                     self.is_current(target, path)?.then(Op::Pop)?
                 }
-                Op::Pop | Op::Adopt if untouched => self.is_current(Target::This, path)?.then(op)?,
-                _ => path.then(op)?,
+                op @ (Op::Pop | Op::Adopt) if untouched => self.is_current(Target::This, path)?.then(op)?,
+                op => path.then(op)?,
             };
         }
     }
@@ -126,7 +207,7 @@ impl Search<'_, '_> {
             Test::Status(bit) => path.assume(1 << bit, answer),
             Test::IsOpen { target, .. } if answer => self.is_current(target, path),
             Test::IsCurrent if answer => self.is_current(Target::This, path),
-            Test::IsActive if self.closing.is_some() => {
+            Test::IsActive if matches!(self.token, Token::End(_)) => {
                 answer.then_some(Path { assumes_active: true, ..path })
             }
             Test::IsActive if !answer => path.assume(status::ACTIVE, false),
@@ -136,38 +217,43 @@ impl Search<'_, '_> {
 
     /// The path on which the target is the current element, given that the end tag has its name.
     fn is_current(&self, target: Target, path: Path) -> Option<Path> {
-        let kind = self.closing?;
+        let Token::End(kind) = self.token else { return None };
         match target {
             Target::This => path.assume(status::FOREIGN, false),
             Target::ThisForeign => path.assume(status::FOREIGN, true),
-            Target::AnyOf(set) if self.compiler.pool.contains(set, kind) => {
+            Target::AnyOf(set) if self.context.compiler.pool.contains(set, kind) => {
                 path.assume(status::FOREIGN, false)
             }
             _ => None,
         }
     }
 
-    fn name(&self, path: Path) -> Option<(Path, Quick, StateId)> {
+    /// The operation that a whole path amounts to. It ends in `again`, or else is done.
+    fn name(&self, path: Path, again: bool, at: usize) -> Option<Program> {
         const OPEN: Op = Op::Open(Target::This);
-        let is_start = self.closing.is_none() && tag_kind(self.column).is_some();
-        let is_end = self.closing.is_some();
-        let (quick, next) = match path.effects[..path.effect_count] {
-            [Op::Adopt] if is_end => (Quick::CloseAndForget, StateId::NONE),
-            _ if path.assumes_active => return None,
-            [Op::Put] if !is_start && !is_end => (Quick::JustPut, StateId::NONE),
-            [Op::PutCollapsed] if self.column <= Column::Null as usize => {
-                (Quick::JustCollapse, StateId::NONE)
+        const NOT_VOID: Token = Token::Start { is_void: false };
+        let (quick, next) = match (self.token, &path.effects[..path.effect_count]) {
+            (_, &[Op::Goto(next)]) if again && path.has_closed => (Quick::GoAgain, next),
+            (_, &[Op::ClearMarker, Op::Goto(next)]) if again && path.has_closed => {
+                (Quick::UnmarkAndGoAgain, next)
             }
-            [OPEN] if is_start => (Quick::JustOpen, StateId::NONE),
-            [Op::Leaf(Target::This)] if is_start => (Quick::JustLeaf, StateId::NONE),
-            [OPEN, Op::Remember] if is_start => (Quick::OpenAndRemember, StateId::NONE),
-            [OPEN, Op::Enter(next)] if is_start => (Quick::OpenAndEnter, next),
-            [OPEN, Op::Enter(next), Op::Marker] if is_start => (Quick::OpenEnterAndMark, next),
-            [Op::Pop] if is_end => (Quick::JustClose, StateId::NONE),
-            [Op::Pop, Op::Goto(next)] if is_end => (Quick::CloseAndGo, next),
-            [Op::Pop, Op::ClearMarker, Op::Goto(next)] if is_end => (Quick::CloseUnmarkAndGo, next),
+            _ if again => return None,
+            (Token::End(_), [Op::Adopt]) => (Quick::CloseAndForget, StateId::NONE),
+            _ if path.assumes_active => return None,
+            (Token::Text | Token::Other, [Op::Put]) => (Quick::JustPut, StateId::NONE),
+            (Token::Text, [Op::PutCollapsed]) => (Quick::JustCollapse, StateId::NONE),
+            (Token::Start { is_void: true }, [Op::Leaf(Target::This)]) => (Quick::JustLeaf, StateId::NONE),
+            (NOT_VOID, [OPEN]) => (Quick::JustOpen, StateId::NONE),
+            (NOT_VOID, [OPEN, Op::Remember]) => (Quick::OpenAndRemember, StateId::NONE),
+            (NOT_VOID, &[OPEN, Op::Enter(next)]) => (Quick::OpenAndEnter, next),
+            (NOT_VOID, &[OPEN, Op::Enter(next), Op::Marker]) => (Quick::OpenEnterAndMark, next),
+            (NOT_VOID, [Op::Open(Target::ThisForeign)]) => (Quick::OpenForeign, StateId::NONE),
+            (NOT_VOID, [Op::Leaf(Target::ThisForeign)]) => (Quick::LeafForeign, StateId::NONE),
+            (Token::End(_), [Op::Pop]) => (Quick::JustClose, StateId::NONE),
+            (Token::End(_), &[Op::Pop, Op::Goto(next)]) => (Quick::CloseAndGo, next),
+            (Token::End(_), &[Op::Pop, Op::ClearMarker, Op::Goto(next)]) => (Quick::CloseUnmarkAndGo, next),
             _ => return None,
         };
-        Some((path, quick, next))
+        Some(path.program(quick, next, at))
     }
 }
