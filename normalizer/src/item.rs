@@ -11,6 +11,8 @@ use crate::input::Input;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Start,
+    /// Only in an entry: the start tag of a void element, which stands for its end too.
+    Void,
     End,
     Text,
     Comment,
@@ -24,9 +26,7 @@ pub enum Class {
     Cutoff,
     /// Attributes that later tags gave to the element that is about to end.
     LateAttributes,
-    /// The start tag of a void element, which stands for its end too. Only entries have this class, and those below.
-    Void,
-    /// A start tag that is kept only to be judged again.
+    /// A start tag that is kept only to be judged again. Only entries have this class, and those below.
     Note,
     Vacant,
     /// A link: the events go on at the entry `pair.0`, once that is known.

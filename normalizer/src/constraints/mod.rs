@@ -68,6 +68,7 @@ pub struct Constraints {
     depth: u32,
     /// The output stack. The first frame is the document or the fragment's context.
     frames: Vec<Frame>,
+    levels: plain::Levels,
     /// By frame: the start tags that are not in the input at hand.
     saved: Vec<SavedTag>,
     /// For each of the top frames whose start tag is in the queue: where, and its parent's scopes before it came.
@@ -84,10 +85,10 @@ pub struct Constraints {
     position: usize,
     lingered: std::ops::Range<usize>,
     run: Run,
-    /// The last byte that a reader sees; a space after a line break.
-    last_seen: u8,
+    /// The last that a reader sees is neither whitespace nor a line break.
+    after_word: bool,
     /// That and the gap, as they were before each open element that is not rendered.
-    hidden: Vec<(u8, Option<&'static str>)>,
+    hidden: Vec<(bool, Option<&'static str>)>,
     text_subject: Subject,
     /// What stands for a removed line break or space, should a word come next.
     gap: Option<&'static str>,
@@ -108,7 +109,7 @@ impl Constraints {
         self.pending.clear();
         self.saved.clear();
         self.hidden.clear();
-        (self.run, self.last_seen, self.gap, self.is_before_content) = (Run::Unjudged, b' ', None, false);
+        (self.run, self.after_word, self.gap, self.is_before_content) = (Run::Unjudged, false, None, false);
         self.queue.clear();
         self.undecided.clear();
         self.duties.clear();

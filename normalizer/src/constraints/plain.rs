@@ -2,18 +2,86 @@
 
 use std::hint::cold_path;
 
-use normalizer_rules::tables::{Kind, Role, traits};
+use normalizer_rules::tables::{Kind, Role, Subject, traits};
 
 use super::frames::Frame;
-use super::text::last_byte;
+use super::text::ends_in_word;
 use super::{Constraints, LEVEL, attributes};
 use crate::entry::Entry;
 use crate::hold::tape::{Tape, list};
-use crate::item::{Attr, Class, Item, flag};
+use crate::item::{Class, Item, flag};
 use crate::pass::Pass;
 
+const MAX_LEVELS: usize = 64;
+
+/// An element that a batch has opened. It gets a frame only if it is still open when the batch ends.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+struct Level {
+    inside: u64,
+    as_parent: u64,
+    /// Of its start tag, from the end of the tape.
+    index: usize,
+}
+
+/// The first stands for the top frame.
+pub struct Levels([Level; MAX_LEVELS]);
+
+impl Default for Levels {
+    fn default() -> Self {
+        Self([Level::default(); _])
+    }
+}
+
+impl Level {
+    #[inline(always)]
+    fn child(&self, subject: &Subject, index: usize) -> Self {
+        Self { inside: self.inside & subject.inherits | subject.opens, as_parent: subject.as_parent, index }
+    }
+
+    fn passes(&self, subject: &Subject) -> bool {
+        !subject.is_suspect(self.inside, self.as_parent)
+    }
+}
+
+/// Goes on from an index until an entry is doubtful, or would leave the levels. Returns its index and the depth.
+#[inline(never)]
+fn pass_undoubted(
+    subjects: &[Subject],
+    Levels(levels): &mut Levels,
+    entries: &[Entry],
+    mut depth: usize,
+) -> (usize, usize) {
+    let Subject { forbidden, suspect_under, .. } = subjects[Kind::TEXT.index()];
+    let (mut parent, mut rest) = (levels[depth % MAX_LEVELS], entries);
+    while let [entry, others @ ..] = rest {
+        if entry.class as u8 <= Class::Void as u8 {
+            let subject = &subjects[entry.name.kind().index()];
+            if parent.inside & subject.watched | parent.as_parent & subject.doubtful_under != 0
+                || entry.has(flag::OWNED)
+                || depth >= MAX_LEVELS - 2
+            {
+                break;
+            }
+            if entry.class == Class::Start {
+                (parent, depth) = (parent.child(subject, rest.len()), depth + 1);
+                levels[depth] = parent;
+            }
+        } else if entry.class == Class::End && depth > 0 {
+            depth -= 1;
+            parent = levels[depth % MAX_LEVELS];
+        } else if entry.class != Class::Text
+            || parent.inside & forbidden | parent.as_parent & suspect_under != 0 && !entry.has(flag::BLANK)
+        {
+            break;
+        }
+        rest = others;
+    }
+    (entries.len() - rest.len(), depth)
+}
+
 impl Constraints {
-    /// Takes the events of a tape from an index up to its next jump or its end, and returns that index.
+    /// Takes the events of a tape from an index up to its next link or its end, and returns that index.
     #[inline]
     pub fn take(&mut self, pass: &mut Pass<'_>, tape: &mut Tape, mut from: usize) -> usize {
         loop {
@@ -24,16 +92,13 @@ impl Constraints {
                 () if self.is_careful => from,
                 () => self.pass_plain(pass, tape, from),
             };
-            let batch = &tape.entries[from..to];
-            if !batch.is_empty() {
-                pass.out.batch(&pass.input, tape, batch);
+            if to > from {
+                pass.out.batch(&pass.input, tape, &tape.entries[from..to]);
             }
-            let entry = match tape.entries.get(to) {
+            match tape.entries.get(to) {
                 None | Some(Entry { class: Class::Jump | Class::Pin, .. }) => return to,
-                Some(entry) => entry,
-            };
-            if self.is_active {
-                self.take_with_care(pass, tape, entry);
+                Some(entry) if self.is_active => self.take_with_care(pass, tape, entry),
+                Some(_) => {}
             }
             from = to + 1;
         }
@@ -55,74 +120,98 @@ impl Constraints {
 
     /// Keeps the output stack for as long as events need no repair, and edits their attributes on the tape.
     /// Returns the index of the first that needs more.
-    #[inline(never)]
+    #[inline(always)]
     fn pass_plain(&mut self, pass: &mut Pass<'_>, tape: &mut Tape, from: usize) -> usize {
-        let (subjects, text) = (&*pass.input.tables.policy.subjects, &self.text_subject);
-        let (mut depth, Frame { mut inside, mut as_parent, .. }) = (self.depth, *self.top());
-        let mut entries = tape.entries[from..].iter_mut();
-        let stopped = loop {
-            let Some(entry) = entries.next() else { break 0 };
-            if matches!(entry.class, Class::Text) {
-                if text.is_suspect(inside, as_parent) && !entry.has(flag::BLANK) {
-                    break 1;
-                }
-            } else if matches!(entry.class, Class::End) {
-                let [.., parent, top] = &self.frames[..] else { break 1 };
-                if top.is_busy || top.depth != depth {
-                    break 1;
-                }
-                (inside, as_parent, depth) = (parent.inside, parent.as_parent, depth - LEVEL);
-                self.frames.pop();
-            } else if matches!(entry.class, Class::Start | Class::Void) {
-                let subject = &subjects[entry.name.kind().index()];
-                if subject.needs_care(inside, as_parent) || entry.has(flag::OWNED) {
-                    break 1;
-                }
-                if !matches!(entry.class, Class::Void) {
-                    (inside, as_parent) = (inside & subject.inherits | subject.opens, subject.as_parent);
-                    depth += LEVEL;
-                    self.frames.push(Frame::plain(
-                        entry.name,
-                        entry.start,
-                        entry.len,
-                        subject,
-                        inside,
-                        depth,
-                    ));
-                }
-                if subject.traits & traits::EDITED != 0
-                    && (entry.pair.0 < entry.pair.1 || !subject.assignments.is_empty())
-                {
-                    edit(pass, entry, &mut tape.attributes, &mut self.edited);
-                }
-            } else {
-                cold_path();
-                let is_comment = entry.class == Class::Comment;
-                if entry.class != Class::Vacant
-                    && (!is_comment || subjects[Kind::COMMENT.index()].is_suspect(inside, as_parent))
-                {
-                    break 1;
-                }
+        let subjects = &*pass.input.tables.policy.subjects;
+        // `noted` is how far `after_word` is up to date.
+        let (mut at, mut depth, mut noted) = (from, 0, from);
+        loop {
+            if depth == 0 {
+                self.levels.0[0] =
+                    Level { inside: self.top().inside, as_parent: self.top().as_parent, index: 0 };
             }
-        };
-        let left = entries.len() + stopped;
-        let at = tape.entries.len() - left;
-        self.depth = depth;
-        let seen = |entry: &Entry| match entry.class {
-            Class::Text => Some(last_byte(&pass.input, &tape.item(entry))),
-            _ => entry.name.is(Role::BreaksLine).then_some(b' '),
-        };
-        self.last_seen = tape.entries[from..at].iter().rev().find_map(seen).unwrap_or(self.last_seen);
+            let count;
+            (count, depth) = pass_undoubted(subjects, &mut self.levels, &tape.entries[at..], depth);
+            at += count;
+            let Some(entry) = tape.entries.get(at).filter(|_| depth < MAX_LEVELS - 2) else { break };
+            let (parent, subject) = (self.levels.0[depth], &subjects[entry.name.kind().index()]);
+            match entry.class {
+                Class::End if !self.top().is_busy && self.top().depth == self.depth => {
+                    self.frames.pop();
+                    self.depth -= LEVEL;
+                }
+                Class::Vacant => {}
+                Class::Comment if parent.passes(&subjects[Kind::COMMENT.index()]) => {}
+                Class::Start | Class::Void
+                    if subject.needs_care(parent.inside, parent.as_parent) || entry.has(flag::OWNED) =>
+                {
+                    break;
+                }
+                // Most elements that are not rendered hold a run of text at most, as scripts do.
+                Class::Start if subject.traits & traits::HIDDEN != 0 => {
+                    let has_text = tape.entries.get(at + 1).is_some_and(|next| next.class == Class::Text);
+                    let end = at + 1 + usize::from(has_text);
+                    if tape.entries.get(end).is_none_or(|next| next.class != Class::End)
+                        || !parent.child(subject, tape.entries.len() - at).passes(&self.text_subject)
+                    {
+                        break;
+                    }
+                    self.note_words(pass, tape, noted, at);
+                    self.after_word |=
+                        has_text && ends_in_word(&pass.input, &tape.item(&tape.entries[at + 1]));
+                    self.edit(pass, tape, subject, at);
+                    (at, noted) = (end, end + 1);
+                }
+                Class::Start | Class::Void if subject.traits & traits::HIDDEN == 0 => {
+                    self.levels.0[depth + 1] = parent.child(subject, tape.entries.len() - at);
+                    depth += usize::from(entry.class == Class::Start);
+                    self.edit(pass, tape, subject, at);
+                }
+                _ => break,
+            }
+            at += 1;
+        }
+        self.note_words(pass, tape, noted, at);
+        for &Level { inside, index, .. } in &self.levels.0[1..depth + 1] {
+            let Entry { name, start, len, .. } = tape.entries[tape.entries.len() - index];
+            self.depth += LEVEL;
+            self.frames.push(Frame::plain(
+                name,
+                start,
+                len,
+                &subjects[name.kind().index()],
+                inside,
+                self.depth,
+            ));
+        }
         at
     }
-}
 
-/// Gives a start tag on the tape the attributes that it is written with.
-#[inline(never)]
-fn edit(pass: &mut Pass<'_>, entry: &mut Entry, attributes: &mut Vec<Attr>, edited: &mut Vec<Attr>) {
-    let tag = Item { attributes: &attributes[entry.attributes()], ..entry.bare() };
-    if attributes::edit(pass, &tag, true, edited) {
-        (entry.pair, entry.flags) = (list(attributes, edited), entry.flags & !flag::AS_READ);
+    /// Takes note of whether a range of the tape ends in a word.
+    #[inline(always)]
+    fn note_words(&mut self, pass: &Pass<'_>, tape: &Tape, from: usize, to: usize) {
+        let is_word = |entry: &Entry| match entry.class {
+            Class::Text => Some(ends_in_word(&pass.input, &tape.item(entry))),
+            _ => entry.name.is(Role::BreaksLine).then_some(false),
+        };
+        self.after_word = tape.entries[from..to].iter().rev().find_map(is_word).unwrap_or(self.after_word);
+    }
+
+    /// Gives a start tag on the tape the attributes that it is written with.
+    #[inline(always)]
+    fn edit(&mut self, pass: &mut Pass<'_>, tape: &mut Tape, subject: &Subject, index: usize) {
+        let entry = &mut tape.entries[index];
+        if subject.traits & traits::EDITED == 0
+            || entry.attributes().is_empty() && subject.assignments.is_empty()
+        {
+            return;
+        }
+        cold_path();
+        let tag = Item { attributes: &tape.attributes[entry.attributes()], ..entry.bare() };
+        if attributes::edit(pass, &tag, true, &mut self.edited) {
+            (entry.pair, entry.flags) =
+                (list(&mut tape.attributes, &self.edited), entry.flags & !flag::AS_READ);
+        }
     }
 }
 

@@ -105,7 +105,7 @@ impl Constraints {
 
     /// A line break or a space has been removed. If words would touch, `gap` is written between them.
     pub(super) fn keep_apart(&mut self, gap: &'static str) {
-        if !is_space(self.last_seen) && self.gap != Some("\n") {
+        if self.after_word && self.gap != Some("\n") {
             self.gap = Some(gap);
         }
     }
@@ -128,21 +128,19 @@ impl Constraints {
                     self.gap = None;
                 }
                 self.is_before_content = false;
-                self.last_seen = last_byte(&pass.input, &item);
+                self.after_word = ends_in_word(&pass.input, &item);
                 pass.out.text(&pass.input, item);
             }
             Class::Start | Class::End => {
                 if item.name.is(Role::BreaksLine) {
-                    (self.last_seen, self.gap) = (b' ', None);
+                    (self.after_word, self.gap) = (false, None);
                 }
                 // What a reader does not see neither separates words nor needs separating from them.
                 let is_hidden = item.name.is(Role::Unrendered) && !item.name.is(Role::BreaksLine);
                 if is_hidden && class == Class::Start {
-                    self.hidden.push((self.last_seen, self.gap.take()));
-                } else if let Some((last_seen, gap)) = self.hidden.pop_if(|_| is_hidden)
-                    && !is_space(last_seen)
-                {
-                    (self.last_seen, self.gap) = (last_seen, gap.or(self.gap));
+                    self.hidden.push((self.after_word, self.gap.take()));
+                } else if let Some((true, gap)) = self.hidden.pop_if(|_| is_hidden) {
+                    (self.after_word, self.gap) = (true, gap.or(self.gap));
                 }
                 self.is_before_content = false;
                 if class == Class::Start {
@@ -157,7 +155,7 @@ impl Constraints {
 }
 
 #[inline(always)]
-pub fn last_byte(input: &Input<'_>, text: &Item<'_>) -> u8 {
+pub fn ends_in_word(input: &Input<'_>, text: &Item<'_>) -> bool {
     let (bytes, _, end) = text.bytes(input);
-    bytes[end - 1]
+    !is_space(bytes[end - 1])
 }

@@ -35,9 +35,11 @@ pub fn opening(source: &[u8], is_last: bool) -> Option<Opening> {
 /// Compares without regard to case; `None` if more input must tell.
 #[inline]
 pub fn starts_with(source: &[u8], prefix: &[u8], is_last: bool) -> Option<bool> {
-    let shared = source.len().min(prefix.len());
-    let agrees = source[..shared].eq_ignore_ascii_case(&prefix[..shared]);
-    if agrees && shared < prefix.len() { is_last.then_some(false) } else { Some(agrees) }
+    let agrees = source
+        .iter()
+        .zip(prefix)
+        .all(|(&byte, &wanted)| byte == wanted || byte.eq_ignore_ascii_case(&wanted));
+    if agrees && source.len() < prefix.len() { is_last.then_some(false) } else { Some(agrees) }
 }
 
 impl Tokenizer {

@@ -46,8 +46,7 @@ impl Tokenizer {
     pub(super) fn text(&mut self, input: &Input<'_>) -> Option<Token> {
         let (bytes, mode) = (input.text.as_bytes(), self.mode);
         let (scan, context, name) = match mode {
-            Mode::Data => (self.scan_text(input), Context::Text, Name::NONE),
-            Mode::Rcdata => (self.scan_text(input), Context::Text, self.raw.element),
+            Mode::Data | Mode::Rcdata => (self.scan_text(input), Context::Text, Name::NONE),
             _ => (self.scan_raw_text(input), Context::Literal, self.raw.element),
         };
         let (Scan::Ended(end, _) | Scan::Paused(end)) = scan;

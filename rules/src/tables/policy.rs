@@ -50,6 +50,8 @@ pub struct Subject {
     pub watched: u64,
     /// The parent-by-child table, folded: it needs judging under a parent whose `as_parent` bit is in `suspect_under`.
     pub suspect_under: u64,
+    /// That, or all bits if it has a trait that needs a closer look wherever it stands.
+    pub doubtful_under: u64,
     pub as_parent: u64,
     /// The lines that may be about it.
     pub lines: Part,
@@ -92,7 +94,7 @@ pub mod traits {
     /// It is never split.
     pub const WHOLE: u8 = 1 << 6;
     /// It needs care wherever it stands.
-    pub const WATCHED: u8 = JOINED | SPLIT | TESTED | HIDDEN;
+    pub const WATCHED: u8 = JOINED | SPLIT | TESTED;
 }
 
 /// A list of names with attribute tests: any of these [`Term`]s.

@@ -153,6 +153,8 @@ impl Builder<'_, '_> {
         let mut known = HashMap::new();
         for (subject, lines) in self.subjects.iter_mut().zip(by_kind) {
             subject.watched = subject.forbidden | self.split_scopes;
+            let is_special = subject.traits & (traits::WATCHED | traits::HIDDEN | traits::EDITED) != 0;
+            subject.doubtful_under = if is_special { u64::MAX } else { subject.suspect_under };
             subject.lines = *known.entry(lines.clone()).or_insert_with(|| append(&mut order, lines));
         }
         order
