@@ -41,7 +41,7 @@ pub struct AtHand<'a> {
 }
 
 thread_local! {
-    /// Allocating the buffers would take longer than a short fragment does.
+    /// Allocating the buffers would take longer than a short fragment does, and skimming would start cold.
     static SPARE: Cell<Option<Box<Engine>>> = const { Cell::new(None) };
 }
 
@@ -171,6 +171,7 @@ fn begin(
     pass: &mut Pass<'_>,
     options: &Normalizer<'_>,
 ) -> Result<(), Error> {
+    pass.input.names.begin();
     *pass.budget = Budget::new(options.limits);
     let context = options.context_name().map(|name| context(&mut pass.input, name)).transpose()?;
     pass.input.flags = pass.out.watches()
@@ -207,6 +208,7 @@ fn feed(tokenizer: &mut Tokenizer, machine: &mut Machine, pass: &mut Pass<'_>) {
         if longest >= Tokenizer::LONGEST_QUICK && tokenizer.read_quickly(Quickly::new(machine, pass)) {
             switch(tokenizer, machine, &pass.input);
             machine.hold.drain(pass);
+            machine.skim(tokenizer, pass);
             continue;
         }
         let Some(token) = tokenizer.next(&mut pass.input) else { return };

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use foldhash::HashMap;
 use normalizer_rules::tables::{
     AttributeTest, Comparison, ForeignAttribute, Kind, NameEntry, Namespace, Role, SLOTS, Tables, TestId,
     pack, slot, status,
 };
 
 use crate::item::{Attr, Item, Name, flag};
+pub use crate::other_names::OtherNames;
 use crate::tokenizer::decode::{Context, decode, lower_name};
 use crate::tokenizer::names::{lower_word, name_word};
 
@@ -31,6 +31,12 @@ impl<'a> Input<'a> {
         &self.tables.names.entries[kind.index()]
     }
 
+    /// Whether the whole input ends at an offset.
+    #[inline(always)]
+    pub fn is_end(&self, offset: usize) -> bool {
+        self.is_last && offset == self.base + self.text.len()
+    }
+
     /// The name of a kind that the rules spell.
     #[inline(always)]
     pub fn name_of(&self, kind: Kind) -> Name {
@@ -43,14 +49,22 @@ impl<'a> Input<'a> {
             | if self.flags & status::SCRIPTING != 0 { Role::RawTextIfScripting.bit() } else { 0 }
     }
 
-    /// The HTML element whose name is at these offsets.
+    /// The HTML element whose name is at these offsets, and has no NUL.
     #[inline(never)]
     pub fn name_at(&mut self, span: Range<usize>) -> Name {
-        self.name(&self.text[span.start - self.base..span.end - self.base])
+        let (text, start, len) = (self.text, span.start - self.base, span.end - span.start);
+        let (Some(&block), 1..=16) = (text.as_bytes()[start..].first_chunk(), len) else {
+            return self.name(&text[start..start + len]);
+        };
+        let source = u128::from_le_bytes(block) << (128 - 8 * len);
+        if self.names.recent(source).0 != source {
+            *self.names.recent(source) = (source, self.name(&text[start..start + len]));
+        }
+        self.names.recent(source).1
     }
 
     /// The HTML element of a name as the source has it.
-    #[inline]
+    #[inline(never)]
     pub fn name(&mut self, source: &str) -> Name {
         let (names, lower) = (&self.tables.names, lower_name(source));
         let word = pack(lower.as_bytes());
@@ -202,66 +216,5 @@ impl<'a> Input<'a> {
             }
         }
         changed
-    }
-}
-
-/// The element names that the input has and the rules do not.
-#[derive(Default)]
-pub struct OtherNames {
-    ids: HashMap<Box<str>, Name>,
-    spellings: Vec<Box<str>>,
-    free: Vec<u32>,
-    /// Bytes interned since the last sweep.
-    fresh: usize,
-}
-
-impl OtherNames {
-    /// Above every kind.
-    const FIRST_ID: u32 = 1 << 16;
-    /// What a name costs beside its bytes.
-    const OVERHEAD: usize = 64;
-
-    fn intern(&mut self, lower: &str) -> Name {
-        if let Some(&name) = self.ids.get(lower) {
-            return name;
-        }
-        let index = self.free.pop().unwrap_or_else(|| {
-            self.spellings.push(Box::default());
-            self.spellings.len() as u32 - 1
-        });
-        let name = Name::new(Self::FIRST_ID + index, Kind::unnamed(lower.as_bytes()), 0);
-        self.spellings[index as usize] = lower.into();
-        self.ids.insert(lower.into(), name);
-        self.fresh += lower.len() + Self::OVERHEAD;
-        name
-    }
-
-    fn spelling(&self, name: Name) -> &str {
-        let index = name.id().wrapping_sub(Self::FIRST_ID) as usize;
-        self.spellings.get(index).map_or("", |spelling| spelling)
-    }
-
-    /// Whether enough has come to pay for a sweep that looks at this many names in use.
-    pub fn wants_sweep(&self, in_use: usize) -> bool {
-        self.fresh > (4096 + in_use) * Self::OVERHEAD
-    }
-
-    /// Forgets all other names, so that endless distinct names stream in bounded memory.
-    pub fn sweep(&mut self, in_use: impl Iterator<Item = Name>) {
-        let mut used = vec![false; self.spellings.len()];
-        for index in in_use.map(|name| name.id().wrapping_sub(Self::FIRST_ID) as usize) {
-            if let Some(used) = used.get_mut(index) {
-                *used = true;
-            }
-        }
-        self.ids.retain(|_, name| {
-            let index = name.id() - Self::FIRST_ID;
-            if !used[index as usize] {
-                self.spellings[index as usize] = Box::default();
-                self.free.push(index);
-            }
-            used[index as usize]
-        });
-        self.fresh = 0;
     }
 }

@@ -104,6 +104,12 @@ impl<'a> Item<'a> {
         self.flags & flags != 0
     }
 
+    /// Its bits of the status word, if it is a tag.
+    #[inline(always)]
+    pub fn status(&self) -> u64 {
+        u64::from(self.flags & flag::SELF_CLOSING)
+    }
+
     #[inline(always)]
     pub fn without(self, flags: u16) -> Self {
         Self { flags: self.flags & !flags, ..self }

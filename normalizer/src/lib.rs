@@ -33,6 +33,7 @@ mod input;
 mod item;
 mod limits;
 mod options;
+mod other_names;
 mod pass;
 pub mod presets;
 mod rules;

@@ -48,6 +48,14 @@ pub trait Stage {
         }
     }
 
+    /// If it would now write any stretch of verbatim tokens as it stands, the roles that must not occur there.
+    fn copies(&self) -> Option<u16> {
+        None
+    }
+
+    /// Takes such a stretch, by its offsets and the flags of its text, in place of its events.
+    fn copy(&mut self, _input: &Input<'_>, _start: usize, _end: usize, _flags: u16) {}
+
     /// The input at hand is used up, and spans of it may not be valid after this.
     fn pause(&mut self, _input: &Input<'_>) {}
 

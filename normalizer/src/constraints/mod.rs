@@ -86,7 +86,7 @@ pub struct Constraints {
     lingered: std::ops::Range<usize>,
     run: Run,
     /// The last that a reader sees is neither whitespace nor a line break.
-    after_word: bool,
+    pub after_word: bool,
     /// That and the gap, as they were before each open element that is not rendered.
     hidden: Vec<(bool, Option<&'static str>)>,
     text_subject: Subject,

@@ -2,14 +2,14 @@
 
 use std::hint::cold_path;
 
-use normalizer_rules::tables::{Kind, Role, Subject, traits};
+use normalizer_rules::tables::{Kind, Role, Subject, Tables, traits};
 
 use super::frames::Frame;
 use super::text::ends_in_word;
 use super::{Constraints, LEVEL, attributes};
 use crate::entry::Entry;
 use crate::hold::tape::{Tape, list};
-use crate::item::{Class, Item, flag};
+use crate::item::{Class, Item, Name, flag};
 use crate::pass::Pass;
 
 const MAX_LEVELS: usize = 64;
@@ -36,7 +36,7 @@ impl Default for Levels {
 impl Level {
     #[inline(always)]
     fn child(&self, subject: &Subject, index: usize) -> Self {
-        Self { inside: self.inside & subject.inherits | subject.opens, as_parent: subject.as_parent, index }
+        Self { inside: subject.inside(self.inside), as_parent: subject.as_parent, index }
     }
 
     fn passes(&self, subject: &Subject) -> bool {
@@ -101,6 +101,33 @@ impl Constraints {
                 Some(_) => {}
             }
             from = to + 1;
+        }
+    }
+
+    /// The masks of the current parent, unless something is under way.
+    #[inline]
+    pub fn plain_parent(&self) -> Option<(u64, u64)> {
+        if self.is_active {
+            (!self.is_careful).then(|| (self.top().inside, self.top().as_parent))
+        } else {
+            Some((0, 0))
+        }
+    }
+
+    /// Gives a frame to an element that has been found to pass.
+    #[inline]
+    pub fn push_plain(&mut self, tables: &Tables, name: Name, start: usize, len: u32) {
+        if self.is_active {
+            let subject = &tables.policy.subjects[name.kind().index()];
+            self.depth += LEVEL;
+            self.frames.push(Frame::plain(
+                name,
+                start,
+                len,
+                subject,
+                subject.inside(self.top().inside),
+                self.depth,
+            ));
         }
     }
 
@@ -172,17 +199,10 @@ impl Constraints {
             at += 1;
         }
         self.note_words(pass, tape, noted, at);
-        for &Level { inside, index, .. } in &self.levels.0[1..depth + 1] {
-            let Entry { name, start, len, .. } = tape.entries[tape.entries.len() - index];
-            self.depth += LEVEL;
-            self.frames.push(Frame::plain(
-                name,
-                start,
-                len,
-                &subjects[name.kind().index()],
-                inside,
-                self.depth,
-            ));
+        for level in 1..depth + 1 {
+            let Entry { name, start, len, .. } =
+                tape.entries[tape.entries.len() - self.levels.0[level].index];
+            self.push_plain(pass.input.tables, name, start, len);
         }
         at
     }

@@ -18,7 +18,7 @@ use crate::pass::Pass;
 use tape::{Extent, NONE, Tape};
 
 /// Enough entries to pay for a release, and few enough to stay in the nearest cache.
-const BATCH: usize = 64;
+const BATCH: usize = 256;
 
 /// A pin or an aside. It is a jump, whose `pair.1` is the jump after the last events inserted at it.
 pub type Anchor = u32;
@@ -39,6 +39,8 @@ pub struct Hold {
     pub tape: Tape,
     /// The first entry that has not left.
     head: u32,
+    /// Some entry has.
+    pub has_released: bool,
     detours: Vec<Detour>,
     /// Which of them is the first that leads to an aside.
     first_aside: Option<usize>,
@@ -54,6 +56,7 @@ impl Hold {
         self.tape.clear();
         self.detours.clear();
         (self.head, self.first_aside, self.asides, self.horizon) = (0, None, 0, 0);
+        self.has_released = false;
     }
 
     #[inline(always)]
@@ -152,6 +155,13 @@ impl Hold {
         }
     }
 
+    /// Releases events, and returns whether all have left.
+    #[inline]
+    pub fn catch_up(&mut self, pass: &mut Pass<'_>) -> bool {
+        self.release(pass);
+        self.needed_from().is_none()
+    }
+
     /// Sends on the events before the first pin.
     #[inline(never)]
     pub fn release(&mut self, pass: &mut Pass<'_>) {
@@ -160,7 +170,10 @@ impl Hold {
                 Class::Pin if entry.start >= self.horizon => return,
                 Class::Jump if entry.pair.0 == NONE => return,
                 Class::Pin | Class::Jump => entry.pair.0,
-                _ => self.constraints.take(pass, &mut self.tape, self.head as usize) as u32,
+                _ => {
+                    self.has_released = true;
+                    self.constraints.take(pass, &mut self.tape, self.head as usize) as u32
+                }
             };
         }
         if self.detours.is_empty() {

@@ -168,8 +168,8 @@ impl Machine {
     /// Sends the end of an element, with what waited for that.
     #[inline(always)]
     pub(super) fn end_frame(&mut self, pass: &mut Pass<'_>, frame: &Frame, end_tag: &Item<'_>) {
-        if frame.has(mark::GATHERS) {
-            self.send_gathered(pass, frame.name);
+        if frame.has(mark::GATHERS) && !self.gatherings.is_empty() {
+            self.send_gathered(pass, frame);
         }
         self.hold.send(pass, Class::End, end_tag);
         if frame.aside != NONE {

@@ -17,7 +17,7 @@ use crate::item::{Name, SavedTag};
 use crate::tokenizer::tag::TagReader;
 
 /// How many elements with the same name and attributes the list keeps: the "Noah's Ark clause".
-const MAX_ALIKE: usize = 3;
+pub const MAX_ALIKE: usize = 3;
 
 #[derive(Clone)]
 pub struct Entry {
@@ -61,6 +61,11 @@ impl Formatting {
         self.truncate(0);
         self.earlier.clear();
         self.segment = Segment::default();
+    }
+
+    /// How many entries there are since the last marker, vacancies included.
+    pub fn since_marker(&self) -> usize {
+        self.entries.len() - self.segment.start
     }
 
     /// The bits `ACTIVE` and `REOPEN`.

@@ -4,14 +4,16 @@ use foldhash::HashSet;
 use normalizer_rules::tables::{Kind, Set};
 
 use super::Machine;
-use super::stack::mark;
+use super::stack::{Frame, mark};
 use crate::input::Input;
-use crate::item::{Class, Item, Name, SavedTag};
+use crate::item::{Class, Item, SavedTag};
 use crate::pass::Pass;
 use crate::tokenizer::tag::push_attribute;
 
+/// Only an element that has attributes, or gets some, has one of these.
 pub struct Gathering {
-    kind: Kind,
+    /// The element's kind, and where its start tag is.
+    element: (Kind, usize),
     first: SavedTag,
     late: Option<Box<Late>>,
 }
@@ -35,17 +37,30 @@ impl Machine {
     #[inline]
     pub(super) fn gather(&mut self, tag: &Item<'_>) {
         self.stack.top_mut().marks |= mark::GATHERS | mark::BUSY;
-        self.gatherings.push(Gathering { kind: tag.name.kind(), first: SavedTag::of(tag), late: None });
+        if !tag.attributes.is_empty() {
+            self.gatherings.push(Gathering {
+                element: (tag.name.kind(), tag.start),
+                first: SavedTag::of(tag),
+                late: None,
+            });
+        }
     }
 
     pub(super) fn merge(&mut self, pass: &mut Pass<'_>, kind: Kind, tag: &Item<'_>) {
         let name = pass.input.name_of(kind);
-        if tag.attributes.is_empty() || self.find_named(pass, name, Set::default()).is_none() {
-            return;
-        }
-        let Some(gathering) = self.gatherings.iter_mut().rfind(|gathering| gathering.kind == kind) else {
+        let frame = self.find_named(pass, name, Set::default()).map(|at| self.stack.frames[at]);
+        let Some(frame) = frame.filter(|frame| frame.has(mark::GATHERS) && !tag.attributes.is_empty()) else {
             return;
         };
+        let at = self.gathering_of(&frame).unwrap_or_else(|| {
+            self.gatherings.push(Gathering {
+                element: (kind, frame.at),
+                first: SavedTag::default(),
+                late: None,
+            });
+            self.gatherings.len() - 1
+        });
+        let gathering = &mut self.gatherings[at];
         let input = &pass.input;
         let late = gathering.late.get_or_insert_with(|| {
             let first = self.reader.reread(input, name, gathering.first.source(input), 0);
@@ -64,17 +79,18 @@ impl Machine {
         }
     }
 
-    #[inline]
-    pub(super) fn send_gathered(&mut self, pass: &mut Pass<'_>, name: Name) {
-        if let Some(Gathering { late: Some(late), .. }) = self.gatherings.pop() {
-            self.send_late(pass, name, *late);
-        }
+    fn gathering_of(&self, frame: &Frame) -> Option<usize> {
+        self.gatherings.iter().rposition(|gathering| gathering.element == (frame.name.kind(), frame.at))
     }
 
-    #[cold]
-    fn send_late(&mut self, pass: &mut Pass<'_>, name: Name, mut late: Late) {
+    /// An element that gathers is about to end.
+    #[inline(never)]
+    pub(super) fn send_gathered(&mut self, pass: &mut Pass<'_>, frame: &Frame) {
+        let Some(mut late) = self.gathering_of(frame).and_then(|at| self.gatherings.remove(at).late) else {
+            return;
+        };
         late.tag.push('>');
-        let tag = self.reader.reread(&pass.input, name, &late.tag, late.at);
+        let tag = self.reader.reread(&pass.input, frame.name, &late.tag, late.at);
         if !tag.attributes.is_empty() {
             self.hold.send(pass, Class::LateAttributes, &tag);
         }

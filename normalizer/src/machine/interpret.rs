@@ -47,6 +47,7 @@ impl Machine {
             }
             match ops[here] {
                 Op::Done => break,
+                Op::Again if token.stops_at_again => break,
                 op @ (Op::Again | Op::UsingMode) => {
                     turns -= 1;
                     if turns == 0 || pass.budget.error.is_some() {
@@ -169,7 +170,7 @@ impl Machine {
     fn holds(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, test: Test) -> bool {
         let (input, tag) = (&pass.input, &token.item);
         match test {
-            Test::Status(bit) => (self.stack.top().bits | self.status | token.status) >> bit & 1 != 0,
+            Test::Status(bit) => (self.status_word() | token.status) >> bit & 1 != 0,
             Test::IsOpen { target, until } => {
                 self.stack.find(input.tables, key_of(target, token), until).is_some()
             }

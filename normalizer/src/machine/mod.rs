@@ -8,8 +8,10 @@ mod elements;
 mod formatting;
 mod gather;
 mod interpret;
+mod prologue;
 mod quick;
 mod rare;
+mod skim;
 mod stack;
 mod text;
 
@@ -17,7 +19,7 @@ use normalizer_rules::tables::{Column, Kind, Mode, OriginId, Program, State, Sta
 
 use crate::hold::Hold;
 use crate::input::Input;
-use crate::item::{Attr, Class, Item, Name, SavedTag, flag};
+use crate::item::{Attr, Class, Item, Name, SavedTag};
 use crate::pass::Pass;
 use crate::tokenizer::markup::Doctype;
 use crate::tokenizer::tag::TagReader;
@@ -54,6 +56,8 @@ pub struct Machine {
     gatherings: Vec<gather::Gathering>,
     /// The tag that the input ended in. It waits until the end of input has implied its parents.
     cut_off: Option<Item<'static>>,
+    prologue: prologue::Prologue,
+    skim: skim::Skim,
     /// The rules that have handled the token, while tracing.
     traced: Vec<OriginId>,
     last_text: text::LastText,
@@ -78,6 +82,8 @@ struct Current<'a> {
     has_opened: bool,
     has_closed: bool,
     adopted: bool,
+    /// Only one program is to run.
+    stops_at_again: bool,
 }
 
 impl<'a> Current<'a> {
@@ -88,13 +94,14 @@ impl<'a> Current<'a> {
             column,
             read_as: item.name,
             item,
-            status: u64::from(item.flags & flag::SELF_CLOSING),
+            status: item.status(),
             doctype: None,
             place: Place::Here,
             gathers: false,
             has_opened: false,
             has_closed: false,
             adopted: false,
+            stops_at_again: false,
         }
     }
 }
@@ -123,6 +130,7 @@ impl Machine {
         self.calls.clear();
         self.gatherings.clear();
         self.hold.reset();
+        self.skim.reset(pass);
         (self.switch, self.is_swallowing, self.pointed, self.tentative) = (None, false, usize::MAX, None);
         (self.status, self.cut_off) = (pass.input.flags, None);
         self.stack.reset(root);
@@ -165,9 +173,10 @@ impl Machine {
         Self::program(tables, &tables.machine.states[usize::from(self.state_for_token().0)], column)
     }
 
+    /// The whole of it, but for the token's bits.
     #[inline(always)]
-    fn is_quick(&self, program: &Program, token_status: u64) -> bool {
-        program.fits(self.stack.top().bits | self.status | token_status)
+    fn status_word(&self) -> u64 {
+        self.stack.top().bits | self.status
     }
 
     /// Takes any token.

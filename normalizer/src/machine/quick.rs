@@ -57,12 +57,15 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
     }
 
     #[inline(always)]
+    fn wants_start_tag(&mut self) -> bool {
+        self.machine.skim.wait.checked_sub(1).map(|wait| self.machine.skim.wait = wait).is_some()
+    }
+
+    #[inline(always)]
     fn start_tag(&mut self, tag: Item<'static>, first_attribute: usize) -> bool {
         let (machine, tables) = (&mut *self.machine, self.tables);
         let mut program = machine.program_for(tables, Column::start_tag(tag.name.kind()));
-        if !machine.is_quick(program, u64::from(tag.flags & flag::SELF_CLOSING))
-            || machine.stack.height() >= self.depth
-        {
+        if !program.fits(machine.status_word() | tag.status()) || machine.stack.height() >= self.depth {
             cold_path();
             match machine.take_rare_start(self.pass, program, tag.by_value(), first_attribute) {
                 ControlFlow::Continue(common) => program = common,
@@ -99,7 +102,7 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
             (machine.program_for(tables, Column::end_tag(tag.name.kind())), *machine.stack.top());
         let forgets = program.quick == Quick::CloseAndForget;
         if top.name.id() != tag.name.id()
-            || !machine.is_quick(program, 0)
+            || !program.fits(machine.status_word())
             || forgets && !machine.formatting.is_simply_last(top.entry)
         {
             cold_path();
@@ -133,7 +136,7 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
     #[inline(always)]
     fn comment(&mut self, comment: Item<'static>) -> bool {
         let program = self.machine.program_for(self.tables, Column::Comment as usize);
-        if !self.machine.is_quick(program, 0) {
+        if !program.fits(self.machine.status_word()) {
             cold_path();
             return self.machine.interpret_token(self.pass, Class::Comment, comment, program.start);
         }
@@ -142,10 +145,13 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
     }
 
     #[inline(always)]
-    fn text(&mut self, text: Item<'static>) {
-        if !self.machine.rules.puts_text(self.machine.stack.top().bits | self.machine.status) {
+    fn text(&mut self, mut text: Item<'static>) {
+        if !self.machine.rules.puts_text(self.machine.status_word()) {
             cold_path();
-            return self.machine.text(self.pass, text.name, text.flags, text.start..text.end);
+            if !self.machine.puts_space(&self.pass.input, text.start..text.end) {
+                return self.machine.text(self.pass, text.name, text.flags, text.start..text.end);
+            }
+            text.flags |= flag::BLANK;
         }
         self.send(Class::Text, &text, (0, 0));
     }

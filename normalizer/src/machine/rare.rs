@@ -8,7 +8,7 @@ use normalizer_rules::tables::{Column, Op, Program, Quick, Set, Tables, Target};
 use super::Machine;
 use super::stack::mark;
 use crate::entry::Entry;
-use crate::item::{Class, Item, flag};
+use crate::item::{Class, Item};
 use crate::pass::Pass;
 
 impl Machine {
@@ -18,18 +18,16 @@ impl Machine {
     pub(super) fn take_rare_start<'t>(
         &mut self,
         pass: &mut Pass<'t>,
-        mut first: &'t Program,
+        program: &'t Program,
         tag: Item<'_>,
         first_attribute: usize,
     ) -> ControlFlow<bool, &'t Program> {
-        let tables = pass.input.tables;
-        let mut program = first;
+        let (tables, column) = (pass.input.tables, Column::start_tag(tag.name.kind()));
+        let mut first = self.after_prologue(pass, program, column, tag.start);
         let start = loop {
-            if !self.is_quick(program, u64::from(tag.flags & flag::SELF_CLOSING)) {
-                let Some(other) = tables.machine.program(program.otherwise) else { break first.start };
-                program = other;
-                continue;
-            }
+            let Some(program) = tables.machine.path(first, self.status_word() | tag.status()) else {
+                break first.start;
+            };
             first = match program.quick {
                 Quick::CloseFirst => match tables.machine.ops[program.start as usize] {
                     Op::Close { target: Target::AnyOf(set), .. }
@@ -44,7 +42,7 @@ impl Machine {
                         self.clear_marker();
                     }
                     self.go(tables, program.next);
-                    self.program_for(tables, Column::start_tag(tag.name.kind()))
+                    self.program_for(tables, column)
                 }
                 _ if self.stack.height() >= pass.budget.limits.depth => break first.start,
                 Quick::OpenForeign | Quick::LeafForeign => {
@@ -59,7 +57,6 @@ impl Machine {
                 }
                 _ => return ControlFlow::Continue(program),
             };
-            program = first;
         };
         // The tape may start over while the interpreter runs.
         let mut attributes = std::mem::take(&mut self.attributes);

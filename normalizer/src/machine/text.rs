@@ -10,6 +10,7 @@ use normalizer_rules::tables::{Column, Quick, status};
 
 use super::elements::Place;
 use super::{Current, Machine};
+use crate::input::Input;
 use crate::item::{Class, Item, Name, flag};
 use crate::pass::Pass;
 use crate::tokenizer::decode::{Context, leading_blank, leading_space, space_at, space_end};
@@ -69,20 +70,28 @@ fn blank_status(pass: &Pass<'_>, item: &mut Item<'_>) -> u64 {
 }
 
 impl Machine {
+    /// Whether a whole run is plain whitespace, and is simply put.
+    #[inline(never)]
+    pub(super) fn puts_space(&self, input: &Input<'_>, span: Range<usize>) -> bool {
+        let (program, end) = (self.program_for(input.tables, Column::Space as usize), span.end - input.base);
+        input
+            .tables
+            .machine
+            .path(program, self.status_word() | status::BLANK)
+            .is_some_and(|path| path.quick == Quick::JustPut)
+            && space_end(input.text.as_bytes(), span.start - input.base, end, Context::Literal) == end
+    }
+
     /// Takes a run of text, or a part of one.
     #[inline(never)]
     pub(super) fn text(&mut self, pass: &mut Pass<'_>, name: Name, flags: u16, span: Range<usize>) {
         let mut item = Item::new(name, flags, span.start, span.end);
         let blank = blank_status(pass, &mut item);
-        let state = &pass.input.tables.machine.states[usize::from(self.state_for_token().0)];
-        let column = if item.has(flag::BLANK) { Column::Space } else { Column::Text };
-        let program = Self::program(pass.input.tables, state, column as usize);
-        let is_one_piece = !item.has(flag::HAS_NULL | flag::CONTINUED | flag::UNFINISHED)
-            && (column == Column::Space || !state.splits_text);
-        match program.quick {
-            _ if !is_one_piece => self.text_in_pieces(pass, item.by_value(), blank),
-            Quick::JustPut if self.is_quick(program, blank) => self.hold.send(pass, Class::Text, &item),
-            _ => self.piece(pass, Piece::Whole, column, item.by_value(), blank),
+        let splits = pass.input.tables.machine.states[usize::from(self.state_for_token().0)].splits_text;
+        if splits || item.has(flag::HAS_NULL | flag::CONTINUED) {
+            self.text_in_pieces(pass, item.by_value(), blank);
+        } else {
+            self.piece(pass, Piece::Whole, Column::Text, item, blank);
         }
     }
 
@@ -113,11 +122,12 @@ impl Machine {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn piece(&mut self, pass: &mut Pass<'_>, piece: Piece, column: Column, item: Item<'_>, blank: u64) {
         self.last_text = LastText { piece, ..LastText::default() };
         let program = self.program_for(pass.input.tables, column as usize);
-        if self.is_quick(program, blank) {
+        let program = self.after_prologue(pass, program, column as usize, item.start);
+        if program.fits(self.status_word() | blank) {
             self.put_text(pass, item, Place::Here, program.quick == Quick::JustCollapse);
         } else {
             let token = &mut Current { status: blank, ..Current::new(Class::Text, column as usize, item) };

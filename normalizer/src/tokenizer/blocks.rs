@@ -1,7 +1,7 @@
 //! SIMD searches for those who have no window: raw text, the machine and the writers.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16, u8x64};
+use fearless_simd::{Level, dispatch, u8x16, u8x32, u8x64};
 
 use super::scan::text_stops;
 
@@ -55,9 +55,9 @@ pub fn plain_blocks(text: &[u8], quote: u8) -> usize {
 
 /// How many bytes at the start of a block are whitespace.
 #[inline(always)]
-pub fn space_prefix(block: &[u8; 16]) -> usize {
+pub fn space_prefix(block: &[u8; 32]) -> usize {
     let spaces = dispatch!(Level::baseline(), simd => {
-        let v = u8x16::from_slice(simd, block);
+        let v = u8x32::from_slice(simd, block);
         (v.simd_eq(b' ') | (v - b'\t').simd_le(b'\r' - b'\t') & !v.simd_eq(0x0B)).to_bitmask()
     });
     spaces.trailing_ones() as usize

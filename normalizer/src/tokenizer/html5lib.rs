@@ -71,6 +71,10 @@ impl<'i> Receiver<'i> for &mut Tokens<'i, '_> {
         Name::NONE.id()
     }
 
+    fn wants_start_tag(&mut self) -> bool {
+        true
+    }
+
     fn start_tag(&mut self, tag: Item<'static>, first_attribute: usize) -> bool {
         let attributes = self.attributes.split_off(first_attribute);
         self.push(Class::Start, Item { attributes: &attributes, ..tag });

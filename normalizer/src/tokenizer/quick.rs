@@ -5,13 +5,14 @@
 //! Offsets here are in the window, and `None` means that the token is one of those.
 
 use std::hint::cold_path;
+use std::ops::Range;
 
 use fearless_simd::dispatch;
 use normalizer_rules::tables::{Tables, attribute_bit};
 
 use super::decode::is_space;
 use super::names::{lower_word, name_word};
-use super::scan::{Stop, WINDOW, Window};
+use super::scan::{Scanner, Stop, WINDOW, Window};
 use super::tag::{NORMAL, lost_in_value, may_have_duplicates};
 use super::text::lost_in_text;
 use super::{Pending, Tokenizer};
@@ -29,6 +30,9 @@ pub trait Receiver<'i> {
 
     /// The id of the name that the next end tag most likely has.
     fn likely_end(&self) -> u32;
+
+    /// A start tag comes next. False leaves it unread.
+    fn wants_start_tag(&mut self) -> bool;
 
     /// Its attributes are in that list, from this index on.
     fn start_tag(&mut self, tag: Item<'static>, first_attribute: usize) -> bool;
@@ -49,33 +53,59 @@ impl Tokenizer {
     #[inline(always)]
     pub fn read_quickly<'i>(&mut self, mut receiver: impl Receiver<'i>) -> bool {
         let Input { text, base, .. } = *receiver.input();
+        self.in_window(
+            text,
+            #[inline(always)]
+            |window, origin, at| read(window, base + origin, at, receiver),
+        )
+    }
+
+    /// Lets a loop read on in the window, given where that starts and the offset in it. The loop returns
+    /// where it stopped, and whether by choice. This returns whether to go on with such a loop.
+    #[inline(always)]
+    pub fn in_window(
+        &mut self,
+        text: &str,
+        read: impl FnOnce(&Window, usize, usize) -> (usize, bool),
+    ) -> bool {
         if self.pending != Pending::Nothing || self.position == text.len() {
             return false;
         }
         let from = self.scanner.cover(text.as_bytes(), self.position);
-        let (window, offset) = (&self.scanner.window, base + self.scanner.origin);
-        // There are no vectors in the loop, but the processors that have them also shift and count bits faster.
-        let (at, was_stopped) = dispatch!(self.scanner.level, _simd => read(window, offset, from, receiver));
-        self.position = self.scanner.origin + at;
-        let may_be_cut = !was_stopped && self.scanner.may_cut(text.as_bytes(), at);
+        let Scanner { level, origin, ref window } = self.scanner;
+        // There are no vectors in the loops, but the processors that have them also shift and count bits faster.
+        let (at, by_choice) = dispatch!(level, _simd => read(window, origin, from));
+        self.position = origin + at;
+        let may_be_cut = !by_choice && self.scanner.may_cut(text.as_bytes(), at);
         if may_be_cut {
             self.scanner.forget();
         }
-        was_stopped || may_be_cut
+        by_choice || may_be_cut
+    }
+
+    /// Makes it read again from the start of a token that such a loop has read.
+    pub fn go_back(&mut self, position: usize) {
+        self.position = position;
     }
 }
 
-/// `offset` is where the window starts in the whole input. Returns where reading stopped, and whether the
-/// receiver stopped it.
+/// `offset` is where the window starts in the whole input.
 #[inline(always)]
 fn read<'i>(window: &Window, offset: usize, from: usize, mut receiver: impl Receiver<'i>) -> (usize, bool) {
-    let newlines = if window.has_cr { flag::HAS_CR } else { flag::DECODED };
     let item = |name, flags, start, end| Item::new(name, flags, offset + start, offset + end);
-    let mut at = from;
+    let (mut at, plain) = (from, window.text_flags());
     loop {
         at %= WINDOW;
         if window.byte(at) != b'<' {
-            let Some((end, flags)) = text(window, at, flag::VERBATIM | newlines) else { return (at, false) };
+            let (end, flags, has_ended) = text(window, window.stop(Stop::Text, at), plain);
+            if !has_ended {
+                cold_path();
+                if receiver.input().is_end(offset + end) && end > at {
+                    receiver.text(item(Name::NONE, flags, at, end));
+                    at = end;
+                }
+                return (at, false);
+            }
             receiver.text(item(Name::NONE, flags, at, end));
             at = end;
         }
@@ -87,17 +117,23 @@ fn read<'i>(window: &Window, offset: usize, from: usize, mut receiver: impl Rece
             at = end;
             receiver.end_tag(item(name, flags, start, end))
         } else if second.is_ascii_alphabetic() {
-            let first = receiver.attributes().len();
-            let Some((name, end, flags)) = start_tag(window, &mut receiver, offset, at, first) else {
+            if !receiver.wants_start_tag() {
+                return (at, true);
+            }
+            let (first, (name_end, has_capitals)) = (receiver.attributes().len(), name_end(window, at + 1));
+            let flags = if has_capitals { 0 } else { flag::VERBATIM };
+            let name =
+                name(window, receiver.tables(), receiver.input(), offset, at + 1..name_end, has_capitals);
+            let Some((close, flags)) = attributes(window, at, name_end, flags, receiver.attributes()) else {
                 receiver.attributes().truncate(first);
                 return (at, false);
             };
-            at = end;
-            receiver.start_tag(item(name, flags, start, end), first)
+            at = close + 1;
+            receiver.start_tag(item(name, flags, start, at), first)
         } else {
             let Some(end) = comment(window, at) else { return (at, false) };
             at = end;
-            receiver.comment(item(Name::NONE, flag::VERBATIM | newlines, start, end))
+            receiver.comment(item(Name::NONE, plain, start, end))
         };
         if !goes_on {
             return (at, true);
@@ -105,20 +141,19 @@ fn read<'i>(window: &Window, offset: usize, from: usize, mut receiver: impl Rece
     }
 }
 
-/// The end and the flags of a run of text that markup follows.
+/// How far a run of text goes, given its first stop; its flags so far; and whether markup surely ends it there.
 #[inline(always)]
-fn text(window: &Window, from: usize, mut flags: u16) -> Option<(usize, u16)> {
-    let mut at = window.stop(Stop::Text, from);
+pub fn text(window: &Window, mut at: usize, mut flags: u16) -> (usize, u16, bool) {
     while window.byte(at) != b'<' {
         cold_path();
         if window.byte(at) == 0 {
-            return None;
+            return (at, flags, false);
         }
         flags &= !lost_in_text(&window.word(at));
         at = window.stop(Stop::Text, at + 1);
     }
     let (next, after) = (window.byte(at + 1), window.byte(at + 2));
-    (OPENS_MARKUP[usize::from(next)] && after != 0).then_some((at, flags))
+    (at, flags, OPENS_MARKUP[usize::from(next)] && after != 0)
 }
 
 /// By the byte after a `<`. A table spares a branch that could not be predicted.
@@ -133,7 +168,7 @@ static OPENS_MARKUP: [bool; 256] = {
 
 /// The end of a comment that is plainly in normal form.
 #[inline(never)]
-fn comment(window: &Window, start: usize) -> Option<usize> {
+pub fn comment(window: &Window, start: usize) -> Option<usize> {
     let [b'<', b'!', b'-', b'-', ..] = window.word(start) else { return None };
     let mut at = start + "<!--".len();
     loop {
@@ -154,22 +189,22 @@ fn name_end(window: &Window, start: usize) -> (usize, bool) {
 }
 
 #[inline(always)]
-fn name<'i>(
+pub fn name(
     window: &Window,
-    receiver: &mut impl Receiver<'i>,
+    tables: &Tables,
+    input: &mut Input<'_>,
     offset: usize,
-    at: usize,
-    (end, has_capitals): (usize, bool),
+    span: Range<usize>,
+    has_capitals: bool,
 ) -> Name {
-    if end - at < 8 {
-        let word = name_word(window.word(at), end - at);
-        if let Some(name) = receiver.tables().names.short(if has_capitals { lower_word(word) } else { word })
-        {
+    if span.end - span.start < 8 {
+        let word = name_word(window.word(span.start), span.end - span.start);
+        if let Some(name) = tables.names.short(if has_capitals { lower_word(word) } else { word }) {
             return name;
         }
     }
     cold_path();
-    receiver.input().name_at(offset + at..offset + end)
+    input.name_at(offset + span.start..offset + span.end)
 }
 
 /// The name, the end and the flags of an end tag that has only a name.
@@ -198,25 +233,24 @@ fn end_tag<'i>(
         return None;
     }
     let flags = if has_capitals { 0 } else { flag::VERBATIM };
-    Some((name(window, receiver, offset, at + 2, (end, has_capitals)), end + 1, flags))
+    Some((
+        name(window, receiver.tables(), receiver.input(), offset, at + 2..end, has_capitals),
+        end + 1,
+        flags,
+    ))
 }
 
-/// The name, the end and the flags of a start tag that has no duplicate attributes.
+/// Lists the attributes of the start tag at `start`, whose name ends at `at`, unless it has duplicates.
+/// Returns where its `>` is, and what is left of its flags.
 #[inline(always)]
-fn start_tag<'i>(
+pub fn attributes(
     window: &Window,
-    receiver: &mut impl Receiver<'i>,
-    offset: usize,
     start: usize,
-    first: usize,
-) -> Option<(Name, usize, u16)> {
-    let (mut at, has_capitals) = name_end(window, start + 1);
-    let mut flags = if has_capitals { 0 } else { flag::VERBATIM };
-    if !matches!(window.byte(at), b' ' | b'>' | b'/') && !is_space(window.byte(at)) {
-        return None;
-    }
-    let name = name(window, receiver, offset, start + 1, (at, has_capitals));
-    let mut seen = 0_u64;
+    mut at: usize,
+    mut flags: u16,
+    list: &mut Vec<Attr>,
+) -> Option<(usize, u16)> {
+    let (first, mut seen) = (list.len(), 0_u64);
     while window.byte(at) != b'>' {
         let (mut from, mut attr) = (at + 1, Attr { flags: NORMAL, ..Attr::default() });
         if window.byte(at) != b' ' || window.byte(from) <= b'>' {
@@ -225,27 +259,44 @@ fn start_tag<'i>(
             match window.byte(from) {
                 b'>' => {
                     let slash = if window.byte(from - 1) == b'/' { flag::SELF_CLOSING } else { 0 };
-                    return Some((
-                        name,
-                        from + 1,
-                        slash | if flags == 0 { 0 } else { flag::VERBATIM_BUT_CLOSE },
-                    ));
+                    return Some((from, slash | if flags == 0 { 0 } else { flag::VERBATIM_BUT_CLOSE }));
                 }
                 ..=b' ' | b'=' => return None,
+                // Only a quote can end a name that neither a space nor a slash follows.
+                _ if from == at && seen == 0 => return None,
                 _ => attr.flags = NORMAL & !Attr::VERBATIM,
             }
         }
         at = attribute(window, start, from, &mut attr)?;
         flags &= u16::from(attr.flags);
-        receiver.attributes().push(attr);
-        if seen >> attr.bit & 1 != 0
-            && may_have_duplicates(&receiver.attributes()[first..], window.rest(start))
-        {
+        list.push(attr);
+        if seen >> attr.bit & 1 != 0 && may_have_duplicates(&list[first..], window.rest(start)) {
             return None;
         }
         seen |= 1 << attr.bit;
     }
-    Some((name, at + 1, flags))
+    Some((at, flags))
+}
+
+/// Where the attributes end that follow a tag's name and are plainly verbatim.
+#[inline(always)]
+pub fn verbatim_attributes(window: &Window, mut at: usize) -> usize {
+    let mut seen = 0_u64;
+    while window.byte(at) == b' ' {
+        let (to, mut flags) = (window.stop(Stop::LowerName, at + 1), NORMAL);
+        if to == at + 1 || !window.word(to).starts_with(b"=\"") {
+            break;
+        }
+        let bit =
+            1 << attribute_bit(window.byte(at + 1), window.byte(to.wrapping_sub(1) % WINDOW), to - (at + 1));
+        match quoted(window, to + 2, b'"', &mut flags) {
+            Some(quote) if flags & Attr::VERBATIM != 0 && seen & bit == 0 => {
+                (at, seen) = (quote + 1, seen | bit)
+            }
+            _ => break,
+        }
+    }
+    at
 }
 
 /// Reads the attribute whose name starts at `from`, in the tag at `start`. Returns its end.

@@ -6,8 +6,10 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
+use crate::item::flag;
+
 /// Offsets in a window are taken modulo this, which spares a test of their bounds.
-pub const WINDOW: usize = 2048;
+pub const WINDOW: usize = 4096;
 const BLOCK: usize = 64;
 /// How much of the input a window holds. A block of NUL follows.
 const CAPACITY: usize = WINDOW - BLOCK;
@@ -30,10 +32,16 @@ pub enum Stop {
 pub struct Window {
     bytes: [u8; WINDOW + BLOCK],
     masks: [[u8; (2 * WINDOW + BLOCK) / 8]; 4],
-    pub has_cr: bool,
+    has_cr: bool,
 }
 
 impl Window {
+    /// The flags of text in it that has no stop. Text is not searched for CR, so all may have one if any does.
+    #[inline(always)]
+    pub fn text_flags(&self) -> u16 {
+        flag::VERBATIM | if self.has_cr { flag::HAS_CR } else { flag::DECODED }
+    }
+
     #[inline(always)]
     pub fn byte(&self, at: usize) -> u8 {
         self.bytes[at]
@@ -113,7 +121,7 @@ impl Scanner {
     /// Whether a token at this offset may have failed to be read only because the window ends soon after.
     #[inline]
     pub fn may_cut(&self, bytes: &[u8], offset: usize) -> bool {
-        offset >= CAPACITY - CAPACITY / 4 && self.origin + CAPACITY < bytes.len()
+        offset >= CAPACITY - 1024 && self.origin + CAPACITY < bytes.len()
     }
 
     #[inline(never)]

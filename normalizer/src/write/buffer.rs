@@ -84,8 +84,13 @@ impl Buffer {
             Some(block) if end - start <= BLOCK => {
                 self.push_start_of(block, end - start);
             }
-            _ => self.bytes.extend_from_slice(&source[start..end]),
+            _ => self.push_long(&source[start..end]),
         }
+    }
+
+    #[inline(never)]
+    fn push_long(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
     }
 
     /// The same, with ASCII letters in lower case.

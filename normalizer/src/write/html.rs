@@ -88,16 +88,6 @@ impl HtmlWriter {
         }
     }
 
-    /// Adds a span of the input to the run, or starts a new one. `flags` are those of its item.
-    #[inline(always)]
-    fn copy(&mut self, input: &Input<'_>, start: usize, end: usize, flags: u16) {
-        if start != self.run_end {
-            self.flush(input);
-            self.run_start = start;
-        }
-        (self.run_end, self.run_flags) = (end, self.run_flags | flags);
-    }
-
     #[inline(always)]
     fn flush(&mut self, input: &Input<'_>) {
         if self.run_start < self.run_end {
@@ -117,17 +107,17 @@ impl HtmlWriter {
         self.accepts = if eats_newline || self.raw.is_some() || self.is_watched { 0 } else { flag::VERBATIM };
     }
 
-    /// Writes an opener, a name and a closer.
+    /// Writes `<` or `</`, a name and a closer.
     #[inline(always)]
-    fn push_name(&mut self, input: &Input<'_>, opener: &str, name: Name, closer: &str) {
+    fn push_name(&mut self, input: &Input<'_>, is_end: bool, name: Name, closer: &str) {
         let (entry, len) = (input.entry(name.kind()), input.entry(name.kind()).spelling.len());
         if !(1..=8).contains(&len) || entry.respelled {
-            return self.push_long_name(input, opener, name, closer);
+            return self.push_long_name(input, if is_end { "</" } else { "<" }, name, closer);
         }
         self.out.push_with(
             #[inline(always)]
             |room: &mut [u8; 16]| {
-                let at = put(room, 0, opener.as_bytes());
+                let at = put(room, 0, b"</") - usize::from(!is_end);
                 put(room, at, &entry.word.to_le_bytes());
                 put(room, at + len, closer.as_bytes())
             },
@@ -209,16 +199,13 @@ impl HtmlWriter {
         }
         self.flush(input);
         if tag.attributes.is_empty() {
-            self.push_name(input, "<", tag.name, ">");
+            self.push_name(input, false, tag.name, ">");
         } else {
-            self.push_name(input, "<", tag.name, "");
+            self.push_name(input, false, tag.name, "");
             self.push_attributes(input, &tag);
             self.out.push(">");
         }
-        if tag.has(flag::GATHERS) {
-            self.gatherers[usize::from(self.gatherers[0].is_some())] =
-                Some(Gatherer { close: self.out.position() - 1, at: tag.start, kind: tag.name.kind() });
-        }
+        self.note_gatherer(&tag);
     }
 
     /// Writes a start tag that the declarer has to see, or that changes how text is written.
@@ -233,6 +220,39 @@ impl HtmlWriter {
             None => self.enter(input, tag.name),
         }
         self.attend(tag.name.is(Role::EatsNewline));
+    }
+
+    /// Whether it is a tag that is only a name, has to be written anew, and needs no attention.
+    #[inline(always)]
+    fn is_bare_tag(&self, entry: &Entry) -> bool {
+        matches!(entry.class, Class::Start | Class::End)
+            && entry.attributes().is_empty()
+            && !entry.has(flag::AS_READ | flag::OWNED)
+            && !entry.name.is_any(self.notable | Role::Void.bit())
+            && self.accepts != 0
+    }
+
+    /// Such tags come in rows, where they are implied. Returns the entries after the row.
+    #[inline(never)]
+    fn write_bare_tags<'e>(&mut self, input: &Input<'_>, mut entries: &'e [Entry]) -> &'e [Entry] {
+        self.flush(input);
+        while let [entry, rest @ ..] = entries
+            && self.is_bare_tag(entry)
+        {
+            self.push_name(input, entry.class == Class::End, entry.name, ">");
+            self.note_gatherer(&entry.bare());
+            entries = rest;
+        }
+        entries
+    }
+
+    /// The `>` of this tag has just been written.
+    #[inline(always)]
+    fn note_gatherer(&mut self, tag: &Item<'_>) {
+        if tag.has(flag::GATHERS) {
+            let gatherer = Gatherer { close: self.out.position() - 1, at: tag.start, kind: tag.name.kind() };
+            self.gatherers[usize::from(self.gatherers[0].is_some())] = Some(gatherer);
+        }
     }
 
     #[inline(never)]
@@ -252,7 +272,7 @@ impl HtmlWriter {
             self.copy(input, tag.start, tag.end, 0);
         } else if !tag.name.is(Role::Void) {
             self.flush(input);
-            self.push_name(input, "</", tag.name, ">");
+            self.push_name(input, true, tag.name, ">");
         }
     }
 
@@ -401,16 +421,29 @@ impl Stage for HtmlWriter {
                 (end, flags, entries) = (entry.end(), flags | entry.flags, rest);
             }
             (self.run_end, self.run_flags) = (end, self.run_flags | flags);
-            let Some(entry) = entries.split_off_first() else { return };
-            let is_bare = entry.pair.0 == entry.pair.1 && !entry.has(flag::OWNED);
-            if is_bare && matches!(entry.class, Class::End) {
-                self.end(input, entry.bare());
-            } else if is_bare && matches!(entry.class, Class::Start) {
-                self.start(input, entry.bare());
-            } else {
-                self.write_entry(input, tape, entry);
+            match entries {
+                [] => return,
+                [entry, ..] if self.is_bare_tag(entry) => entries = self.write_bare_tags(input, entries),
+                [entry, rest @ ..] => {
+                    self.write_entry(input, tape, entry);
+                    entries = rest;
+                }
             }
         }
+    }
+
+    fn copies(&self) -> Option<u16> {
+        (self.accepts != 0).then_some(self.notable)
+    }
+
+    /// Adds a span of the input to the run, or starts a new one.
+    #[inline(always)]
+    fn copy(&mut self, input: &Input<'_>, start: usize, end: usize, flags: u16) {
+        if start != self.run_end {
+            self.flush(input);
+            self.run_start = start;
+        }
+        (self.run_end, self.run_flags) = (end, self.run_flags | flags);
     }
 
     #[inline]

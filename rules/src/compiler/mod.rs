@@ -24,6 +24,7 @@ mod states;
 mod syntax;
 mod vocabulary;
 
+use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 pub use diagnostics::RulesError;
@@ -170,7 +171,9 @@ fn compile(root: File) -> Result<Compiled, RulesError> {
     let names = compiler.names();
     let (machine, flags, transitions) = states::compile(&mut compiler, &names);
     let (policy, sources) = constraints::compile(&mut compiler, &flags);
-    let tables = compiler.pool.tables(context, names, machine, policy);
+    let texts: Vec<&str> = files.iter().map(|file| &*file.text).collect();
+    let fingerprint = BuildHasherDefault::<DefaultHasher>::default().hash_one(texts);
+    let tables = compiler.pool.tables(fingerprint, context, names, machine, policy);
     // These judge the whole, so after another mistake they would report its echoes.
     if compiler.problems.is_empty() {
         checks::check_statements(&mut compiler);

@@ -74,8 +74,16 @@ impl Pool {
         tests.collect()
     }
 
-    pub fn tables(&self, context: Str, names: Names, machine: Machine, policy: Policy) -> Tables {
+    pub fn tables(
+        &self,
+        fingerprint: u64,
+        context: Str,
+        names: Names,
+        machine: Machine,
+        policy: Policy,
+    ) -> Tables {
         Tables {
+            fingerprint,
             strings: Strings(self.text.clone().into()),
             sets: self.set_words.clone().into(),
             origins: self.origins.clone().into(),

@@ -32,6 +32,15 @@ impl Machine {
     pub fn program(&self, id: ProgramId) -> Option<&Program> {
         self.programs.get(usize::from(id.0))
     }
+
+    /// The path through a program that a status selects, if it has one.
+    #[inline(always)]
+    pub fn path<'m>(&'m self, mut program: &'m Program, status: u64) -> Option<&'m Program> {
+        while !program.fits(status) {
+            program = self.program(program.otherwise)?;
+        }
+        Some(program)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -157,6 +166,8 @@ impl ProgramId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Quick {
     Interpret,
+    /// It is interpreted too, but does the same for any token that is no end tag, and ends in `again`.
+    HandOn,
     JustPut,
     JustCollapse,
     JustOpen,

@@ -26,6 +26,8 @@ pub mod literal {
 /// A compiled rules file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tables {
+    /// A hash of the files' text, by which the runtime tells one set of rules from another.
+    pub fingerprint: u64,
     pub strings: Strings,
     /// Bit sets of kinds, back to back; a [`Set`] is the index of its first word.
     pub sets: List<u64>,

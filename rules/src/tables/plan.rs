@@ -100,7 +100,7 @@ impl Tables {
     #[inline]
     pub fn scopes_in(&self, inside: u64, kind: Kind, mut tested: u64, probe: Probe<'_>) -> u64 {
         let subject = &self.policy.subjects[kind.index()];
-        let mut scopes = (inside & subject.inherits | subject.opens) & !tested;
+        let mut scopes = subject.inside(inside) & !tested;
         while tested != 0 {
             let bit = tested & tested.wrapping_neg();
             let scope = self.policy.scopes[tested.trailing_zeros() as usize];

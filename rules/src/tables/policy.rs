@@ -35,7 +35,7 @@ pub struct Policy {
 /// What the constraints say about one kind of node.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Subject {
-    /// Its `inside` mask is `parent & inherits | opens`, apart from the `tested` bits.
+    /// The scopes that pass through it, and those that begin in it.
     pub inherits: u64,
     pub opens: u64,
     /// The scopes that depend on its attributes.
@@ -64,6 +64,12 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// Its `inside` mask under a parent with this one, apart from the `tested` bits.
+    #[inline(always)]
+    pub fn inside(&self, parent: u64) -> u64 {
+        parent & self.inherits | self.opens
+    }
+
     /// Whether it needs judging under a parent with these masks.
     #[inline(always)]
     pub fn is_suspect(&self, inside: u64, as_parent: u64) -> bool {

@@ -94,6 +94,24 @@ pub(super) fn never(start: usize) -> Program {
     Program { care: status::ALWAYS, want: 0, quick, next, start: start as u32, otherwise, then }
 }
 
+/// Whether ops amount to [`Quick::HandOn`].
+fn hands_on(ops: &[Op]) -> bool {
+    let is_blind = |pair: &[Op]| match pair[0] {
+        Op::Gather => matches!(pair[1], Op::Open(Target::Named(_))),
+        op => matches!(
+            op,
+            Op::Goto(_)
+                | Op::Enter(_)
+                | Op::Raise(_)
+                | Op::Lower(_)
+                | Op::HoldWhile(_)
+                | Op::Open(Target::Named(_))
+                | Op::Pop
+        ),
+    };
+    ops.windows(2).find(|pair| !is_blind(pair)).is_some_and(|pair| pair[0] == Op::Again)
+}
+
 /// The programs so far.
 #[derive(Default)]
 pub(super) struct Programs {
@@ -109,7 +127,11 @@ impl Programs {
         if let Some(&id) = self.folded.get(&(start, token)) {
             return id;
         }
-        let id = Search { context, token, effort: EFFORT, programs: self }.fold(start as usize, Path::NEW);
+        let id = if hands_on(&context.ops[start as usize..]) {
+            self.intern(Program { quick: Quick::HandOn, ..never(start as usize) })
+        } else {
+            Search { context, token, effort: EFFORT, programs: self }.fold(start as usize, Path::NEW)
+        };
         if !matches!(token, Token::End(_)) {
             self.folded.insert((start, token), id);
         }
@@ -140,13 +162,13 @@ struct Search<'s, 'a> {
 }
 
 impl Search<'_, '_> {
-    /// The first path that is common enough leads the chain; only a start tag has others behind it.
+    /// The first path that is common enough leads the chain; only start tags and text have others behind it.
     fn fold(&mut self, start: usize, path: Path) -> ProgramId {
         let mut found = Vec::new();
         self.follow(start, path, &mut found);
         let is_common = |program: &Program| !program.quick.is_rare();
         let first = found.iter().position(is_common).map_or(never(start), |at| found.remove(at));
-        let others = found.into_iter().filter(|_| matches!(self.token, Token::Start { .. }));
+        let others = found.into_iter().filter(|_| matches!(self.token, Token::Start { .. } | Token::Text));
         let otherwise = Vec::from_iter(others)
             .into_iter()
             .rfold(ProgramId::NONE, |otherwise, other| self.programs.intern(Program { otherwise, ..other }));
