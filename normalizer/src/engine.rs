@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use normalizer_rules::tables::{Namespace, status};
+use normalizer_rules::tables::{Namespace, pack, status};
 
 use crate::error::{Error, Limit};
 use crate::input::{Input, OtherNames};
@@ -188,6 +188,12 @@ fn begin(
 
 /// Reads `td`, `svg path` or `math mi`; `svg` and `math` alone are the roots of their namespaces.
 fn context(input: &mut Input<'_>, text: &str) -> Result<Name, Error> {
+    // Short fragments would notice the rest.
+    if let (1..8, false) = (text.len(), matches!(text, "svg" | "math"))
+        && let Some(name) = input.tables.names.short(pack(text.as_bytes()))
+    {
+        return Ok(name);
+    }
     let (prefix, name) = text.split_once([' ', '|']).unwrap_or((text, text));
     let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic())
         && !name.bytes().any(|byte| is_space(byte) || b"/<>".contains(&byte));
@@ -218,8 +224,11 @@ fn feed(tokenizer: &mut Tokenizer, machine: &mut Machine, pass: &mut Pass<'_>) {
         }
         if token.class == Class::Start {
             item = Item { attributes: &tokenizer.tags.attributes, ..item };
-            if item.has(flag::HAD_DUPLICATES) {
-                report_duplicates(tokenizer, pass, item);
+            if item.has(flag::HAD_DUPLICATES) && pass.is_linting() {
+                let (tables, message) = (pass.input.tables, pass.input.tables.machine.duplicate);
+                for attr in &tokenizer.tags.duplicates {
+                    pass.report_attribute(tables.str(message.text), message.origin, &item, attr);
+                }
             }
         }
         machine.token(pass, token.class, item);
@@ -236,19 +245,5 @@ fn switch(tokenizer: &mut Tokenizer, machine: &mut Machine, input: &Input<'_>) {
     }
     if skips_newline {
         tokenizer.skip_newline();
-    }
-}
-
-#[cold]
-fn report_duplicates(tokenizer: &Tokenizer, pass: &mut Pass<'_>, tag: Item<'_>) {
-    let (tables, message) = (pass.input.tables, pass.input.tables.machine.duplicate);
-    for attr in tokenizer.tags.duplicates.iter().take(if pass.is_linting() { usize::MAX } else { 0 }) {
-        let (name, element) = (pass.input.attribute_name(&tag, attr), pass.describe(Class::Start, tag.name));
-        pass.report_at(
-            tables.str(message.text),
-            message.origin,
-            tag.span_of(attr),
-            &[("tag", &element), ("attribute", &name)],
-        );
     }
 }

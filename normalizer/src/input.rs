@@ -144,16 +144,20 @@ impl<'a> Input<'a> {
     /// Whether an attribute has this name, in any case.
     #[inline(always)]
     pub fn attribute_is(&self, tag: &Item<'_>, attr: &Attr, name: &[u8]) -> bool {
+        attr.name_range().len() == name.len()
+            && self.attribute_begins(tag, attr, lower_word(pack(name)), name)
+    }
+
+    /// Whether an attribute's name begins with one that is no longer, and is this word in lower case.
+    #[inline]
+    pub fn attribute_begins(&self, tag: &Item<'_>, attr: &Attr, word: u64, name: &[u8]) -> bool {
         let (bytes, start, _) =
             if attr.has(Attr::ASSIGNED) { (self.tables.strings.0.as_bytes(), 0, 0) } else { tag.bytes(self) };
         let source = &bytes[start + attr.name_start as usize..];
-        attr.name_range().len() == name.len()
-            && match source.first_chunk() {
-                Some(&first) if name.len() <= 8 => {
-                    lower_word(name_word(first, name.len())) == lower_word(pack(name))
-                }
-                _ => source[..name.len()].eq_ignore_ascii_case(name),
-            }
+        match source.first_chunk() {
+            Some(&first) if name.len() <= 8 => lower_word(name_word(first, name.len())) == word,
+            _ => source[..name.len()].eq_ignore_ascii_case(name),
+        }
     }
 
     pub fn attribute<'i>(&self, tag: &Item<'i>, name: &str) -> Option<Cow<'i, str>>

@@ -7,7 +7,7 @@ use crate::error::{Error, Limit};
 use crate::findings::{Finding, Origin};
 use crate::hold::tape::Tape;
 use crate::input::Input;
-use crate::item::{Class, Item, Name};
+use crate::item::{Attr, Class, Item, Name};
 use crate::limits::Limits;
 
 /// The end of the pipeline. It receives balanced events.
@@ -152,6 +152,12 @@ impl Pass<'_> {
         let tag = self.describe(class, item.name);
         let words: Vec<(&str, &str)> = words.iter().copied().chain([("tag", tag.as_str())]).collect();
         self.report_at(self.input.tables.str(template), origin, item.start..item.end, &words);
+    }
+
+    #[cold]
+    pub fn report_attribute(&mut self, template: &str, origin: OriginId, tag: &Item<'_>, attr: &Attr) {
+        let (name, element) = (self.input.attribute_name(tag, attr), self.describe(Class::Start, tag.name));
+        self.report_at(template, origin, tag.span_of(attr), &[("tag", &element), ("attribute", &name)]);
     }
 
     #[cold]

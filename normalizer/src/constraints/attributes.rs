@@ -1,18 +1,22 @@
 //! `keeps`, `schemes` and `set`.
 
-use normalizer_rules::tables::{About, Assignment, OriginId, TestId, traits};
+use normalizer_rules::tables::{About, Assignment, OriginId, Selector, TestId, traits};
 
 use super::urls::allows;
 use crate::input::Input;
-use crate::item::{Attr, Class, Item};
+use crate::item::{Attr, Item};
 use crate::pass::Pass;
+
+const NOT_KEPT: &str = "{tag} loses the attribute {attribute}";
+const WRONG_SCHEME: &str =
+    "{tag} loses the attribute {attribute}, whose URL has a scheme that is not allowed";
 
 /// Answers an attribute test about a start tag.
 pub fn probe(input: &Input<'_>, tag: &Item<'_>, test: Option<TestId>) -> bool {
     let Some(test) = test else { return false };
     let (mut tag, mut written) = (*tag, Vec::new());
     if input.tables.attribute_tests[test.0 as usize].written
-        && filter(input, &tag, true, &mut written, |_, _| {})
+        && filter(input, &tag, true, &mut written, |_, _, _| {})
     {
         tag.attributes = &written;
     }
@@ -26,20 +30,17 @@ pub fn edit(pass: &mut Pass<'_>, tag: &Item<'_>, whole: bool, out: &mut Vec<Attr
     if pass.is_linting() {
         report_losses(pass, tag, out);
     }
-    filter(&pass.input, tag, whole, out, |_, _| {})
+    filter(&pass.input, tag, whole, out, |_, _, _| {})
 }
 
 #[cold]
 fn report_losses(pass: &mut Pass<'_>, tag: &Item<'_>, scratch: &mut Vec<Attr>) {
     let mut lost = Vec::new();
-    filter(&pass.input, tag, true, scratch, |attr, reason| lost.push((*attr, reason)));
-    for (attr, (template, origin)) in lost {
-        let (name, element) = (pass.input.attribute_name(tag, &attr), pass.describe(Class::Start, tag.name));
-        pass.report_at(template, origin, tag.span_of(&attr), &[("tag", &element), ("attribute", &name)]);
+    filter(&pass.input, tag, true, scratch, |attr, template, origin| lost.push((*attr, template, origin)));
+    for (attr, template, origin) in lost {
+        pass.report_attribute(template, origin, tag, &attr);
     }
 }
-
-type Reason = (&'static str, OriginId);
 
 #[inline(always)]
 fn filter(
@@ -47,7 +48,7 @@ fn filter(
     tag: &Item<'_>,
     whole: bool,
     out: &mut Vec<Attr>,
-    mut on_loss: impl FnMut(&Attr, Reason),
+    mut on_loss: impl FnMut(&Attr, &'static str, OriginId),
 ) -> bool {
     let policy = &input.tables.policy;
     let subject = &policy.subjects[tag.name.kind().index()];
@@ -57,30 +58,23 @@ fn filter(
     out.clear();
     for attr in tag.attributes {
         let is_about = |about: &About| is_named(input, tag, attr, about) && applies(input, tag, about);
+        let may_be = |about: &About| about.bits >> attr.bit & 1 != 0;
         // What is overwritten keeps its place, or a second pass would move it.
-        if assignments.iter().any(|line| is_about(&line.about)) {
+        if assignments.iter().any(|line| may_be(&line.about) && is_about(&line.about)) {
             out.extend(whole.then_some(*attr));
         } else if is_filtered
-            && (subject.kept_bits >> attr.bit & 1 == 0 || !kept.iter().any(|kept| is_about(&kept.about)))
+            && (subject.kept_bits >> attr.bit & 1 == 0
+                || !kept.iter().any(|kept| may_be(&kept.about) && is_about(&kept.about)))
         {
-            on_loss(
-                attr,
-                (
-                    "{tag} loses the attribute {attribute}",
-                    kept.first().map_or(policy.allow_origin, |kept| kept.origin),
-                ),
-            );
-        } else if let Some(rule) =
-            policy.url_rules.part(subject.url_rules).iter().find(|rule| is_about(&rule.about))
+            on_loss(attr, NOT_KEPT, kept.first().map_or(policy.allow_origin, |kept| kept.origin));
+        } else if let Some(rule) = policy
+            .url_rules
+            .part(subject.url_rules)
+            .iter()
+            .find(|rule| may_be(&rule.about) && is_about(&rule.about))
             && !allows(input.tables, rule, &input.attribute_value(tag, attr))
         {
-            on_loss(
-                attr,
-                (
-                    "{tag} loses the attribute {attribute}, whose URL has a scheme that is not allowed",
-                    rule.origin,
-                ),
-            );
+            on_loss(attr, WRONG_SCHEME, rule.origin);
         } else {
             out.push(*attr);
         }
@@ -99,17 +93,21 @@ fn filter(
 
 #[inline(always)]
 fn is_named(input: &Input<'_>, tag: &Item<'_>, attr: &Attr, about: &About) -> bool {
-    about.bits >> attr.bit & 1 != 0 && {
-        let prefix = Attr { name_end: attr.name_end.min(attr.name_start + about.name.len() as u32), ..*attr };
-        input.attribute_is(tag, if about.is_prefix { &prefix } else { attr }, input.tables.bytes(about.name))
-    }
+    let (len, wanted) = (attr.name_range().len(), about.name.len());
+    (len == wanted || about.is_prefix && len > wanted)
+        && input.attribute_begins(tag, attr, about.word, input.tables.bytes(about.name))
 }
 
 #[inline(always)]
 fn applies(input: &Input<'_>, tag: &Item<'_>, about: &About) -> bool {
+    about.on.is_none_or(|on| selects(input, tag, on))
+}
+
+#[cold]
+fn selects(input: &Input<'_>, tag: &Item<'_>, selector: Selector) -> bool {
     let probe =
         |test: Option<_>| test.is_some_and(|test| input.passes(test, |name| input.attribute(tag, name)));
-    about.on.is_none_or(|on| input.tables.selects(on, tag.name.kind(), &probe))
+    input.tables.selects(selector, tag.name.kind(), &probe)
 }
 
 fn assigned(&Assignment { about, value, is_plain }: &Assignment) -> Attr {

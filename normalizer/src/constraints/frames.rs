@@ -90,8 +90,9 @@ impl Constraints {
         self.frames.iter().rposition(|frame| frame.standing == Standing::Element).unwrap_or(0)
     }
 
-    /// Opens an element under the top frame. `source` is its tag in the input, which attribute tests see.
-    pub(super) fn push(&mut self, pass: &mut Pass<'_>, source: Item<'_>, name: Name, waits: bool) {
+    /// Opens an element of a kind under the top frame. `source` is its tag in the input, which attribute tests see.
+    pub(super) fn push(&mut self, pass: &mut Pass<'_>, source: Item<'_>, kind: Kind, waits: bool) {
+        let name = if kind == source.name.kind() { source.name } else { pass.input.name_of(kind) };
         let (input, parent) = (&pass.input, self.top());
         let subject = &input.tables.policy.subjects[name.kind().index()];
         let probe = |test| super::attributes::probe(input, &source, test);

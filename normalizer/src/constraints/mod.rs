@@ -9,9 +9,11 @@
 mod attributes;
 mod ending;
 mod frames;
+mod levels;
 mod other;
 mod plain;
 mod repair;
+mod rulings;
 mod split;
 mod text;
 mod urls;
@@ -68,7 +70,7 @@ pub struct Constraints {
     depth: u32,
     /// The output stack. The first frame is the document or the fragment's context.
     frames: Vec<Frame>,
-    levels: plain::Levels,
+    levels: levels::Levels,
     /// By frame: the start tags that are not in the input at hand.
     saved: Vec<SavedTag>,
     /// For each of the top frames whose start tag is in the queue: where, and its parent's scopes before it came.
@@ -94,6 +96,7 @@ pub struct Constraints {
     gap: Option<&'static str>,
     /// The document has lost its root element, so a parser would skip whitespace here.
     is_before_content: bool,
+    rulings: rulings::Rulings,
     edited: Vec<Attr>,
     reader: TagReader,
 }

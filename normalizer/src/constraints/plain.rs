@@ -1,8 +1,6 @@
 //! The events that no constraint concerns, which are nearly all. They go on to the last stage in batches.
 
-use std::hint::cold_path;
-
-use normalizer_rules::tables::{Kind, Role, Subject, Tables, traits};
+use normalizer_rules::tables::{Kind, Outcome, Role, Subject, Tables, traits};
 
 use super::frames::Frame;
 use super::text::ends_in_word;
@@ -12,73 +10,8 @@ use crate::hold::tape::{Tape, list};
 use crate::item::{Class, Item, Name, flag};
 use crate::pass::Pass;
 
-const MAX_LEVELS: usize = 64;
-
-/// An element that a batch has opened. It gets a frame only if it is still open when the batch ends.
-#[derive(Clone, Copy, Default)]
-#[repr(align(32))]
-struct Level {
-    inside: u64,
-    as_parent: u64,
-    /// Of its start tag, from the end of the tape.
-    index: usize,
-}
-
-/// The first stands for the top frame.
-pub struct Levels([Level; MAX_LEVELS]);
-
-impl Default for Levels {
-    fn default() -> Self {
-        Self([Level::default(); _])
-    }
-}
-
-impl Level {
-    #[inline(always)]
-    fn child(&self, subject: &Subject, index: usize) -> Self {
-        Self { inside: subject.inside(self.inside), as_parent: subject.as_parent, index }
-    }
-
-    fn passes(&self, subject: &Subject) -> bool {
-        !subject.is_suspect(self.inside, self.as_parent)
-    }
-}
-
-/// Goes on from an index until an entry is doubtful, or would leave the levels. Returns its index and the depth.
-#[inline(never)]
-fn pass_undoubted(
-    subjects: &[Subject],
-    Levels(levels): &mut Levels,
-    entries: &[Entry],
-    mut depth: usize,
-) -> (usize, usize) {
-    let Subject { forbidden, suspect_under, .. } = subjects[Kind::TEXT.index()];
-    let (mut parent, mut rest) = (levels[depth % MAX_LEVELS], entries);
-    while let [entry, others @ ..] = rest {
-        if entry.class as u8 <= Class::Void as u8 {
-            let subject = &subjects[entry.name.kind().index()];
-            if parent.inside & subject.watched | parent.as_parent & subject.doubtful_under != 0
-                || entry.has(flag::OWNED)
-                || depth >= MAX_LEVELS - 2
-            {
-                break;
-            }
-            if entry.class == Class::Start {
-                (parent, depth) = (parent.child(subject, rest.len()), depth + 1);
-                levels[depth] = parent;
-            }
-        } else if entry.class == Class::End && depth > 0 {
-            depth -= 1;
-            parent = levels[depth % MAX_LEVELS];
-        } else if entry.class != Class::Text
-            || parent.inside & forbidden | parent.as_parent & suspect_under != 0 && !entry.has(flag::BLANK)
-        {
-            break;
-        }
-        rest = others;
-    }
-    (entries.len() - rest.len(), depth)
-}
+/// How far to look for the end of an element that is unwrapped.
+const NEAR: usize = 48;
 
 impl Constraints {
     /// Takes the events of a tape from an index up to its next link or its end, and returns that index.
@@ -140,7 +73,10 @@ impl Constraints {
                 self.start(pass, tape.item(entry));
                 self.end(pass, Item::implied(entry.name, entry.end()));
             }
-            Class::Vacant => {}
+            Class::Vacant => {
+                self.end_run(pass);
+                self.settle(pass);
+            }
             class => self.other(pass, class, tape.item(entry)),
         }
     }
@@ -151,60 +87,100 @@ impl Constraints {
     fn pass_plain(&mut self, pass: &mut Pass<'_>, tape: &mut Tape, from: usize) -> usize {
         let subjects = &*pass.input.tables.policy.subjects;
         // `noted` is how far `after_word` is up to date.
-        let (mut at, mut depth, mut noted) = (from, 0, from);
+        let (mut at, mut noted) = (from, from);
+        self.levels.reset(self.top().inside, self.top().as_parent);
         loop {
-            if depth == 0 {
-                self.levels.0[0] =
-                    Level { inside: self.top().inside, as_parent: self.top().as_parent, index: 0 };
-            }
-            let count;
-            (count, depth) = pass_undoubted(subjects, &mut self.levels, &tape.entries[at..], depth);
-            at += count;
-            let Some(entry) = tape.entries.get(at).filter(|_| depth < MAX_LEVELS - 2) else { break };
-            let (parent, subject) = (self.levels.0[depth], &subjects[entry.name.kind().index()]);
+            at += self.levels.pass(subjects, &tape.entries[at..]);
+            let Some(&entry) = tape.entries.get(at).filter(|_| !self.levels.is_full()) else { break };
+            let (parent, subject) = (self.levels.top(), &subjects[entry.name.kind().index()]);
+            let inner = parent.child(subject, tape.entries.len() - at);
             match entry.class {
                 Class::End if !self.top().is_busy && self.top().depth == self.depth => {
                     self.frames.pop();
                     self.depth -= LEVEL;
+                    self.levels.reset(self.top().inside, self.top().as_parent);
                 }
                 Class::Vacant => {}
                 Class::Comment if parent.passes(&subjects[Kind::COMMENT.index()]) => {}
-                Class::Start | Class::Void
-                    if subject.needs_care(parent.inside, parent.as_parent) || entry.has(flag::OWNED) =>
-                {
-                    break;
-                }
-                // Most elements that are not rendered hold a run of text at most, as scripts do.
-                Class::Start if subject.traits & traits::HIDDEN != 0 => {
-                    let has_text = tape.entries.get(at + 1).is_some_and(|next| next.class == Class::Text);
-                    let end = at + 1 + usize::from(has_text);
-                    if tape.entries.get(end).is_none_or(|next| next.class != Class::End)
-                        || !parent.child(subject, tape.entries.len() - at).passes(&self.text_subject)
-                    {
+                Class::Start | Class::Void if entry.has(flag::OWNED) => break,
+                Class::Start | Class::Void if subject.needs_care(parent.inside, parent.as_parent) => {
+                    if !self.unwrap_near(pass, tape, at) {
                         break;
                     }
-                    self.note_words(pass, tape, noted, at);
-                    self.after_word |=
-                        has_text && ends_in_word(&pass.input, &tape.item(&tape.entries[at + 1]));
-                    self.edit(pass, tape, subject, at);
-                    (at, noted) = (end, end + 1);
                 }
                 Class::Start | Class::Void if subject.traits & traits::HIDDEN == 0 => {
-                    self.levels.0[depth + 1] = parent.child(subject, tape.entries.len() - at);
-                    depth += usize::from(entry.class == Class::Start);
+                    if entry.class == Class::Start {
+                        self.levels.push(inner);
+                    }
                     self.edit(pass, tape, subject, at);
+                }
+                // Most elements that are not rendered hold a run of text at most, as scripts do.
+                Class::Start if inner.passes(&self.text_subject) => {
+                    let (text, end) = match &tape.entries[at + 1..] {
+                        [Entry { class: Class::End, .. }, ..] => (None, at + 1),
+                        [text @ Entry { class: Class::Text, .. }, Entry { class: Class::End, .. }, ..] => {
+                            (Some(text), at + 2)
+                        }
+                        _ => break,
+                    };
+                    self.note_words(pass, tape, noted, at);
+                    self.after_word |= text.is_some_and(|text| ends_in_word(&pass.input, &tape.item(text)));
+                    self.edit(pass, tape, subject, at);
+                    (at, noted) = (end, end + 1);
                 }
                 _ => break,
             }
             at += 1;
         }
         self.note_words(pass, tape, noted, at);
-        for level in 1..depth + 1 {
+        for depth in 1..self.levels.depth() + 1 {
             let Entry { name, start, len, .. } =
-                tape.entries[tape.entries.len() - self.levels.0[level].index];
+                tape.entries[tape.entries.len() - self.levels.at(depth).from_end];
             self.push_plain(pass.input.tables, name, start, len);
         }
         at
+    }
+
+    /// Takes an element's tags off the tape, if that is all of its repair and its end is near. Returns whether so.
+    #[inline(never)]
+    fn unwrap_near(&mut self, pass: &Pass<'_>, tape: &mut Tape, index: usize) -> bool {
+        let (entry, level) = (&tape.entries[index], self.levels.top());
+        let parent = match self.levels.depth() {
+            0 => self.top().name,
+            _ => tape.entries[tape.entries.len() - level.from_end].name,
+        };
+        let is_suspect = !level.passes(&pass.input.tables.policy.subjects[entry.name.kind().index()]);
+        if !is_suspect
+            || entry.name.is(Role::BreaksLine)
+            || parent.kind() == Kind::DOCUMENT
+            || pass.is_linting()
+        {
+            return false;
+        }
+        let (outcome, plan) = self.rulings.on(
+            &pass.input,
+            &tape.item(entry),
+            (entry.name.kind(), parent.kind()),
+            level.inside,
+            false,
+        );
+        if outcome != Outcome::Unwrap || plan.unless_empty {
+            return false;
+        }
+        let mut depth = 0;
+        let ends = |entry: &Entry| {
+            depth += i32::from(entry.class == Class::Start) - i32::from(entry.class == Class::End);
+            depth == 0
+        };
+        let Some(len) =
+            tape.entries[index..].iter().take(NEAR).take_while(|entry| is_written(entry)).position(ends)
+        else {
+            return false;
+        };
+        for index in [index, index + len] {
+            tape.entries[index] = Entry::new(Class::Vacant, &Item::implied(Name::NONE, 0), (0, 0));
+        }
+        true
     }
 
     /// Takes note of whether a range of the tape ends in a word.
@@ -220,13 +196,16 @@ impl Constraints {
     /// Gives a start tag on the tape the attributes that it is written with.
     #[inline(always)]
     fn edit(&mut self, pass: &mut Pass<'_>, tape: &mut Tape, subject: &Subject, index: usize) {
-        let entry = &mut tape.entries[index];
-        if subject.traits & traits::EDITED == 0
-            || entry.attributes().is_empty() && subject.assignments.is_empty()
+        if subject.traits & traits::EDITED != 0
+            && !(tape.entries[index].attributes().is_empty() && subject.assignments.is_empty())
         {
-            return;
+            self.edit_attributes(pass, tape, index);
         }
-        cold_path();
+    }
+
+    #[inline(never)]
+    fn edit_attributes(&mut self, pass: &mut Pass<'_>, tape: &mut Tape, index: usize) {
+        let entry = &mut tape.entries[index];
         let tag = Item { attributes: &tape.attributes[entry.attributes()], ..entry.bare() };
         if attributes::edit(pass, &tag, true, &mut self.edited) {
             (entry.pair, entry.flags) =

@@ -33,7 +33,7 @@ impl Constraints {
         self.depth += LEVEL;
         let subject = &pass.input.tables.policy.subjects[tag.name.kind().index()];
         if self.top().standing == Standing::Element && !self.is_suspect(subject) {
-            self.push(pass, tag, tag.name, false);
+            self.push(pass, tag, tag.name.kind(), false);
         } else {
             self.open(pass, tag, Occasion::First);
         }
@@ -54,8 +54,7 @@ impl Constraints {
         }
         match outcome {
             Outcome::Keep(kind) => {
-                let name = if kind == tag.name.kind() { tag.name } else { pass.input.name_of(kind) };
-                self.push(pass, tag, name, plan.unless_empty);
+                self.push(pass, tag, kind, plan.unless_empty);
                 self.duties.extend(loses_break.then_some((depth, Duty::KeepApart)));
             }
             Outcome::Erase => self.dropping = depth,
@@ -91,12 +90,16 @@ impl Constraints {
         &mut self.frames[top]
     }
 
-    pub(super) fn judge(&self, pass: &Pass<'_>, item: &Item<'_>, kind: Kind, empty: bool) -> (Outcome, Plan) {
-        let (input, parent) = (&pass.input, &self.frames[self.base()]);
-        let probe = |test| super::attributes::probe(input, item, test);
-        let mut plan = Plan::default();
-        let place = Place { parent: parent.name.kind(), inside: parent.inside, flags: input.flags };
-        (input.tables.judge(Node { kind, probe: &probe, empty }, place, &mut plan), plan)
+    /// Judges an item under the open element, as a node of a kind.
+    pub(super) fn judge(
+        &mut self,
+        pass: &Pass<'_>,
+        item: &Item<'_>,
+        kind: Kind,
+        empty: bool,
+    ) -> (Outcome, Plan) {
+        let Frame { name, inside, .. } = self.frames[self.base()];
+        self.rulings.on(&pass.input, item, (kind, name.kind()), inside, empty)
     }
 
     /// Judges a node, and arranges the output stack so that the top frame is the parent for it. The outcome
@@ -164,7 +167,7 @@ impl Constraints {
                     self.close_from(pass, level, None);
                     let name = pass.input.name_of(kind);
                     pass.generate_element(Maker::Constraints, name, "", self.position);
-                    self.push(pass, Item::implied(name, self.position), name, true);
+                    self.push(pass, Item::implied(name, self.position), kind, true);
                     let frame = self.top_mut();
                     (frame.standing, frame.is_optional, frame.is_busy) = (Standing::Wrapper, true, true);
                 }

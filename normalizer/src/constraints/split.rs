@@ -98,12 +98,7 @@ impl Constraints {
             if let (Outcome::Keep(kind), _) =
                 self.make_room(pass, Class::Start, &tag, tag.name.kind(), Occasion::Copy)
             {
-                self.push(
-                    pass,
-                    tag,
-                    if kind == tag.name.kind() { tag.name } else { pass.input.name_of(kind) },
-                    true,
-                );
+                self.push(pass, tag, kind, true);
                 let frame = self.top_mut();
                 (frame.is_optional, frame.lacks_id, frame.is_busy) = (true, !copy.has_id, true);
             }

@@ -95,7 +95,8 @@ impl Constraints {
         if self.undecided.last().is_some_and(|undecided| undecided.depth == self.depth) {
             // It stands for a tag, so it does not make its own element non-empty.
             let source = text.source(&pass.input);
-            self.enter_wrappers(pass, self.judge(pass, &text, Kind::TEXT, false).1.wrappers(), Kind::TEXT);
+            let (_, plan) = self.judge(pass, &text, Kind::TEXT, false);
+            self.enter_wrappers(pass, plan.wrappers(), Kind::TEXT);
             self.queue.push(Class::Text, &Item::literal(source, text.start));
             return;
         }

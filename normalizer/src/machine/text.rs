@@ -13,6 +13,7 @@ use super::{Current, Machine};
 use crate::input::Input;
 use crate::item::{Class, Item, Name, flag};
 use crate::pass::Pass;
+use crate::tokenizer::blocks::words_end;
 use crate::tokenizer::decode::{Context, leading_blank, leading_space, space_at, space_end};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -153,32 +154,28 @@ impl Machine {
     /// Puts text with each run of whitespace as one space. Single spaces stay in their surroundings.
     #[inline(never)]
     fn put_collapsed(&mut self, pass: &mut Pass<'_>, item: Item<'_>) {
-        let (source, context) = (item.source(&pass.input).as_bytes(), Context::of_text(&item));
+        let ((bytes, start, end), context) = (item.bytes(&pass.input), Context::of_text(&item));
+        let source = &bytes[start..end];
         let mut at = if self.last_text.ended_in_space { leading_space(source, context) } else { 0 };
-        let (mut sent, mut space_end) = (at, if self.last_text.ended_in_space { at } else { usize::MAX });
+        let (mut sent, mut spaces_end) = (at, if self.last_text.ended_in_space { at } else { usize::MAX });
         while at < source.len() {
-            // Most bytes are neither, and most spaces are single: one test passes both.
-            let next_is_plain = source.get(at + 1).is_some_and(|&next| next > b'&');
-            if (source[at] > b'&') | (source[at] == b' ') & next_is_plain {
-                at += 1;
-                continue;
-            }
-            let len = leading_space(&source[at..], context);
+            at = words_end(bytes, start + at, end) - start;
+            let len = space_end(bytes, start + at, end, context) - start - at;
             if len > 0 {
-                space_end = at + len;
+                spaces_end = at + len;
             }
-            if len > 0 && source[at..space_end] != *b" " {
+            if len > 0 && source[at..spaces_end] != *b" " {
                 if at > sent {
                     self.hold.send(pass, Class::Text, &item.slice(sent, at));
                 }
                 self.hold.send(pass, Class::Text, &Item::literal(" ", item.start + at));
-                sent = space_end;
+                sent = spaces_end;
             }
             at += len.max(1);
         }
         if sent < source.len() {
             self.hold.send(pass, Class::Text, &item.slice(sent, source.len()));
         }
-        self.last_text.ended_in_space = space_end == source.len();
+        self.last_text.ended_in_space = spaces_end == source.len();
     }
 }

@@ -63,6 +63,25 @@ pub fn space_prefix(block: &[u8; 32]) -> usize {
     spaces.trailing_ones() as usize
 }
 
+/// Where the first byte of a range is that is a control, an `&`, or a space other than a single one before a word.
+#[inline(always)]
+pub fn words_end(bytes: &[u8], mut at: usize, end: usize) -> usize {
+    while at < end {
+        let others = dispatch!(Level::baseline(), simd => {
+            let v = u8x16::from_slice(simd, &first_block(&bytes[at..]));
+            let (odd, spaces) = ((v.simd_le(b' ') | v.simd_eq(b'&')).to_bitmask(), v.simd_eq(b' ').to_bitmask());
+            odd & !(spaces & !(odd >> 1)) & 0x7FFF
+        });
+        if others != 0 {
+            at += others.trailing_zeros() as usize;
+            break;
+        }
+        at += 15;
+    }
+    // A space at the end is before no word.
+    if at >= end { end - usize::from(bytes[end - 1] == b' ') } else { at }
+}
+
 /// A block with its ASCII letters in lower case.
 #[inline(always)]
 pub fn lowered(block: &[u8; 16]) -> [u8; 16] {

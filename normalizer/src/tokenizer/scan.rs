@@ -9,10 +9,10 @@ use fearless_simd::{Level, dispatch, u8x64};
 use crate::item::flag;
 
 /// Offsets in a window are taken modulo this, which spares a test of their bounds.
-pub const WINDOW: usize = 4096;
+pub const WINDOW: usize = 8192;
 const BLOCK: usize = 64;
-/// How much of the input a window holds. A block of NUL follows.
-const CAPACITY: usize = WINDOW - BLOCK;
+/// How much of the input a window holds: a chunk of 4 KB, and what was left of the last. A block of NUL follows.
+const CAPACITY: usize = 5 * 1024;
 
 /// What a search stops at. Each also stops at NUL, and so at the end of the window.
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ pub enum Stop {
 #[repr(C, align(64))]
 pub struct Window {
     bytes: [u8; WINDOW + BLOCK],
-    masks: [[u8; (2 * WINDOW + BLOCK) / 8]; 4],
+    masks: [[u8; (WINDOW + BLOCK) / 8]; 4],
     has_cr: bool,
 }
 
@@ -73,7 +73,7 @@ impl Window {
     /// At least 56 bits of a mask.
     #[inline(always)]
     fn bits(&self, stop: Stop, from: usize) -> u64 {
-        let mask = &self.masks[stop as usize][from % (2 * WINDOW) / 8..];
+        let mask = &self.masks[stop as usize][from % WINDOW / 8..];
         mask.first_chunk().map_or(0, |word| u64::from_le_bytes(*word)) >> (from % 8)
     }
 

@@ -212,6 +212,14 @@ impl Buffer {
         self.bytes.splice(range.start - self.consumed..range.end - self.consumed, text.bytes());
     }
 
+    /// Turns the newline at a position, which is not yet consumed, into a space.
+    #[inline]
+    pub(super) fn make_space(&mut self, position: usize) {
+        if let newline @ b'\n' = &mut self.bytes[position - self.consumed] {
+            *newline = b' ';
+        }
+    }
+
     /// The output that no later input can change.
     pub fn ready(&self) -> &[u8] {
         let held = self.held_from.into_iter().chain(self.space_held_from).min();

@@ -13,7 +13,7 @@ use super::display::{self, Display};
 use super::words::{self, Space};
 use super::{Buffer, MarkupWriter, Writer};
 use crate::input::Input;
-use crate::item::{Class, Item, Name};
+use crate::item::{Class, Item, Name, flag};
 use crate::options::Layout;
 use crate::pass::Stage;
 use crate::tokenizer::decode::Context;
@@ -108,12 +108,15 @@ impl<W: MarkupWriter> Laid<W> {
         self.edge = Edge::Inline;
     }
 
-    #[inline]
+    #[inline(always)]
     fn decide(&mut self, input: &Input<'_>, is_delicate: bool) {
         if !self.undecided.is_empty() {
             self.forget_distant(input);
-            let buffer = self.out.buffer();
-            self.undecided.drain(..).filter(|_| !is_delicate).for_each(|at| buffer.replace(at..at + 1, " "));
+            while let Some(at) = self.undecided.pop_front() {
+                if !is_delicate {
+                    self.out.buffer().make_space(at);
+                }
+            }
         }
     }
 
@@ -192,18 +195,18 @@ impl<W: MarkupWriter> Stage for Laid<W> {
         if self.kept > 0 {
             return self.out.text(input, text);
         }
-        let ((source, start, end), context) = (text.bytes(input), Context::of_text(&text));
-        let (source, mut at) = (&source[start..end], 0);
+        let ((bytes, start, end), context) = (text.bytes(input), Context::of_text(&text));
+        let (source, mut at) = (&bytes[start..end], 0);
         loop {
             at += words::read_space(&source[at..], context, &mut self.space);
             if at == source.len() {
                 return;
             }
-            let words = &source[at..at + words::len(&source[at..], context)];
+            let words = &bytes[start + at..words::end(bytes, start + at, end, context)];
             self.flow(input);
             if !self.is_pretty {
                 self.decide(input, words::starts_delicate(words, context));
-                self.is_delicate = words::ends_delicate(words, context);
+                self.is_delicate = words::ends_delicate(words, context, text.has(flag::VERBATIM));
             }
             self.out.text(input, text.slice(at, at + words.len()));
             at += words.len();

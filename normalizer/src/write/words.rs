@@ -1,5 +1,6 @@
 //! Words and whitespace in the source of text, as CSS tells them apart.
 
+use crate::tokenizer::blocks::words_end;
 use crate::tokenizer::decode::{Context, Unit};
 
 /// A run of whitespace.
@@ -44,27 +45,15 @@ pub fn read_space(source: &[u8], context: Context, run: &mut Space) -> usize {
     at
 }
 
-/// The length of the words that start `source` and have single spaces between them.
+/// The end of the words that start a range of `bytes` and have single spaces between them.
 #[inline(always)]
-pub fn len(source: &[u8], context: Context) -> usize {
-    let is_plain = |byte: u8| (byte > b' ') & (byte != b'&');
-    let mut at = 0;
+pub fn end(bytes: &[u8], mut at: usize, end: usize, context: Context) -> usize {
     loop {
-        // Without branches in it, this is compiled to vector instructions.
-        while let Some(block) = source[at..].first_chunk::<17>()
-            && (0..16)
-                .fold(true, |all, i| all & (is_plain(block[i]) | (block[i] == b' ') & is_plain(block[i + 1])))
-        {
-            at += 16;
+        at = words_end(bytes, at, end);
+        if at == end || space_at(&bytes[at..end], context).is_some() {
+            return at;
         }
-        for _ in 0..16 {
-            match source[at..] {
-                [] => return at,
-                [byte, ..] | [b' ', byte, ..] if is_plain(byte) => at += 1,
-                _ if space_at(&source[at..], context).is_some() => return at,
-                _ => at += 1,
-            }
-        }
+        at += 1;
     }
 }
 
@@ -80,8 +69,13 @@ pub fn starts_delicate(words: &[u8], context: Context) -> bool {
     if words.starts_with(b"&") { is_delicate(Unit::read(words, context).bytes()) } else { is_delicate(words) }
 }
 
-#[inline]
-pub fn ends_delicate(words: &[u8], context: Context) -> bool {
+/// In `verbatim` words no reference stands for such a character.
+#[inline(always)]
+pub fn ends_delicate(words: &[u8], context: Context, verbatim: bool) -> bool {
+    !(verbatim && words.last().is_some_and(u8::is_ascii)) && may_end_delicate(words, context)
+}
+
+fn may_end_delicate(words: &[u8], context: Context) -> bool {
     let last_character = |utf8: &[u8]| {
         is_delicate(&utf8[utf8.iter().rposition(|byte| byte & 0xC0 != 0x80).unwrap_or_default()..])
     };

@@ -47,12 +47,12 @@ pub struct XhtmlWriter {
     gatherers: Vec<Gatherer>,
 }
 
-/// Whether XML takes an attribute's name as it is, with no special meaning.
+/// Whether XML takes an attribute's name as it is in lower case, with no special meaning.
 #[inline(always)]
 fn has_simple_name(tag: &[u8], attr: &Attr) -> bool {
-    attr.flags & (Attr::PLAIN_NAME | Attr::ASSIGNED) == Attr::PLAIN_NAME && {
+    !attr.has(Attr::ODD_NAME) && {
         let name = &tag[attr.name_range()];
-        xml::is_simple_name(name) && name != b"xmlns"
+        xml::is_simple_name(name) && !name.eq_ignore_ascii_case(b"xmlns")
     }
 }
 
@@ -135,7 +135,7 @@ impl XhtmlWriter {
                 continue;
             }
             self.out.push(" ");
-            self.out.push_range(source, start + name.start, start + name.end);
+            self.out.push_lowered(source, start + name.start, start + name.end);
             self.out.push("=\"");
             xml::push_source(&mut self.out, (source, from, to), Context::Attribute, Place::Value);
             self.out.push("\"");

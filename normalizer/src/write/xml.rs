@@ -83,6 +83,10 @@ pub fn push_source(
             [b'&', ..] if context != Context::Literal => {
                 push_unit(out, source, start..at, end, context, place)
             }
+            [b'\r', b'\n', ..] if place != Place::Value => {
+                out.push_range(source, start, at);
+                1
+            }
             [b'\r', ..] => push_unit(out, source, start..at, end, context, place),
             _ => escape(rest, place).map_or(0, |(escape, len)| {
                 out.push_range(source, start, at);

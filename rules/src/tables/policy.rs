@@ -177,6 +177,8 @@ pub struct About {
     /// `None` if the element's attributes make no difference.
     pub on: Option<Selector>,
     pub name: Str,
+    /// That name, packed.
+    pub word: u64,
     pub is_prefix: bool,
     /// The values that `attribute_bit` can have for them.
     pub bits: u64,

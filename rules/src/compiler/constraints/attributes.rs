@@ -6,7 +6,7 @@ use crate::compiler::kinds::{Kinds, Selection};
 use crate::compiler::pool::append;
 use crate::compiler::syntax::{Form, Item, NameList, Word};
 use crate::tables::{
-    About, Assignment, Comparison, Kept, Kind, Part, Str, UrlForm, UrlRule, attribute_bit, traits,
+    About, Assignment, Comparison, Kept, Kind, Part, Str, UrlForm, UrlRule, attribute_bit, pack, traits,
 };
 
 #[derive(Default)]
@@ -59,6 +59,7 @@ impl Builder<'_, '_> {
         let about = About {
             on,
             name: self.compiler.pool.string(name.trim_end_matches('*')),
+            word: pack(name.trim_end_matches('*').as_bytes()),
             is_prefix: name.ends_with('*'),
             bits,
         };
