@@ -56,7 +56,11 @@ impl Lent {
 
     #[inline]
     pub fn get(&mut self) -> &mut Engine {
-        self.0.get_or_insert_default()
+        #[cold]
+        fn new() -> Box<Engine> {
+            Box::default()
+        }
+        self.0.get_or_insert_with(new)
     }
 }
 
@@ -246,4 +250,5 @@ fn switch(tokenizer: &mut Tokenizer, machine: &mut Machine, input: &Input<'_>) {
     if skips_newline {
         tokenizer.skip_newline();
     }
+    tokenizer.skip_empty_text(input.text);
 }

@@ -24,6 +24,7 @@ impl Machine {
     ) -> ControlFlow<bool, &'t Program> {
         let (tables, column) = (pass.input.tables, Column::start_tag(tag.name.kind()));
         let mut first = self.after_prologue(pass, program, column, tag.start);
+        let then = |program: &Program| &tables.machine.programs[usize::from(program.then.0)];
         let start = loop {
             let Some(program) = tables.machine.path(first, self.status_word() | tag.status()) else {
                 break first.start;
@@ -33,10 +34,14 @@ impl Machine {
                     Op::Close { target: Target::AnyOf(set), .. }
                         if self.close_simply(pass, tables, set, tag.start) =>
                     {
-                        &tables.machine.programs[usize::from(program.then.0)]
+                        then(program)
                     }
                     _ => break program.start,
                 },
+                Quick::IfNotActive if self.formatting.find(&pass.input, tag.name).is_some() => {
+                    break program.start;
+                }
+                Quick::IfNotActive => then(program),
                 Quick::GoAgain | Quick::UnmarkAndGoAgain => {
                     if program.quick == Quick::UnmarkAndGoAgain {
                         self.clear_marker();

@@ -135,6 +135,15 @@ impl Tokenizer {
         self.raw.reset(element, end_tag);
     }
 
+    /// An element's raw text is often empty. Skipping that here leaves its end tag to the quick loop.
+    pub fn skip_empty_text(&mut self, text: &str) {
+        let is_raw =
+            matches!(self.mode, Mode::Rcdata | Mode::Rawtext | Mode::ScriptData) && self.run.is_fresh();
+        if is_raw && self.raw.is_end_tag(&text.as_bytes()[self.position..], false) == Some(true) {
+            (self.mode, self.pending, self.run) = (Mode::Data, Pending::Nothing, text::Run::default());
+        }
+    }
+
     /// Drops a newline if it comes next.
     pub fn skip_newline(&mut self) {
         if self.pending == Pending::Nothing || self.pending == Pending::Text && self.run.is_fresh() {

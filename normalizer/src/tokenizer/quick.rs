@@ -13,7 +13,7 @@ use normalizer_rules::tables::{Tables, attribute_bit};
 use super::decode::is_space;
 use super::names::{lower_word, name_word};
 use super::scan::{Scanner, Stop, WINDOW, Window};
-use super::tag::{NORMAL, lost_in_value, may_have_duplicates};
+use super::tag::{NORMAL, lost_in_value, may_repeat};
 use super::text::lost_in_text;
 use super::{Pending, Tokenizer};
 use crate::input::Input;
@@ -270,7 +270,7 @@ pub fn attributes(
         at = attribute(window, start, from, &mut attr)?;
         flags &= u16::from(attr.flags);
         list.push(attr);
-        if seen >> attr.bit & 1 != 0 && may_have_duplicates(&list[first..], window.rest(start)) {
+        if seen >> attr.bit & 1 != 0 && may_repeat(&list[first..], window.rest(start)) {
             return None;
         }
         seen |= 1 << attr.bit;

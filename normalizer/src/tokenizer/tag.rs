@@ -128,7 +128,8 @@ impl TagReader {
         self.progress.at = if closed.is_some() { cursor.at } else { text.len() } - start;
         let mut flags = closed?;
         if self.progress.may_repeat
-            && may_have_duplicates(&self.attributes, &text.as_bytes()[start..])
+            && (1..=self.attributes.len())
+                .any(|count| may_repeat(&self.attributes[..count], &text.as_bytes()[start..]))
             && self.drop_duplicates(&text[start..])
         {
             flags = flags & !flag::VERBATIM | flag::HAD_DUPLICATES;
@@ -146,17 +147,14 @@ impl TagReader {
     }
 }
 
-/// Among a few attributes, comparing pairs rules duplicates out sooner than a set would be built.
+/// Whether the last attribute may repeat an earlier one. Among a few, comparing is cheaper than a set.
 #[inline(never)]
-pub fn may_have_duplicates(all: &[Attr], tag: &[u8]) -> bool {
+pub fn may_repeat(all: &[Attr], tag: &[u8]) -> bool {
+    let Some((last, earlier)) = all.split_last() else { return false };
     let name = |attr: &Attr| &tag[attr.name_range()];
-    let repeats = |(index, attr): (usize, &Attr)| {
-        attr.has(Attr::NULL_IN_NAME)
-            || all[..index]
-                .iter()
-                .any(|other| other.bit == attr.bit && name(other).eq_ignore_ascii_case(name(attr)))
-    };
-    all.len() > 24 || all.iter().enumerate().any(repeats)
+    earlier.len() >= 24
+        || last.has(Attr::NULL_IN_NAME)
+        || earlier.iter().any(|other| other.bit == last.bit && name(other).eq_ignore_ascii_case(name(last)))
 }
 
 struct Cursor<'a> {

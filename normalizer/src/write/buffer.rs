@@ -193,7 +193,10 @@ impl Buffer {
             [0xC2, 0xA0, rest @ ..] => ("&nbsp;", rest),
             _ => ("", characters),
         };
-        escape.bytes().chain(rest.iter().copied()).for_each(|byte| self.bytes.push(byte));
+        if !escape.is_empty() {
+            self.push(escape);
+        }
+        rest.iter().for_each(|&byte| self.bytes.push(byte));
     }
 
     /// Moves what was written since `from` back to `to`. Both are positions between events, not yet consumed.

@@ -423,6 +423,9 @@ impl Stage for HtmlWriter {
             (self.run_end, self.run_flags) = (end, self.run_flags | flags);
             match entries {
                 [] => return,
+                [entry, ..] if entry.has(accepts) && !entry.name.is_any(notable) => {
+                    self.copy(input, entry.start, entry.start, 0);
+                }
                 [entry, ..] if self.is_bare_tag(entry) => entries = self.write_bare_tags(input, entries),
                 [entry, rest @ ..] => {
                     self.write_entry(input, tape, entry);

@@ -140,11 +140,11 @@ pub struct Program {
     pub quick: Quick,
     /// The state that `quick` leaves the machine in, if it is another.
     pub next: StateId,
-    /// Its first op; for [`Quick::CloseFirst`], the op that closes.
+    /// Its first op; if more follows `quick`, the op that it stands for.
     pub start: u32,
     /// Another path through the same ops, to try if the status does not fit this one.
     pub otherwise: ProgramId,
-    /// What follows [`Quick::CloseFirst`].
+    /// What follows [`Quick::CloseFirst`] or [`Quick::IfNotActive`].
     pub then: ProgramId,
 }
 
@@ -183,6 +183,8 @@ pub enum Quick {
     LeafForeign,
     /// A start tag closes an element, as `<li>` does the last item, and more follows.
     CloseFirst,
+    /// More follows, unless a formatting element of the start tag's name is active.
+    IfNotActive,
     GoAgain,
     UnmarkAndGoAgain,
 }

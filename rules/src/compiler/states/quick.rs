@@ -191,10 +191,15 @@ impl Search<'_, '_> {
                     path
                 }
                 Op::JumpIf { test, is, to } if untouched => {
+                    let after = |answer: bool| if answer == is { to as usize } else { at };
                     for answer in [false, true] {
                         if let Some(path) = self.answer(test, answer, path) {
-                            self.follow(if answer == is { to as usize } else { at }, path, found);
+                            self.follow(after(answer), path, found);
                         }
+                    }
+                    if test == Test::IsActive && is_start {
+                        let then = self.fold(after(false), Path::NEW);
+                        found.push(Program { then, ..path.program(Quick::IfNotActive, StateId::NONE, here) });
                     }
                     return Some(());
                 }
