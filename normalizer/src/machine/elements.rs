@@ -140,7 +140,7 @@ impl Machine {
         if flags != 0 && (name.is(Role::Void) || pass.input.entry(name.kind()).respelled) {
             end_tag = end_tag.rewritten();
         }
-        if marks == 0 {
+        if marks == 0 || marks == mark::GATHERS && self.gatherings.is_empty() {
             self.stack.frames.pop();
             return self.hold.send(pass, Class::End, &end_tag);
         }

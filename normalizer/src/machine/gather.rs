@@ -36,7 +36,7 @@ impl Machine {
     /// The current element, whose start tag this is, will take late attributes.
     #[inline]
     pub(super) fn gather(&mut self, tag: &Item<'_>) {
-        self.stack.top_mut().marks |= mark::GATHERS | mark::BUSY;
+        self.stack.top_mut().marks |= mark::GATHERS;
         if !tag.attributes.is_empty() {
             self.gatherings.push(Gathering {
                 element: (tag.name.kind(), tag.start),

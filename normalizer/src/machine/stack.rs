@@ -40,7 +40,7 @@ pub struct Frame {
 pub mod mark {
     pub const REMEMBERED: u8 = 1;
     pub const PINNED: u8 = 1 << 1;
-    /// It began a detour, has an aside, gathers attributes, or lies on a ghost or a gap.
+    /// It began a detour, has an aside, or lies on a ghost or a gap.
     pub const BUSY: u8 = 1 << 2;
     pub const DETOUR: u8 = 1 << 3;
     pub const INDEXED: u8 = 1 << 4;

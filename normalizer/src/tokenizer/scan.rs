@@ -11,8 +11,8 @@ use crate::item::flag;
 /// Offsets in a window are taken modulo this, which spares a test of their bounds.
 pub const WINDOW: usize = 8192;
 const BLOCK: usize = 64;
-/// How much of the input a window holds: a chunk of 4 KB, and what was left of the last. A block of NUL follows.
-const CAPACITY: usize = 5 * 1024;
+/// How much of the input a window holds. A block of NUL follows.
+const CAPACITY: usize = WINDOW - BLOCK;
 
 /// What a search stops at. Each also stops at NUL, and so at the end of the window.
 #[derive(Clone, Copy)]
