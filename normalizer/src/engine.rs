@@ -126,7 +126,7 @@ impl Engine {
         let (end, read) = (base + text.len(), base + tokenizer.position());
         self.furthest = self.furthest.max(end);
         if is_last {
-            machine.is_swallowing = tokenizer.is_swallowing();
+            machine.is_double_escaped = tokenizer.is_double_escaped();
             machine.token(pass, Class::Eof, Item::implied(Name::NONE, end));
         } else {
             machine.hold.pause(pass, read);

@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use crate::findings::Origin;
+use crate::findings::RuleLine;
 use crate::limits::Limits;
 
 /// Why a document could not be normalized.
@@ -28,7 +28,7 @@ pub enum Error {
     #[non_exhaustive]
     Loop {
         /// A rule in the loop.
-        rule: Origin,
+        rule: RuleLine,
         /// Where the token is, in bytes.
         offset: usize,
     },
@@ -89,11 +89,7 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        if let Self::Io(error) = self { Some(error) } else { None }
-    }
-}
+impl std::error::Error for Error {}
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {

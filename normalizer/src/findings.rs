@@ -12,21 +12,21 @@ use crate::write::Writer;
 
 /// A line of a rules file. It displays as `file:line`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Origin {
+pub struct RuleLine {
     /// The path as it was given, or a shipped file's name.
     pub file: String,
     /// From 1.
     pub line: u32,
 }
 
-impl Origin {
+impl RuleLine {
     pub(crate) fn new(tables: &Tables, id: OriginId) -> Self {
         let origin = tables.origins[id.0 as usize];
         Self { file: tables.str(origin.file).to_owned(), line: origin.line }
     }
 }
 
-impl fmt::Display for Origin {
+impl fmt::Display for RuleLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
     }
@@ -43,11 +43,11 @@ pub struct Finding {
     /// The sentence with its blanks, such as `{tag}`, unfilled: the same for all findings of a kind.
     pub template: String,
     /// The rule that made the repair.
-    pub rule: Origin,
+    pub rule: RuleLine,
 }
 
 impl Finding {
-    pub(crate) fn new(span: Range<usize>, template: &str, words: &[(&str, &str)], rule: Origin) -> Self {
+    pub(crate) fn new(span: Range<usize>, template: &str, words: &[(&str, &str)], rule: RuleLine) -> Self {
         let mut pieces = template.split('{');
         let mut message = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
@@ -63,13 +63,13 @@ impl Finding {
 /// What one token did. See [`Normalizer::trace`](crate::Normalizer::trace).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Step<'a> {
+pub struct TraceStep<'a> {
     /// The token's bytes in the text; empty for the end of input.
     pub span: Range<usize>,
     /// The state that it met.
     pub state: &'a str,
     /// The rules that handled it, in order, then the constraints that made a repair meanwhile.
-    pub rules: Vec<Origin>,
+    pub rules: Vec<RuleLine>,
     /// The output that left meanwhile. Output that is held back leaves with a later token.
     pub written: &'a str,
 }
@@ -77,10 +77,10 @@ pub struct Step<'a> {
 pub(crate) struct Tracer<'w, F> {
     pub writer: &'w mut dyn Writer,
     pub on_step: F,
-    pub repairs: Vec<Origin>,
+    pub repairs: Vec<RuleLine>,
 }
 
-impl<F: FnMut(Step<'_>)> Stage for Tracer<'_, F> {
+impl<F: FnMut(TraceStep<'_>)> Stage for Tracer<'_, F> {
     fn begin(&mut self, input: &Input<'_>, context: Option<Name>) {
         self.writer.begin(input, context);
     }
@@ -119,7 +119,7 @@ impl<F: FnMut(Step<'_>)> Stage for Tracer<'_, F> {
 
     fn step(&mut self, input: &Input<'_>, token: Item<'_>, state: StateId, rules: &[OriginId]) {
         self.writer.pause(input);
-        let mut rules: Vec<Origin> = rules.iter().map(|&rule| Origin::new(input.tables, rule)).collect();
+        let mut rules: Vec<RuleLine> = rules.iter().map(|&rule| RuleLine::new(input.tables, rule)).collect();
         for repair in self.repairs.drain(..) {
             if !rules.contains(&repair) {
                 rules.push(repair);
@@ -127,7 +127,7 @@ impl<F: FnMut(Step<'_>)> Stage for Tracer<'_, F> {
         }
         let state = input.tables.str(input.tables.machine.states[usize::from(state.0)].name);
         let written = String::from_utf8_lossy(self.writer.buffer().ready());
-        (self.on_step)(Step { span: token.start..token.end, state, rules, written: &written });
+        (self.on_step)(TraceStep { span: token.start..token.end, state, rules, written: &written });
         self.writer.buffer().consume();
     }
 }

@@ -33,17 +33,16 @@ mod input;
 mod item;
 mod limits;
 mod options;
-mod other_names;
 mod pass;
 pub mod presets;
 mod rules;
 mod stream;
 
 #[cfg(feature = "encoding")]
-pub use encoding::{Decoding, Encoding, Reason, UnknownEncoding, decode};
+pub use encoding::{Decoding, Encoding, EncodingSource, UnknownEncoding, decode};
 pub use error::{Error, Limit};
 pub use events::{Attribute, Element, Event, Instruction, Sink, Text};
-pub use findings::{Finding, Origin, Step};
+pub use findings::{Finding, RuleLine, TraceStep};
 pub use limits::Limits;
 /// Compiles a rules file to constant [`Rules`].
 ///

@@ -5,7 +5,7 @@ use std::io;
 use crate::engine::Lent;
 use crate::error::Error;
 use crate::events::{Event, Events, Sink};
-use crate::findings::{Finding, Step, Tracer};
+use crate::findings::{Finding, TraceStep, Tracer};
 use crate::limits::Limits;
 use crate::pass::Stage;
 use crate::rules::Rules;
@@ -228,7 +228,7 @@ impl<'r> Normalizer<'r> {
     ///
     /// # Errors
     /// As for [`Self::normalize`].
-    pub fn trace(&self, html: &str, on_step: impl FnMut(Step<'_>)) -> Result<(), Error> {
+    pub fn trace(&self, html: &str, on_step: impl FnMut(TraceStep<'_>)) -> Result<(), Error> {
         let mut writer = AnyWriter::new(self, Purpose::STREAM);
         self.run(html, &mut Tracer { writer: writer.as_dyn(), on_step, repairs: Vec::new() })
     }

@@ -4,7 +4,7 @@ use normalizer_rules::tables::{Kind, OriginId, StateId, Str, status};
 
 use crate::entry::Entry;
 use crate::error::{Error, Limit};
-use crate::findings::{Finding, Origin};
+use crate::findings::{Finding, RuleLine};
 use crate::hold::tape::Tape;
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name};
@@ -169,7 +169,7 @@ impl Pass<'_> {
         words: &[(&str, &str)],
     ) {
         if self.is_linting() && !template.is_empty() {
-            self.out.finding(Finding::new(span, template, words, Origin::new(self.input.tables, origin)));
+            self.out.finding(Finding::new(span, template, words, RuleLine::new(self.input.tables, origin)));
         }
     }
 

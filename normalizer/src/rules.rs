@@ -71,6 +71,7 @@ impl Rules {
 }
 
 #[cfg(feature = "compile")]
+#[doc(hidden)]
 impl From<Compiled> for Rules {
     fn from(compiled: Compiled) -> Self {
         Self { tables: compiled.tables }

@@ -72,7 +72,7 @@ impl Counter {
         }
         if !element.span().is_empty() {
             let tags = &mut self.stats.tags;
-            match (is_raw_in_paper, element.is(Role::Void)) {
+            match (is_raw_in_paper, element.is(Role::NoEndTag)) {
                 (true, _) => tags.raw += 1,
                 (_, true) => tags.void += 1,
                 _ => tags.normal += 1,

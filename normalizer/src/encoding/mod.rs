@@ -91,8 +91,8 @@ impl std::error::Error for UnknownEncoding {}
 pub struct Decoding {
     /// As what.
     pub encoding: Encoding,
-    /// Why.
-    pub reason: Reason,
+    /// What decided that.
+    pub source: EncodingSource,
     /// The offset of the first malformed sequence in the bytes. Each has become U+FFFD.
     pub first_error: Option<usize>,
 }
@@ -100,7 +100,7 @@ pub struct Decoding {
 /// What decided the encoding, in order of precedence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Reason {
+pub enum EncodingSource {
     /// The input begins with one.
     ByteOrderMark,
     /// The caller or the transport named it.
@@ -123,11 +123,11 @@ pub(crate) enum Label {
 /// A byte order mark decides, then `label`, then the document's declaration, then a guess.
 ///
 /// ```
-/// use normalizer::Reason;
+/// use normalizer::EncodingSource;
 ///
 /// let (text, decoding) = normalizer::decode(b"<meta charset=koi8-r>\xC4\xC1", None);
 /// assert_eq!(text, "<meta charset=koi8-r>да");
-/// assert_eq!((decoding.encoding.name(), decoding.reason), ("KOI8-R", Reason::Declaration));
+/// assert_eq!((decoding.encoding.name(), decoding.source), ("KOI8-R", EncodingSource::Declaration));
 /// ```
 pub fn decode(bytes: &[u8], label: Option<Encoding>) -> (Cow<'_, str>, Decoding) {
     Transcoder::whole(Sniffer::new(label, false).finish(bytes), bytes)

@@ -2,7 +2,7 @@
 
 use super::sample::Sample;
 use super::search::{Outcome, Search};
-use super::{Decoding, Encoding, Reason};
+use super::{Decoding, Encoding, EncodingSource};
 
 /// The length of the longest byte order mark.
 const MARK: usize = 3;
@@ -15,8 +15,8 @@ pub struct Choice {
 }
 
 impl Choice {
-    fn new(encoding: Encoding, reason: Reason) -> Self {
-        Self { decoding: Decoding { encoding, reason, first_error: None }, skip: 0 }
+    fn new(encoding: Encoding, source: EncodingSource) -> Self {
+        Self { decoding: Decoding { encoding, source, first_error: None }, skip: 0 }
     }
 }
 
@@ -42,7 +42,7 @@ impl Sniffer {
     }
 
     pub(super) fn finish(&mut self, bytes: &[u8]) -> Choice {
-        self.take(bytes, true).unwrap_or_else(|| Choice::new(self.sample.guess(), Reason::Guess))
+        self.take(bytes, true).unwrap_or_else(|| Choice::new(self.sample.guess(), EncodingSource::Guess))
     }
 
     fn take(&mut self, bytes: &[u8], is_last: bool) -> Option<Choice> {
@@ -50,14 +50,17 @@ impl Sniffer {
             let earlier = start.len();
             start.extend(bytes.iter().take(MARK - earlier));
             if let Some((encoding, skip)) = encoding_rs::Encoding::for_bom(&start) {
-                return Some(Choice { skip, ..Choice::new(Encoding(encoding), Reason::ByteOrderMark) });
+                return Some(Choice {
+                    skip,
+                    ..Choice::new(Encoding(encoding), EncodingSource::ByteOrderMark)
+                });
             }
             if !is_last && matches!(start[..], [] | [0xEF | 0xFE | 0xFF] | [0xEF, 0xBB]) {
                 self.start = Some(start);
                 return None;
             }
             if let Some(label) = self.label {
-                return Some(Choice::new(label, Reason::Label));
+                return Some(Choice::new(label, EncodingSource::Label));
             }
             // Two bytes cannot settle anything.
             self.examine(&start[..earlier], false);
@@ -72,7 +75,7 @@ impl Sniffer {
         }
         let hint = match self.outcome {
             Some(Outcome::Declared(encoding)) if !self.is_fragment || encoding == Encoding::UTF_8 => {
-                return Some(Choice::new(encoding, Reason::Declaration));
+                return Some(Choice::new(encoding, EncodingSource::Declaration));
             }
             Some(Outcome::Declared(encoding)) => Some(Some(encoding)),
             Some(Outcome::Undeclared(hint)) => Some(hint),
@@ -86,8 +89,8 @@ impl Sniffer {
             *hint == Encoding::UTF_8 || !sample.may_be_utf_8(is_last) || is_complete && sample.is_ascii()
         };
         match hint?.filter(holds) {
-            Some(encoding) => Some(Choice::new(encoding, Reason::Declaration)),
-            None => sample.is_full().then(|| Choice::new(sample.guess(), Reason::Guess)),
+            Some(encoding) => Some(Choice::new(encoding, EncodingSource::Declaration)),
+            None => sample.is_full().then(|| Choice::new(sample.guess(), EncodingSource::Guess)),
         }
     }
 }

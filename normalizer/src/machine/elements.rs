@@ -137,7 +137,7 @@ impl Machine {
     pub(super) fn close(&mut self, pass: &mut Pass<'_>, flags: u16, span: Range<usize>) {
         let Frame { name, marks, .. } = *self.stack.top();
         let mut end_tag = Item::new(name, flags, span.start, span.end);
-        if flags != 0 && (name.is(Role::Void) || pass.input.entry(name.kind()).respelled) {
+        if flags != 0 && (name.is(Role::NoEndTag) || pass.input.entry(name.kind()).respelled) {
             end_tag = end_tag.rewritten();
         }
         if marks == 0 || marks == mark::GATHERS && self.gatherings.is_empty() {

@@ -3,6 +3,7 @@
 //! It knows no element by name. Each token selects a cell of the tables. `quick` takes the common
 //! cases of the cell's program, and `interpret` runs any.
 
+mod actions;
 mod adoption;
 mod elements;
 mod formatting;
@@ -40,7 +41,7 @@ pub struct Machine {
     pub hold: Hold,
     pub switch: Option<Switch>,
     /// Set for the end of input.
-    pub is_swallowing: bool,
+    pub is_double_escaped: bool,
     state: StateId,
     /// That state's entry in the tables.
     rules: State,
@@ -131,7 +132,7 @@ impl Machine {
         self.gatherings.clear();
         self.hold.reset();
         self.skim.reset(pass);
-        (self.switch, self.is_swallowing, self.pointed, self.tentative) = (None, false, usize::MAX, None);
+        (self.switch, self.is_double_escaped, self.pointed, self.tentative) = (None, false, usize::MAX, None);
         (self.status, self.cut_off) = (pass.input.flags, None);
         self.stack.reset(root);
         self.enter(pass.input.tables, rules.initial);
@@ -173,7 +174,7 @@ impl Machine {
         Self::program(tables, &tables.machine.states[usize::from(self.state_for_token().0)], column)
     }
 
-    /// The whole of it, but for the token's bits.
+    /// The current element's bits and the flags: all of the status word but the token's bits.
     #[inline(always)]
     fn status_word(&self) -> u64 {
         self.stack.top().bits | self.status

@@ -17,8 +17,9 @@ const MAX_STEPS: usize = 16;
 
 #[derive(Default)]
 pub struct Prologue {
-    /// It holds for these rules with this status and depth limit, and for a token that has these programs in these states.
+    /// What it was recorded under: the rules' fingerprint, the status and the depth limit.
     key: (u64, u64, usize),
+    /// The states that it went through, and where the token's program in each starts.
     steps: Vec<(StateId, u32)>,
     frames: Vec<Frame>,
     entries: Vec<Entry>,

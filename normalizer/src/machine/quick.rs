@@ -20,18 +20,12 @@ pub struct Quickly<'q, 'i> {
     machine: &'q mut Machine,
     pass: &'q mut Pass<'i>,
     tables: &'i Tables,
-    /// The limit.
-    depth: usize,
+    max_depth: usize,
 }
 
 impl<'q, 'i> Quickly<'q, 'i> {
     pub fn new(machine: &'q mut Machine, pass: &'q mut Pass<'i>) -> Self {
-        Self { machine, tables: pass.input.tables, depth: pass.budget.limits.depth, pass }
-    }
-
-    #[inline(always)]
-    fn send(&mut self, class: Class, item: &Item<'_>, attributes: (u32, u32)) {
-        self.machine.hold.tape.entries.push(Entry::new(class, item, attributes));
+        Self { machine, tables: pass.input.tables, max_depth: pass.budget.limits.depth, pass }
     }
 }
 
@@ -65,7 +59,7 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
     fn start_tag(&mut self, tag: Item<'static>, first_attribute: usize) -> bool {
         let (machine, tables) = (&mut *self.machine, self.tables);
         let mut program = machine.program_for(tables, Column::start_tag(tag.name.kind()));
-        if !program.fits(machine.status_word() | tag.status()) || machine.stack.height() >= self.depth {
+        if !program.fits(machine.status_word() | tag.status()) || machine.stack.height() >= self.max_depth {
             cold_path();
             match machine.take_rare_start(self.pass, program, tag.by_value(), first_attribute) {
                 ControlFlow::Continue(common) => program = common,
@@ -140,7 +134,7 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
             cold_path();
             return self.machine.interpret_token(self.pass, Class::Comment, comment, program.start);
         }
-        self.send(Class::Comment, &comment, (0, 0));
+        self.machine.hold.tape.entries.push(Entry::new(Class::Comment, &comment, (0, 0)));
         true
     }
 
@@ -153,6 +147,6 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
             }
             text.flags |= flag::BLANK;
         }
-        self.send(Class::Text, &text, (0, 0));
+        self.machine.hold.tape.entries.push(Entry::new(Class::Text, &text, (0, 0)));
     }
 }

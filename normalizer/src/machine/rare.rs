@@ -1,5 +1,5 @@
-//! Start tags for which the most common operation does not do. Many still need no interpreter: those that
-//! close an element first, and those of SVG and MathML.
+//! Start tags that amount to more than one common operation. Many still need no interpreter: a document's
+//! first, those that close an element or change the state first, and those of SVG and MathML.
 
 use std::ops::ControlFlow;
 

@@ -240,6 +240,11 @@ impl<'r, S: Sink> EventStream<'r, S> {
     }
 
     /// The sink.
+    pub fn get_ref(&self) -> &S {
+        &self.sink
+    }
+
+    /// The sink, to take its results from.
     pub fn get_mut(&mut self) -> &mut S {
         &mut self.sink
     }

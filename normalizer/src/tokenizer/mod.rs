@@ -152,7 +152,7 @@ impl Tokenizer {
     }
 
     /// Whether the input ended in a script whose text would take an end tag for more text.
-    pub fn is_swallowing(&self) -> bool {
+    pub fn is_double_escaped(&self) -> bool {
         self.mode == Mode::ScriptData && self.raw.is_double_escaped()
     }
 

@@ -73,7 +73,7 @@ impl Tokenizer {
             }
             Scan::Ended(_, skipped) => {
                 (self.run, self.position, self.pending) = (Run::default(), end + skipped, Pending::Nothing);
-                // At the end of input the mode stays, for `is_swallowing`.
+                // At the end of input the mode stays, for `is_double_escaped`.
                 if self.position < bytes.len() || skipped > 0 {
                     self.mode = Mode::Data;
                 }

@@ -164,7 +164,7 @@ impl<W: MarkupWriter> Stage for Laid<W> {
             display = Display::Block;
         }
         self.place(input, display);
-        if is(Role::Void) || is_kept && display != Display::None {
+        if is(Role::NoEndTag) || is_kept && display != Display::None {
             self.decide(input, false);
         }
         self.open.push(Frame { display, is_root, is_head });
@@ -183,7 +183,7 @@ impl<W: MarkupWriter> Stage for Laid<W> {
             if display == Display::Block {
                 self.separate(input, self.broken > self.open.len());
                 self.edge = Edge::BlockEnd;
-            } else if !was_kept && !tag.name.is(Role::Void) {
+            } else if !was_kept && !tag.name.is(Role::NoEndTag) {
                 self.flow(input);
             }
             self.broken = self.broken.min(self.open.len());

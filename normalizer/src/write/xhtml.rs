@@ -227,7 +227,7 @@ impl Stage for XhtmlWriter {
         self.close_tag();
         let namespace = input.entry(tag.name.kind()).namespace;
         if self.open.is_empty() {
-            self.enter_root(tag.name.is(Role::Root) && !tag.name.is(Role::Void));
+            self.enter_root(tag.name.is(Role::Root) && !tag.name.is(Role::NoEndTag));
         }
         let is_inherited = self.open.last() == Some(&namespace);
         self.open.push(namespace);
@@ -255,7 +255,7 @@ impl Stage for XhtmlWriter {
             });
         }
         // An empty `<script/>` or `<p/>` would stay open for a reader that takes the file for HTML.
-        self.is_in_tag = namespace != Namespace::Html || tag.name.is(Role::Void);
+        self.is_in_tag = namespace != Namespace::Html || tag.name.is(Role::NoEndTag);
         if !self.is_in_tag {
             self.out.push(">");
         }

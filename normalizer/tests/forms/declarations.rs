@@ -1,7 +1,7 @@
 //! Output that came from bytes says that it is UTF-8, and reads back as that.
 
 use normalizer::presets::{CLASSIC, HTML5, SAFE, STRICT, WHATWG};
-use normalizer::{Encoding, Format, Layout, Normalizer, Reason, Rules};
+use normalizer::{Encoding, EncodingSource, Format, Layout, Normalizer, Rules};
 use normalizer_tests::check::{self, same};
 use normalizer_tests::{Case, random};
 
@@ -116,7 +116,10 @@ fn output_decodes_as_it_was_written() {
             let (text, decoding) = options.decode(output.as_bytes());
             same("the decoded output", &output, &text)?;
             if options.context_name().is_none() {
-                assert_eq!((decoding.encoding, decoding.reason), (Encoding::UTF_8, Reason::Declaration));
+                assert_eq!(
+                    (decoding.encoding, decoding.source),
+                    (Encoding::UTF_8, EncodingSource::Declaration)
+                );
             }
             streams_alike(&options, case.input.as_bytes(), &[1, 7])
         });

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::io::Write;
 
-use normalizer::Reason::{ByteOrderMark, Declaration, Guess, Label};
+use normalizer::EncodingSource::{ByteOrderMark, Declaration, Guess, Label};
 use normalizer::presets::{HTML5, SAFE};
-use normalizer::{Encoding, Event, Format, Limits, Reason, decode};
+use normalizer::{Encoding, EncodingSource, Event, Format, Limits, decode};
 use normalizer_tests::random;
 
 use crate::{streamed, streams_alike};
@@ -16,14 +16,14 @@ const RUSSIAN: &[u8] =
     b"\xCF\xF0\xE8\xE2\xE5\xF2, \xEA\xE0\xEA \xF2\xE2\xEE\xE8 \xE4\xE5\xEB\xE0 \xF1\xE5\xE3\xEE\xE4\xED\xFF?";
 
 #[track_caller]
-fn assert_read_as(bytes: &[u8], label: Option<&str>, name: &str, reason: Reason) {
+fn assert_read_as(bytes: &[u8], label: Option<&str>, name: &str, source: EncodingSource) {
     let mut options = HTML5.options().format(Format::Tree);
     if let Some(label) = label {
         options = options.encoding(label.parse().unwrap());
     }
     let (tree, decoding) = options.normalize_bytes(bytes).unwrap();
     let start = bytes[..bytes.len().min(80)].escape_ascii();
-    assert_eq!((decoding.encoding.name(), decoding.reason), (name, reason), "{start}");
+    assert_eq!((decoding.encoding.name(), decoding.source), (name, source), "{start}");
     for size in if bytes.len() < 10_000 { [1, 2, 7] } else { [1000, 4099, MIB] } {
         assert!(streamed(&options, bytes, size) == (tree.clone(), decoding), "{start} in chunks of {size}");
     }
@@ -55,7 +55,7 @@ fn the_standards_order_decides() {
         (b"<p>Le caf\xE9 est ferm\xE9", None, "windows-1252", Guess),
         (RUSSIAN, None, "windows-1251", Guess),
     ];
-    rows.iter().for_each(|&(bytes, label, name, reason)| assert_read_as(bytes, label, name, reason));
+    rows.iter().for_each(|&(bytes, label, name, source)| assert_read_as(bytes, label, name, source));
 }
 
 #[test]
@@ -196,7 +196,7 @@ fn an_event_stream_takes_bytes() {
         }
     });
     std::io::copy(&mut &RUSSIAN[..], &mut stream).unwrap();
-    assert_eq!(stream.finish_bytes().unwrap().reason, Guess);
+    assert_eq!(stream.finish_bytes().unwrap().source, Guess);
     drop(stream);
     assert_eq!(text, "Привет, как твои дела сегодня?");
 }

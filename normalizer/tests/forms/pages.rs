@@ -4,7 +4,7 @@ use std::fs;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use normalizer::presets::{HTML5, WHATWG};
-use normalizer::{Encoding, Format, Reason, decode};
+use normalizer::{Encoding, EncodingSource, Format, decode};
 use normalizer_tests::check::same;
 use normalizer_tests::shared;
 use serde_json::Value;
@@ -23,7 +23,7 @@ fn html5lib_encodings() {
             let bytes = Vec::from_iter(input.chars().map(|byte| byte as u8));
             let (_, decoding) = decode(&bytes, None);
             // Where nothing decides, the tests expect a browser's default, and we guess.
-            let found = if decoding.reason == Reason::Guess {
+            let found = if decoding.source == EncodingSource::Guess {
                 "windows-1252".parse().unwrap()
             } else {
                 decoding.encoding
@@ -80,8 +80,8 @@ fn pages_are_read_as_their_sources_say() {
         let (output, _) = HTML5.options().normalize_bytes(&bytes).unwrap();
         let (again, second) = HTML5.options().normalize_bytes(output.as_bytes()).unwrap();
         assert_eq!(
-            (second.encoding, second.reason, second.first_error),
-            (Encoding::UTF_8, Reason::Declaration, None)
+            (second.encoding, second.source, second.first_error),
+            (Encoding::UTF_8, EncodingSource::Declaration, None)
         );
         same(&name, &output, &again).unwrap();
         streams_alike(&HTML5.options(), &bytes, &[1, 7, 4096]).unwrap();

@@ -230,7 +230,7 @@ pub enum Test {
     IsCurrent,
     IsActive,
     IsPointed(Kind),
-    IsSwallowing,
+    IsDoubleEscaped,
     HasAttribute(TestId),
 }
 

@@ -90,7 +90,7 @@ pub enum Namespace {
 #[non_exhaustive]
 pub enum Role {
     /// `@no_end_tag`: HTML writes it without an end tag.
-    Void,
+    NoEndTag,
     /// `@raw_text`: its text is written without escapes.
     RawText,
     /// `@raw_text_if_scripting`: the same, while the scripting flag is on.
@@ -124,7 +124,7 @@ pub enum Role {
 impl Role {
     #[doc(hidden)]
     pub const CATEGORIES: [(Self, &'static str); 15] = [
-        (Self::Void, "no_end_tag"),
+        (Self::NoEndTag, "no_end_tag"),
         (Self::RawText, "raw_text"),
         (Self::RawTextIfScripting, "raw_text_if_scripting"),
         (Self::EatsNewline, "eats_newline"),

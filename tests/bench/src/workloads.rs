@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-use normalizer::{Decoding, Encoding, Event, Reason};
+use normalizer::{Decoding, Encoding, EncodingSource, Event};
 use normalizer_tests::shared;
 
 use crate::contenders::Contender;
@@ -70,8 +70,8 @@ pub fn named(name: &str) -> Result<Workload> {
         "soup" => read("modern")?.iter().map(|page| made_up(soup::from_page(&page.text))).collect(),
         "fragments" => fragments(&read("modern")?)?.into_iter().map(made_up).collect(),
         "tiny" => vec![made_up("<p>Hello <b>world</b>!".into())],
-        "encoded" => in_legacy_encodings(Reason::Declaration)?,
-        "guessed" => in_legacy_encodings(Reason::Guess)?,
+        "encoded" => in_legacy_encodings(EncodingSource::Declaration)?,
+        "guessed" => in_legacy_encodings(EncodingSource::Guess)?,
         _ => read(name)?,
     };
     Ok(Workload { documents, calls: if name == "tiny" { 10_000 } else { 1 } })
@@ -110,10 +110,10 @@ fn read(name: &str) -> Result<Vec<Document>> {
     files(name)?.iter().map(document).collect()
 }
 
-/// The corpus pages that are not UTF-8, and are known not to be for this reason.
-fn in_legacy_encodings(reason: Reason) -> Result<Vec<Document>> {
+/// The corpus pages that are not UTF-8, as this source tells.
+fn in_legacy_encodings(source: EncodingSource) -> Result<Vec<Document>> {
     let is_wanted = |Document { stored, .. }: &Document| {
-        stored.as_ref().is_some_and(|(_, found)| found.encoding != Encoding::UTF_8 && found.reason == reason)
+        stored.as_ref().is_some_and(|(_, found)| found.encoding != Encoding::UTF_8 && found.source == source)
     };
     Ok([read("multilingual")?, read("legacy")?].into_iter().flatten().filter(is_wanted).collect())
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use normalizer::{Decoding, Error, Limit, Limits, Normalizer, Reason, Rules, presets};
+use normalizer::{Decoding, EncodingSource, Error, Limit, Limits, Normalizer, Rules, presets};
 use normalizer_tools::input::Page;
 
 use crate::args::Pages;
@@ -53,7 +53,7 @@ pub fn failure(name: &str, error: &Error) -> Failure {
 /// The sign, if there is one, that the page's bytes were not what they were read as.
 pub fn misreading(page: &Page, decoding: &Decoding) -> Option<String> {
     let sign = match decoding.first_error {
-        _ if page.has_early_nul && decoding.reason == Reason::Guess => {
+        _ if page.has_early_nul && decoding.source == EncodingSource::Guess => {
             "it has NUL bytes, like binary data or UTF-16".into()
         }
         Some(offset) => format!("malformed {}, first at byte {offset}", decoding.encoding),

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use normalizer::{Decoding, Encoding, Event, Namespace, Reason, Role, presets};
+use normalizer::{Decoding, Encoding, EncodingSource, Event, Namespace, Role, presets};
 use normalizer_tools::input::Page;
 
 use crate::args::Format;
@@ -24,10 +24,12 @@ pub fn objection(page: &Page, format: Format) -> Option<String> {
 /// What the user should look at once the file is replaced. It must still be the old one.
 pub fn doubts(page: &Page, decoding: &Decoding, format: Format) -> Vec<String> {
     let (name, encoding) = (&page.name, decoding.encoding);
-    let reading = match decoding.reason {
+    let reading = match decoding.source {
         _ if encoding == Encoding::UTF_8 => None,
-        Reason::Guess => Some(format!("{name}: it declared no encoding; guessed {encoding} and wrote UTF-8")),
-        Reason::Declaration if page.path().is_some_and(begins_as_utf_8) => {
+        EncodingSource::Guess => {
+            Some(format!("{name}: it declared no encoding; guessed {encoding} and wrote UTF-8"))
+        }
+        EncodingSource::Declaration if page.path().is_some_and(begins_as_utf_8) => {
             Some(format!("{name}: read as {encoding}, which it declared, although it looks like UTF-8"))
         }
         _ => None,
@@ -59,7 +61,7 @@ fn self_closed(path: &Path) -> Option<String> {
     let mut stream = presets::WHATWG.options().scripting(false).event_stream(|event: Event<'_>| {
         if let Event::Start(element) = event
             && element.namespace() == Namespace::Html
-            && !element.is(Role::Void)
+            && !element.is(Role::NoEndTag)
             && element.source().is_some_and(|tag| tag.ends_with("/>"))
         {
             first.get_or_insert_with(|| element.name().to_owned());

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use normalizer::{Origin, Step, presets};
+use normalizer::{RuleLine, TraceStep, presets};
 use unicode_width::UnicodeWidthStr;
 
 use crate::args::Pages;
@@ -51,7 +51,7 @@ fn names_rules(argument: &Path) -> bool {
         || argument.to_str().and_then(presets::named).is_some() && !argument.exists()
 }
 
-fn row(step: &Step<'_>, html: &str, positions: &mut Positions<'_>) -> [String; 5] {
+fn row(step: &TraceStep<'_>, html: &str, positions: &mut Positions<'_>) -> [String; 5] {
     let (line, column) = positions.at(step.span.start);
     let token = html.get(step.span.clone()).unwrap_or_default();
     let (shown, rest) = token.split_at(token.floor_char_boundary(TOKEN));
@@ -71,8 +71,8 @@ fn row(step: &Step<'_>, html: &str, positions: &mut Positions<'_>) -> [String; 5
 }
 
 /// `whatwg.rules:81,156 my.rules:3`
-fn listed(rules: &[Origin]) -> String {
-    let of_one_file = |rules: &[Origin]| {
+fn listed(rules: &[RuleLine]) -> String {
+    let of_one_file = |rules: &[RuleLine]| {
         let lines: Vec<_> = rules.iter().map(|rule| rule.line.to_string()).collect();
         format!("{}:{}", rules[0].file, lines.join(","))
     };

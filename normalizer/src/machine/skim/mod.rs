@@ -20,8 +20,10 @@ use crate::tokenizer::names::name_word;
 use verdicts::{Spot, Verdict, Verdicts, allows};
 
 const MAX_LEVELS: usize = 32;
-/// A shorter stretch, in bytes, does not pay for itself. After one, skimming pauses for more and more start tags.
-const WORTHWHILE: usize = 3;
+/// A stretch with fewer start tags does not pay for itself. After one, skimming pauses for longer and longer.
+const WORTHWHILE_TAGS: usize = 3;
+/// Nor does skimming a shorter document.
+const WORTHWHILE_BYTES: usize = 2048;
 const MAX_PAUSE: usize = 127;
 
 /// An element that was opened while skimming.
@@ -84,15 +86,9 @@ pub struct Skim {
 
 impl Skim {
     pub fn reset(&mut self, pass: &Pass<'_>) {
-        // The first start tag implies the ones before it.
-        (self.wait, self.pause) = (
-            if pass.out.copies().is_some() && (pass.input.text.len() > 2048 || !pass.input.is_last) {
-                1
-            } else {
-                usize::MAX
-            },
-            0,
-        );
+        let is_long = pass.input.text.len() > WORTHWHILE_BYTES || !pass.input.is_last;
+        // The first start tag is read in full, for the ones that it implies.
+        (self.wait, self.pause) = (if is_long && pass.out.copies().is_some() { 1 } else { usize::MAX }, 0);
     }
 }
 
@@ -122,7 +118,7 @@ impl Machine {
         let tags = self.spot(pass).map_or(0, |spot| self.skim_from(spot, tokenizer, pass));
         let to = tokenizer.position();
         self.skim.pause =
-            if tags < WORTHWHILE { MAX_PAUSE.min(2 * self.skim.pause + 1) } else { self.skim.pause / 4 };
+            if tags < WORTHWHILE_TAGS { MAX_PAUSE.min(2 * self.skim.pause + 1) } else { self.skim.pause / 4 };
         // Whatever stopped it has to be read in full, and may be a start tag.
         let is_at_start_tag = matches!(pass.input.text.as_bytes()[to..], [b'<', next, ..] if next != b'/');
         self.skim.wait = self.skim.pause / 2 + usize::from(is_at_start_tag || to == from);

@@ -163,7 +163,7 @@ impl Verdicts {
         let mut verdict = self.on_spot(tables, inner);
         verdict.allows |= allows::BARE
             | bit_if(subject.traits & traits::EDITED == 0, allows::ATTRIBUTES)
-            | bit_if(name.is(Role::Void), allows::VOID)
+            | bit_if(name.is(Role::NoEndTag), allows::VOID)
             | bit_if(name.is(Role::BreaksLine), allows::BREAKS_LINE)
             | bit_if(is_remembered, allows::REMEMBERED)
             | bit_if(outer.status & rule.held_under != 0, allows::HELD);

@@ -68,7 +68,7 @@ impl Lowering<'_, '_> {
                 Test::IsPointed(self.compiler.element(&list.items[0])?)
             }
             ("blank", None, None) => Test::Status(status::BLANK.trailing_zeros() as u8),
-            ("double_escaped", None, None) => Test::IsSwallowing,
+            ("double_escaped", None, None) => Test::IsDoubleEscaped,
             (flag, None, None) if self.flags.contains_key(flag) => Test::Status(self.flags[flag]),
             (name, ..) => {
                 let known = GUARDS.iter().map(|(name, _)| *name).chain(self.flags.keys().map(String::as_str));

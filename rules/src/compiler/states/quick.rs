@@ -33,10 +33,10 @@ impl Token {
             return if column <= Column::Null as usize { Self::Text } else { Self::Other };
         };
         let entry = |kind: Kind| &names.entries[kind.index()];
-        let is_void = entry(kind).name.is(Role::Void);
+        let is_void = entry(kind).name.is(Role::NoEndTag);
         let twins = [entry(kind).svg, entry(kind).math].map(entry);
         match column == Column::start_tag(kind) {
-            _ if twins.iter().any(|twin| twin.respelled || twin.name.is(Role::Void)) => Self::Rewritten,
+            _ if twins.iter().any(|twin| twin.respelled || twin.name.is(Role::NoEndTag)) => Self::Rewritten,
             true => Self::Start { is_void },
             false if is_void => Self::Rewritten,
             false => Self::End(kind),

@@ -1,5 +1,7 @@
 //! What gives items their meaning: the rules, the part of the input that is at hand, and the names in it.
 
+mod other_names;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -9,9 +11,9 @@ use normalizer_rules::tables::{
 };
 
 use crate::item::{Attr, Item, Name, flag};
-pub use crate::other_names::OtherNames;
 use crate::tokenizer::decode::{Context, decode, lower_name};
 use crate::tokenizer::names::{lower_word, name_word};
+pub use other_names::OtherNames;
 
 pub struct Input<'a> {
     pub tables: &'a Tables,
