@@ -170,6 +170,35 @@ pub fn sequence(rng: &mut Rng, tags: &[&str]) -> String {
     input
 }
 
+/// A document of several of the tokenizer's windows. It is well nested and in normal form, as real pages
+/// mostly are, with a random sequence here and there.
+pub fn page(seed: u64) -> Case {
+    let mut rng = Rng::with_seed(seed);
+    let topics = [pick(&mut rng, TOPICS), "div|div|div|span|span class=k|a href=/x|b|p|ul|li|blockquote|br"];
+    let tags = Vec::from_iter(topics.iter().flat_map(|topic| topic.split('|')));
+    let (newline, rarity) = (pick(&mut rng, &["\n", "\r\n"]), pick(&mut rng, &[50, 500, 5_000]));
+    let (len, mut input, mut opened) = (rng.usize(2_500..20_000), String::new(), Vec::new());
+    while input.len() < len {
+        input += &match rng.u8(..10) {
+            _ if rng.u16(..rarity) == 0 => sequence(&mut rng, &tags),
+            0..3 => {
+                let tag = pick(&mut rng, &tags);
+                opened.extend(tag.split([' ', '/']).next().filter(|&name| name != "br"));
+                match tag.split_once('=') {
+                    Some((start, value)) => format!("<{start}=\"{value}\">"),
+                    None if rng.u8(..20) == 0 => format!("<{tag}{}>", pick(&mut rng, ATTRIBUTES)),
+                    None => format!("<{tag}>"),
+                }
+            }
+            3..7 if let Some(name) = opened.pop() => format!("</{name}>"),
+            7 => newline.into(),
+            _ if rng.u8(..20) == 0 => pick(&mut rng, TEXTS).into(),
+            _ => pick(&mut rng, &["word", "some words ", "a &amp; b", "<!--c-->"]).into(),
+        };
+    }
+    Case::new(format!("page {seed}"), input)
+}
+
 /// One of the items.
 pub fn pick<T: Copy>(rng: &mut Rng, items: &[T]) -> T {
     items[rng.usize(..items.len())]

@@ -12,6 +12,7 @@ mod random_policies;
 mod recipes;
 mod repairs;
 mod rules_files;
+mod shortcuts;
 mod stability;
 mod streaming;
 mod validator;

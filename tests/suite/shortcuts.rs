@@ -1,0 +1,58 @@
+//! The fast paths do what the rules say.
+//!
+//! A trace runs every op of every program and passes events on one by one. Under a low token limit it also
+//! reads without the quick loop. That is the reference for an ordinary run.
+
+use normalizer::{Limits, Rules, presets};
+use normalizer_tests::check::{self, Verdict, same};
+use normalizer_tests::{Case, PRESETS, policies, random};
+
+/// Edits to the programs and categories that the fast paths come from.
+const EDITS: [&str; 6] = [
+    "@formatting += span div",
+    "@formatting -= a b",
+    "@special -= div blockquote",
+    "state in_body {\n<span> => close p; open\n</b> => ignore\n}",
+    "state in_body {\n<div> => write \"[\"; open\ncomment => ignore\n}",
+    "state before_html {\n<b> => ignore\n}",
+];
+
+fn agrees_with_the_trace(rules: &Rules, case: &Case) -> Verdict {
+    let (normalizer, mut limits, mut traced) = (case.normalizer(rules), Limits::default(), String::new());
+    limits.token = 8_000;
+    // A comment that is never closed can pass that limit.
+    if normalizer.clone().limits(limits).trace(&case.input, |step| traced += step.written).is_err() {
+        traced.clear();
+        normalizer.trace(&case.input, |step| traced += step.written)?;
+    }
+    // Like a trace, a stream does not go back to add late attributes.
+    let mut stream = normalizer.stream(Vec::new());
+    stream.feed(&case.input)?;
+    stream.finish()?;
+    same("the output", &traced, &String::from_utf8(stream.into_inner())?)?;
+    let has_late_attributes = ["<body", "<html"].iter().any(|tag| case.input.to_lowercase().contains(tag));
+    if has_late_attributes { Ok(()) } else { same("one call", &traced, &normalizer.normalize(&case.input)?) }
+}
+
+/// Each thread goes through all the rules in turn, so that what it remembers of the others would show.
+fn under_many_rules(cases: &[Case]) {
+    let edited = EDITS.map(|edit| Rules::from_source("edited.rules", &format!("extends html5\n{edit}")));
+    let mut all = Vec::from_iter(PRESETS.map(|name| (name, presets::named(name).unwrap())));
+    all.extend(policies::recipes().iter().map(|recipe| (&*recipe.name, recipe.rules)));
+    all.extend(EDITS.into_iter().zip(edited.iter().map(|rules| rules.as_ref().unwrap())));
+    check::all(cases, |case| {
+        all.iter().try_for_each(|(name, rules)| {
+            agrees_with_the_trace(rules, case).map_err(|fault| format!("{name}: {}", fault.0).into())
+        })
+    });
+}
+
+#[test]
+fn random_tags_give_what_a_trace_gives() {
+    under_many_rules(&random::cases(1_000));
+}
+
+#[test]
+fn well_nested_pages_give_what_a_trace_gives() {
+    under_many_rules(&Vec::from_iter(random::seeds(4_000).step_by(50).map(random::page)));
+}
