@@ -174,7 +174,8 @@ pub fn sequence(rng: &mut Rng, tags: &[&str]) -> String {
 /// mostly are, with a random sequence here and there.
 pub fn page(seed: u64) -> Case {
     let mut rng = Rng::with_seed(seed);
-    let topics = [pick(&mut rng, TOPICS), "div|div|div|span|span class=k|a href=/x|b|p|ul|li|blockquote|br"];
+    let topics =
+        [pick(&mut rng, TOPICS), "div|div|div|span|span class=k|a href=/x|b|p|ul|li|blockquote|br|x-é"];
     let tags = Vec::from_iter(topics.iter().flat_map(|topic| topic.split('|')));
     let (newline, rarity) = (pick(&mut rng, &["\n", "\r\n"]), pick(&mut rng, &[50, 500, 5_000]));
     let (len, mut input, mut opened) = (rng.usize(2_500..20_000), String::new(), Vec::new());

@@ -56,3 +56,20 @@ fn random_tags_give_what_a_trace_gives() {
 fn well_nested_pages_give_what_a_trace_gives() {
     under_many_rules(&Vec::from_iter(random::seeds(4_000).step_by(50).map(random::page)));
 }
+
+/// The tokenizer's first window ends at each byte of these in turn, while skimming and while not.
+#[test]
+fn the_end_of_a_window_may_cut_any_token() {
+    let tokens = "<x-é>é</x-é><i-ñámé-€€€€€€€ é=\"é\" b=€ c='😀'>\u{a0}\r\n&notin;&#233;<!--é--></i-ñámé-€€€€€€€>\
+        <BR CLASS=a/><a href=\"?a&amp;b\">a < b</a ><style>é</style><svg viewBox=\"é\"><g/></svg>";
+    for (before, rules) in
+        ["<div><p>", "<table><td>"].into_iter().flat_map(|tags| PRESETS.map(|name| (tags, name)))
+    {
+        let rules = presets::named(rules).unwrap();
+        let page = |len| format!("{before}<b>{}</b>{tokens}{tokens}", "z".repeat(len));
+        let short = rules.normalize(&page(1)).unwrap();
+        let rows =
+            (7_900..8_200).map(|len| (Case::new(before, page(len)), short.replace('z', &"z".repeat(len))));
+        check::table(&Vec::from_iter(rows), |case| Ok(rules.normalize(&case.input)?));
+    }
+}

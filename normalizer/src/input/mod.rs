@@ -51,16 +51,18 @@ impl<'a> Input<'a> {
             | if self.flags & status::SCRIPTING != 0 { Role::RawTextIfScripting.bit() } else { 0 }
     }
 
-    /// The HTML element whose name is at these offsets, and has no NUL.
+    /// The HTML element whose name is at these offsets, and has no NUL. They may end inside a character, since
+    /// the quick loops ask before they know that the window has not cut the tag.
     #[inline(never)]
     pub fn name_at(&mut self, span: Range<usize>) -> Name {
         let (text, start, len) = (self.text, span.start - self.base, span.end - span.start);
+        let name = || &text[start..text.floor_char_boundary(start + len)];
         let (Some(&block), 1..=16) = (text.as_bytes()[start..].first_chunk(), len) else {
-            return self.name(&text[start..start + len]);
+            return self.name(name());
         };
         let source = u128::from_le_bytes(block) << (128 - 8 * len);
         if self.names.recent(source).0 != source {
-            *self.names.recent(source) = (source, self.name(&text[start..start + len]));
+            *self.names.recent(source) = (source, self.name(name()));
         }
         self.names.recent(source).1
     }
