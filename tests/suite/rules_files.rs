@@ -155,3 +155,21 @@ fn the_events_of_every_preset_are_balanced() {
         });
     }
 }
+
+#[test]
+fn odd_states_cannot_unbalance_the_events() {
+    let table = [
+        // The block has been fostered out of the formatting element that ends.
+        ("@formatting += table\nstate in_table { </table> => adopt }", "<table><div></table>"),
+        (
+            "@formatting += *\nstate in_body { text => within in_table }",
+            "<select><select><table>y<noscript></table>",
+        ),
+        // The parent of what is discarded has left the stack.
+        ("state in_body { </html> => remove this; discard }", "</html>"),
+    ];
+    for (lines, input) in table {
+        let rules = Rules::from_source("odd.rules", &format!("extends whatwg\n{lines}")).unwrap();
+        check::all(&[Case::new(lines, input)], |case| events::tree(&rules, case).map(drop));
+    }
+}

@@ -86,12 +86,13 @@ impl Machine {
             }
             token.adopted = true;
             let above = std::iter::successors(Some(formatting), |&at| Some(self.stack.above(at)));
-            let block =
-                above.skip(1).map_while(|at| Some((at, self.stack.frames.get(at)?))).find(|(_, frame)| {
-                    frame.is_open()
-                        && frame.has(mark::PINNED)
-                        && tables.contains(tables.machine.adoption_blocks, frame.name.kind())
-                });
+            let frames = above.skip(1).map_while(|at| Some((at, self.stack.frames.get(at)?)));
+            // Rules can make a table a formatting element. What was fostered out of it is not inside it.
+            let block = frames.take_while(|(_, frame)| !frame.has(mark::DETOUR)).find(|(_, frame)| {
+                frame.is_open()
+                    && frame.has(mark::PINNED)
+                    && tables.contains(tables.machine.adoption_blocks, frame.name.kind())
+            });
             let Some((block, frame)) = block else {
                 self.formatting.remove(entry, &mut self.stack);
                 while self.stack.height() >= formatting {

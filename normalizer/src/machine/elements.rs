@@ -244,9 +244,9 @@ impl Machine {
     /// Removes the tentative element and its content, as if the input had not had them.
     pub(super) fn discard(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
         let Some(Tentative { pin, at, height, .. }) = self.tentative else { return };
-        // Once it has ended or moved, what is held no longer balances by itself.
-        let is_in_place =
-            self.stack.frames.get(height + 1).is_some_and(|frame| frame.is_open() && frame.at == at);
+        // Once it has ended or moved, or its parent is to end with it, what is held no longer balances by itself.
+        let is_in_place = matches!(self.stack.frames.get(height..height + 2),
+            Some([parent, frame]) if parent.is_open() && frame.is_open() && frame.at == at);
         if !is_in_place || !Hold::reaches(pass, at, token.item.end) {
             return;
         }

@@ -119,7 +119,9 @@ fn output_after_text(rule: &Rule) -> Option<Problem> {
                 *put |= other;
                 found
             }
-            Step::Do(Op::Put | Op::PutCollapsed | Op::PutIn(_), _) => std::mem::replace(put, true),
+            Step::Do(Op::Put | Op::PutCollapsed | Op::PutIn(_), _) | Step::Using(_) => {
+                std::mem::replace(put, true)
+            }
             Step::Do(
                 Op::Done | Op::Raise(_) | Op::Lower(_) | Op::Report(_) | Op::Goto(_) | Op::Enter(_),
                 _,
@@ -130,8 +132,8 @@ fn output_after_text(rule: &Rule) -> Option<Problem> {
     let takes_text =
         [Column::Text, Column::Space, Column::Null].iter().any(|&column| rule.tokens.has(column as usize));
     (takes_text && follows_put(&rule.body, &mut false)).then(|| {
-        Problem::new(rule.span, "this rule goes on after it has put text")
-            .help("text may arrive in pieces, so only `set`, `unset`, `report`, `goto` and `enter` can follow `put`")
+        Problem::new(rule.span, "this rule goes on after it may have put text")
+            .help("text may arrive in pieces, so only `set`, `unset`, `report`, `goto` and `enter` can follow `put` or `using`")
     })
 }
 
