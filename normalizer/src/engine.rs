@@ -29,6 +29,9 @@ pub struct Engine {
     base: usize,
     /// The length of the longest document so far.
     furthest: usize,
+    /// Empty buffers that the last stream has left.
+    pub spare_input: String,
+    pub spare_output: Vec<u8>,
 }
 
 /// The part of the input that is at hand.
@@ -68,7 +71,9 @@ impl Drop for Lent {
     #[inline]
     fn drop(&mut self) {
         // A large document may have left large buffers.
-        if let Some(mut engine) = self.0.take().filter(|engine| engine.furthest <= 16 * STEP) {
+        let is_small =
+            |engine: &mut Box<Engine>| engine.furthest.max(engine.spare_output.capacity()) <= 16 * STEP;
+        if let Some(mut engine) = self.0.take_if(is_small) {
             engine.restart();
             let _ = SPARE.try_with(|spare| spare.set(Some(engine)));
         }

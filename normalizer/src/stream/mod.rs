@@ -30,10 +30,11 @@ struct Feeder<'r> {
 
 impl<'r> Feeder<'r> {
     fn new(options: Normalizer<'r>) -> Self {
+        let mut engine = Lent::new();
         Self {
             options,
-            engine: Lent::new(),
-            text: String::new(),
+            text: std::mem::take(&mut engine.get().spare_input),
+            engine,
             base: 0,
             #[cfg(feature = "encoding")]
             decoder: None,
@@ -65,6 +66,13 @@ impl<'r> Feeder<'r> {
         self.base = 0;
         #[cfg(feature = "encoding")]
         self.decoder.take();
+    }
+}
+
+impl Drop for Feeder<'_> {
+    fn drop(&mut self) {
+        self.text.clear();
+        self.engine.get().spare_input = std::mem::take(&mut self.text);
     }
 }
 
@@ -168,6 +176,7 @@ impl<'r, W: io::Write> Stream<'r, W> {
 
 impl<'r, W: io::Write> Intake<'r> for Stream<'r, W> {
     fn take(&mut self, step: &str, is_last: bool) -> Result<(), Error> {
+        self.writer.as_dyn().buffer().reuse(&mut self.feeder.engine.get().spare_output);
         let taken = self.feeder.take(step, is_last, self.writer.as_dyn());
         let buffer = self.writer.as_dyn().buffer();
         let (first, rest) = buffer.ready_without_mark();
@@ -178,6 +187,7 @@ impl<'r, W: io::Write> Intake<'r> for Stream<'r, W> {
         buffer.consume();
         if is_last || result.is_err() {
             self.feeder.restart();
+            self.feeder.engine.get().spare_output = buffer.take_room();
             self.writer = AnyWriter::new(&self.feeder.options, Purpose::STREAM);
         }
         result

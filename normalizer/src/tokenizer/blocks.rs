@@ -7,24 +7,25 @@ use super::scan::text_stops;
 
 /// The next `</` or `<!`, or a `<` that is the last byte. Scripts are long and have few of them.
 pub fn find_script_markup(level: Level, bytes: &[u8], from: usize) -> Option<usize> {
-    let from = from + dispatch!(level, simd => skip_script(simd, &bytes[from..]));
-    let is_markup = |at: &usize| bytes[*at] == b'<' && matches!(bytes.get(at + 1), None | Some(b'/' | b'!'));
-    (from..bytes.len()).find(is_markup)
+    dispatch!(level, simd => {
+        let mut at = from;
+        while let Some(block) = bytes[at..].first_chunk() {
+            if let Some(found) = script_markup(simd, block) {
+                return Some(at + found);
+            }
+            at += 64;
+        }
+        let mut padded = [b'/'; 65];
+        padded[..bytes.len() - at].copy_from_slice(&bytes[at..]);
+        script_markup(simd, &padded).map(|found| at + found)
+    })
 }
 
-/// How many bytes surely hold no `</` or `<!`.
 #[inline(always)]
-fn skip_script<S: Simd>(simd: S, bytes: &[u8]) -> usize {
-    let mut at = 0;
-    while let Some(block) = bytes[at..].first_chunk::<65>() {
-        let (this, next) = (u8x64::from_slice(simd, &block[..64]), u8x64::from_slice(simd, &block[1..]));
-        let found = (this.simd_eq(b'<') & (next.simd_eq(b'/') | next.simd_eq(b'!'))).to_bitmask();
-        if found != 0 {
-            return at + found.trailing_zeros() as usize;
-        }
-        at += 64;
-    }
-    at
+fn script_markup<S: Simd>(simd: S, block: &[u8; 65]) -> Option<usize> {
+    let (this, next) = (u8x64::from_slice(simd, &block[..64]), u8x64::from_slice(simd, &block[1..]));
+    let found = (this.simd_eq(b'<') & (next.simd_eq(b'/') | next.simd_eq(b'!'))).to_bitmask();
+    (found != 0).then(|| found.trailing_zeros() as usize)
 }
 
 #[inline(always)]

@@ -104,9 +104,11 @@ impl Tokenizer {
         let bytes = input.text.as_bytes();
         let mut at = self.position + self.run.scanned;
         loop {
-            at = self.scanner.find(Stop::Text, bytes, at);
-            let rest = &bytes[at..];
             let known = std::mem::take(&mut self.run.reference);
+            if known == 0 {
+                at = self.scanner.find(Stop::Text, bytes, at);
+            }
+            let rest = &bytes[at..];
             self.run.lost |= match rest {
                 [] => return self.end_of_hand(input),
                 [b'<', ..] => {

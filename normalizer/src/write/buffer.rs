@@ -40,6 +40,19 @@ impl Buffer {
         Self { bytes: Vec::with_capacity(capacity), ..Self::default() }
     }
 
+    /// Takes over the room of an earlier buffer, unless it has some already.
+    #[inline]
+    pub fn reuse(&mut self, room: &mut Vec<u8>) {
+        if self.bytes.capacity() == 0 {
+            self.bytes = std::mem::take(room);
+        }
+    }
+
+    pub fn take_room(&mut self) -> Vec<u8> {
+        self.bytes.clear();
+        std::mem::take(&mut self.bytes)
+    }
+
     /// How much has been written in all.
     #[inline]
     pub fn position(&self) -> usize {
