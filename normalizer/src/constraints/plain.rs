@@ -64,6 +64,17 @@ impl Constraints {
         }
     }
 
+    /// Ends the current element, if that needs no more than to pop its frame. Returns whether so.
+    #[inline(always)]
+    pub fn pop_plain(&mut self) -> bool {
+        let pops = self.is_active && !self.top().is_busy && self.top().depth == self.depth;
+        if pops {
+            self.frames.pop();
+            self.depth -= LEVEL;
+        }
+        pops || !self.is_active
+    }
+
     fn take_with_care(&mut self, pass: &mut Pass<'_>, tape: &Tape, entry: &Entry) {
         match entry.class {
             Class::Start => self.start(pass, tape.item(entry)),
@@ -95,11 +106,7 @@ impl Constraints {
             let (parent, subject) = (self.levels.top(), &subjects[entry.name.kind().index()]);
             let inner = parent.child(subject, tape.entries.len() - at);
             match entry.class {
-                Class::End if !self.top().is_busy && self.top().depth == self.depth => {
-                    self.frames.pop();
-                    self.depth -= LEVEL;
-                    self.levels.reset(self.top().inside, self.top().as_parent);
-                }
+                Class::End if self.pop_plain() => self.levels.reset(self.top().inside, self.top().as_parent),
                 Class::Vacant => {}
                 Class::Comment if parent.passes(&subjects[Kind::COMMENT.index()]) => {}
                 Class::Start | Class::Void if entry.has(flag::OWNED) => break,

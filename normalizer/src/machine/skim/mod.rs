@@ -8,9 +8,10 @@
 mod read;
 mod verdicts;
 
-use normalizer_rules::tables::status;
+use normalizer_rules::tables::{Column, Quick, Role, status};
 
 use super::Machine;
+use super::stack::Frame;
 use crate::input::Input;
 use crate::item::{Attr, SavedTag};
 use crate::pass::Pass;
@@ -138,22 +139,54 @@ impl Machine {
         Some(Spot { status: bits | self.status, inside, as_parent, state: self.state, active, notable })
     }
 
+    /// Passes the end tag of an element that has frames, if that comes next and only pops them.
+    fn skim_end_tag(
+        &mut self,
+        spot: Spot,
+        reach: &mut Reach,
+        tokenizer: &mut Tokenizer,
+        input: &Input<'_>,
+    ) -> bool {
+        let (Frame { name, marks, .. }, at) = (*self.stack.top(), tokenizer.position());
+        let Some(rest) = input.text[at..].strip_prefix("</") else { return false };
+        let spelling = input.spelling(name);
+        let pops = rest.strip_prefix(spelling).is_some_and(|rest| rest.starts_with('>'))
+            && marks == 0
+            && self.stack.height() > 0
+            && !name.is_any(spot.notable)
+            && spot.quick(input.tables, Column::end_tag(name.kind())) == Some(Quick::JustClose)
+            && self.hold.constraints.pop_plain();
+        if pops {
+            self.stack.frames.pop();
+            tokenizer.go_to(at + spelling.len() + "</>".len());
+            reach.seen = if name.is(Role::BreaksLine) { Seen::LINE_BREAK } else { reach.seen };
+        }
+        pops
+    }
+
     fn skim_from(&mut self, spot: Spot, tokenizer: &mut Tokenizer, pass: &mut Pass<'_>) -> usize {
         let Input { tables, text, base, .. } = pass.input;
         let mut memory = self.skim.memory.take().unwrap_or_else(Memory::new);
-        memory.levels[0].verdict = memory.verdicts.begin(tables, spot);
         memory.reach =
             Reach { copied: base + tokenizer.position(), flags: 0, tags: 0, depth: 0, seen: Seen::NOTHING };
-        while tokenizer.in_window(
-            text,
-            #[inline(always)]
-            |window, origin, at| (memory.read(window, base + origin, at, pass), false),
-        ) {}
+        let mut next = Some(spot);
+        while let Some(spot) = next {
+            memory.levels[0].verdict = memory.verdicts.begin(tables, spot);
+            while tokenizer.in_window(
+                text,
+                #[inline(always)]
+                |window, origin, at| (memory.read(window, base + origin, at, pass), false),
+            ) {}
+            if memory.reach.depth > 0 || !self.skim_end_tag(spot, &mut memory.reach, tokenizer, &pass.input) {
+                break;
+            }
+            next = self.spot(pass);
+        }
 
         let (mut reach, mut end) = (memory.reach, base + tokenizer.position());
         if let Some(held) = memory.first_held(reach.depth) {
             (end, reach.depth, reach.seen) = (memory.levels[held].start, held - 1, memory.levels[held].seen);
-            tokenizer.go_back(end - base);
+            tokenizer.go_to(end - base);
         }
         pass.out.copy(&pass.input, reach.copied, end, reach.flags);
         match reach.seen {

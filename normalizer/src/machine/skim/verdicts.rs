@@ -173,7 +173,7 @@ impl Verdicts {
 
 impl Spot {
     /// The one operation that a token amounts to, with or without a slash, if that leaves the state as it is.
-    fn quick(&self, tables: &Tables, column: usize) -> Option<Quick> {
+    pub fn quick(&self, tables: &Tables, column: usize) -> Option<Quick> {
         let program = Machine::program(tables, &tables.machine.states[usize::from(self.state.0)], column);
         let fits = program.fits(self.status) && program.fits(self.status | status::SELF_CLOSING);
         (fits && program.next == StateId::NONE).then_some(program.quick)

@@ -84,8 +84,8 @@ impl Tokenizer {
         by_choice || may_be_cut
     }
 
-    /// Makes it read again from the start of a token that such a loop has read.
-    pub fn go_back(&mut self, position: usize) {
+    /// Between such loops: makes it go on at the start of another token.
+    pub fn go_to(&mut self, position: usize) {
         self.position = position;
     }
 }
