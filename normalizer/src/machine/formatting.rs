@@ -63,9 +63,9 @@ impl Formatting {
         self.segment = Segment::default();
     }
 
-    /// How many entries there are since the last marker, vacancies included.
-    pub fn since_marker(&self) -> usize {
-        self.entries.len() - self.segment.start
+    /// The entries since the last marker, vacancies included.
+    pub fn since_marker(&self) -> &[Entry] {
+        &self.entries[self.segment.start..]
     }
 
     /// The bits `ACTIVE` and `REOPEN`.

@@ -18,7 +18,7 @@ use crate::pass::Pass;
 use crate::tokenizer::Tokenizer;
 use crate::tokenizer::decode::is_space;
 use crate::tokenizer::names::name_word;
-use verdicts::{Spot, Verdict, Verdicts, allows};
+use verdicts::{Spot, Verdict, Verdicts, allows, kind_bit};
 
 const MAX_LEVELS: usize = 32;
 /// A stretch with fewer start tags does not pay for itself. After one, skimming pauses for longer and longer.
@@ -135,8 +135,10 @@ impl Machine {
             return None;
         }
         let ((inside, as_parent), notable) = (self.hold.constraints.plain_parent()?, pass.out.copies()?);
-        let active = self.formatting.since_marker().min(MAX_LEVELS) as u8;
-        Some(Spot { status: bits | self.status, inside, as_parent, state: self.state, active, notable })
+        let entries = Some(self.formatting.since_marker()).filter(|entries| entries.len() < MAX_LEVELS)?;
+        let (active, state) = (entries.len() as u8, self.state);
+        let active_kinds = entries.iter().fold(0, |kinds, entry| kinds | kind_bit(entry.name.kind()));
+        Some(Spot { status: bits | self.status, inside, as_parent, state, active, active_kinds, notable })
     }
 
     /// Passes the end tag of an element that has frames, if that comes next and only pops them.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use normalizer_rules::tables::{Column, Kind, Quick, Role, StateId, Tables, status, traits};
+use normalizer_rules::tables::{Column, Kind, Program, Quick, Role, StateId, Tables, status, traits};
 
 use crate::item::Name;
 use crate::machine::Machine;
@@ -21,8 +21,9 @@ pub struct Spot {
     pub inside: u64,
     pub as_parent: u64,
     pub state: StateId,
-    /// How many formatting elements are active.
+    /// How many formatting elements are active, and the [`kind_bit`] of each.
     pub active: u8,
+    pub active_kinds: u64,
     /// The roles that the writer has to see.
     pub notable: u16,
 }
@@ -133,7 +134,7 @@ impl Verdicts {
     fn judge(&mut self, tables: &Tables, outer: Spot, name: Name) -> Option<Verdict> {
         let (rule, subject) =
             (&tables.machine.frames[name.kind().index()], &tables.policy.subjects[name.kind().index()]);
-        let opening = outer.quick(tables, Column::start_tag(name.kind()))?;
+        let opening = outer.opening(tables, name.kind())?;
         let is_remembered = opening == Quick::OpenAndRemember;
         let formatting = if is_remembered { status::ACTIVE | status::IN_FORMATTING } else { 0 };
         let inner = Spot {
@@ -141,6 +142,7 @@ impl Verdicts {
             inside: subject.inside(outer.inside),
             as_parent: subject.as_parent,
             active: outer.active + u8::from(is_remembered),
+            active_kinds: outer.active_kinds | if is_remembered { kind_bit(name.kind()) } else { 0 },
             ..outer
         };
         let closing = inner.quick(tables, Column::end_tag(name.kind()));
@@ -166,18 +168,40 @@ impl Verdicts {
             | bit_if(name.is(Role::NoEndTag), allows::VOID)
             | bit_if(name.is(Role::BreaksLine), allows::BREAKS_LINE)
             | bit_if(is_remembered, allows::REMEMBERED)
-            | bit_if(outer.status & rule.held_under != 0, allows::HELD);
+            | bit_if(opening != Quick::JustLeaf && outer.status & rule.held_under != 0, allows::HELD);
         Some(verdict)
     }
 }
 
 impl Spot {
-    /// The one operation that a token amounts to, with or without a slash, if that leaves the state as it is.
+    /// The one operation that a token amounts to.
     pub fn quick(&self, tables: &Tables, column: usize) -> Option<Quick> {
-        let program = Machine::program(tables, &tables.machine.states[usize::from(self.state.0)], column);
+        self.operation(self.program(tables, column))
+    }
+
+    /// The same for a start tag, whose program may ask first whether an element of its name is active.
+    fn opening(&self, tables: &Tables, kind: Kind) -> Option<Quick> {
+        let path = tables.machine.path(self.program(tables, Column::start_tag(kind)), self.status)?;
+        let is_clear =
+            self.operation(path) == Some(Quick::IfNotActive) && self.active_kinds & kind_bit(kind) == 0;
+        let program = if is_clear { tables.machine.program(path.then)? } else { path };
+        self.operation(program).filter(|quick| !quick.is_rare())
+    }
+
+    fn program<'t>(&self, tables: &'t Tables, column: usize) -> &'t Program {
+        Machine::program(tables, &tables.machine.states[usize::from(self.state.0)], column)
+    }
+
+    /// What a program does here, with or without a slash, if that leaves the state as it is.
+    fn operation(&self, program: &Program) -> Option<Quick> {
         let fits = program.fits(self.status) && program.fits(self.status | status::SELF_CLOSING);
         (fits && program.next == StateId::NONE).then_some(program.quick)
     }
+}
+
+/// Kinds may share a bit, which only makes skimming stop.
+pub fn kind_bit(kind: Kind) -> u64 {
+    1 << (kind.0 % 64)
 }
 
 fn bit_if(condition: bool, bit: u16) -> u16 {
