@@ -22,7 +22,7 @@ use verdicts::{Spot, Verdict, Verdicts, allows, kind_bit};
 
 const MAX_LEVELS: usize = 32;
 /// A stretch with fewer start tags does not pay for itself. After one, skimming pauses for longer and longer.
-const WORTHWHILE_TAGS: usize = 3;
+const WORTHWHILE_TAGS: usize = 5;
 /// Nor does skimming a shorter document.
 const WORTHWHILE_BYTES: usize = 2048;
 const MAX_PAUSE: usize = 127;
