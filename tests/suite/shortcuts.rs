@@ -8,12 +8,13 @@ use normalizer_tests::check::{self, Verdict, same};
 use normalizer_tests::{Case, PRESETS, policies, random};
 
 /// Edits to the programs and categories that the fast paths come from.
-const EDITS: [&str; 6] = [
+const EDITS: [&str; 7] = [
     "@formatting += span div",
     "@formatting -= a b",
     "@special -= div blockquote",
     "state in_body {\n<span> => close p; open\n</b> => ignore\n}",
     "state in_body {\n<div> => write \"[\"; open\ncomment => ignore\n}",
+    "state in_body {\n<span> => open; tokenize plaintext\ncomment => tokenize rcdata\n}",
     "state before_html {\n<b> => ignore\n}",
 ];
 

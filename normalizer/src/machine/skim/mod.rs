@@ -2,8 +2,8 @@
 //!
 //! Most of a page is well-nested elements in normal form. For those the stages only push a frame, pop it
 //! again and lengthen the writer's run. Skimming asks the same tables the same questions, but keeps the
-//! answers in one small stack and changes nothing. At the first token that needs more, it has the stretch
-//! copied and gives frames to the elements that are still open.
+//! answers in one small stack of its own. At the first token that needs more, it has the stretch copied and
+//! gives frames to the elements that are still open.
 
 mod read;
 mod verdicts;
@@ -153,6 +153,7 @@ impl Machine {
         let Some(rest) = input.text[at..].strip_prefix("</") else { return false };
         let spelling = input.spelling(name);
         let pops = rest.strip_prefix(spelling).is_some_and(|rest| rest.starts_with('>'))
+            && tokenizer.is_between_tokens()
             && marks == 0
             && self.stack.height() > 0
             && !name.is_any(spot.notable)

@@ -69,7 +69,7 @@ impl Tokenizer {
         text: &str,
         read: impl FnOnce(&Window, usize, usize) -> (usize, bool),
     ) -> bool {
-        if self.pending != Pending::Nothing || self.position == text.len() {
+        if !self.is_between_tokens() || self.position == text.len() {
             return false;
         }
         let from = self.scanner.cover(text.as_bytes(), self.position);
@@ -82,6 +82,12 @@ impl Tokenizer {
             self.scanner.forget();
         }
         by_choice || may_be_cut
+    }
+
+    /// Whether nothing is half read, and markup would be read as markup.
+    #[inline(always)]
+    pub fn is_between_tokens(&self) -> bool {
+        self.pending == Pending::Nothing
     }
 
     /// Between such loops: makes it go on at the start of another token.
