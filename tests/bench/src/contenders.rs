@@ -1,6 +1,7 @@
 //! The calls that are timed in this process: ours, and those of the Rust peers.
 
 use std::hint::black_box;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use html5ever::tendril::TendrilSink;
@@ -27,7 +28,9 @@ pub fn named(name: &str) -> Result<Contender> {
         "stream" => on_text(stream),
         "events" => on_text(read_tags),
         "loaded" => {
-            let rules = Rules::from_source("loaded.rules", "extends html5")?;
+            static LOADED: LazyLock<Rules> =
+                LazyLock::new(|| Rules::from_source("loaded.rules", "extends html5").unwrap());
+            let rules = &*LOADED;
             on_text(move |text| rules.normalize(text).unwrap())
         }
         "bytes" => on_bytes(|bytes, _| HTML5.options().normalize_bytes(bytes).unwrap()),
