@@ -122,3 +122,11 @@ fn the_oracle_rejects_what_a_policy_forbids() {
         );
     }
 }
+
+#[test]
+fn elements_named_text_and_comment_are_not_those_nodes() {
+    let case = Case::new("the fuzzer", "<comment>a</comment><!--b--><ul><text>c</text></ul>");
+    for policy in policies::shipped().iter().chain(policies::recipes()) {
+        check::all(std::slice::from_ref(&case), |case| policy.holds(case));
+    }
+}

@@ -52,6 +52,7 @@ fn selects(selector: &str, element: &Element) -> bool {
         Some((space, local)) => {
             element.name.split_once(' ').is_some_and(|own| own.0 == space && (local == "*" || local == own.1))
         }
+        None if matches!(name, "text" | "comment") => false,
         None if name == "*-*" => element.name.contains('-') && !element.name.contains(' '),
         None => name == "*" || name == element.name,
     };
