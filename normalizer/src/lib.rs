@@ -22,6 +22,7 @@ mod machine;
 mod tokenizer;
 mod write;
 
+mod cache;
 #[cfg(feature = "encoding")]
 mod encoding;
 mod engine;

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use normalizer_rules::tables::{Kind, Node, Outcome, Place, Plan};
 
 use super::attributes::probe;
+use crate::cache;
 use crate::input::Input;
 use crate::item::Item;
 
@@ -36,10 +37,9 @@ impl Rulings {
     ) -> (Outcome, Plan) {
         let (fingerprint, flags) = (input.tables.fingerprint, input.flags & input.tables.policy.flags);
         let case = Case { fingerprint, inside, flags, kinds, empty };
-        let hash = (inside ^ u64::from(kinds.0.0) << 32 ^ u64::from(kinds.1.0) << 48)
-            .wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let key = inside ^ u64::from(kinds.0.0) << 32 ^ u64::from(kinds.1.0) << 48;
         self.0.resize(SLOTS, None);
-        match &mut self.0[(hash >> (u64::BITS - SLOTS.ilog2())) as usize] {
+        match &mut self.0[cache::slot(key, SLOTS)] {
             Some((known, outcome, plan)) if *known == case => (*outcome, *plan),
             slot => judge(input, item, case, slot),
         }

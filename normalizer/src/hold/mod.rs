@@ -86,11 +86,7 @@ impl Hold {
     #[inline(always)]
     fn link(&mut self, class: Class, to: u32, at: usize) -> u32 {
         let index = self.tape.next();
-        self.tape.entries.push(Entry::new(
-            class,
-            &Item::new(Name::NONE, flag::VERBATIM, at, at),
-            (to, index),
-        ));
+        self.tape.add(class, &Item::new(Name::NONE, flag::VERBATIM, at, at), (to, index));
         index
     }
 

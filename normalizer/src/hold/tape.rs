@@ -33,12 +33,18 @@ impl Tape {
         self.entries.len() as u32
     }
 
+    /// Adds an item whose source is its span, and whose attributes are on the tape already.
+    #[inline(always)]
+    pub fn add(&mut self, class: Class, item: &Item<'_>, pair: (u32, u32)) {
+        self.entries.push(Entry::new(class, item, pair));
+    }
+
     /// Adds an item, and returns its index.
     #[inline(always)]
     pub fn push(&mut self, class: Class, item: &Item<'_>) -> u32 {
         let index = self.next();
         if item.attributes.is_empty() && item.own.is_none() {
-            self.entries.push(Entry::new(class, item, (0, 0)));
+            self.add(class, item, (0, 0));
         } else {
             self.push_with_parts(class, &item.by_value());
         }

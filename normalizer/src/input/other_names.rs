@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use normalizer_rules::tables::Kind;
 
+use crate::cache;
 use crate::item::Name;
 
 const RECENT: usize = 32;
@@ -30,8 +31,7 @@ impl OtherNames {
         if self.recent.is_empty() {
             self.recent.resize(RECENT, (0, Name::NONE));
         }
-        let hash = (source as u64 ^ (source >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        &mut self.recent[(hash >> (u64::BITS - RECENT.ilog2())) as usize]
+        &mut self.recent[cache::slot(source as u64 ^ (source >> 64) as u64, RECENT)]
     }
 
     /// What a name means depends on the rules, which the next document may not share.

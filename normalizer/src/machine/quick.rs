@@ -10,7 +10,6 @@ use normalizer_rules::tables::{Column, Quick, Tables};
 
 use super::Machine;
 use super::stack::mark;
-use crate::entry::Entry;
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, SavedTag, flag};
 use crate::pass::Pass;
@@ -68,11 +67,11 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
         }
         let attributes = (first_attribute as u32, machine.hold.tape.attributes.len() as u32);
         if program.quick == Quick::JustLeaf {
-            machine.hold.tape.entries.push(Entry::new(Class::Void, &tag, attributes));
+            machine.hold.tape.add(Class::Void, &tag, attributes);
             return true;
         }
         machine.push(tables, tag.name, tag.start, tag.end);
-        machine.hold.tape.entries.push(Entry::new(Class::Start, &tag, attributes));
+        machine.hold.tape.add(Class::Start, &tag, attributes);
         match program.quick {
             Quick::JustOpen => {}
             Quick::OpenAndRemember => {
@@ -105,7 +104,7 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
         let marks = if forgets { top.marks & !mark::REMEMBERED } else { top.marks };
         if marks == 0 {
             machine.stack.frames.pop();
-            machine.hold.tape.entries.push(Entry::new(Class::End, &Item { name: top.name, ..tag }, (0, 0)));
+            machine.hold.tape.add(Class::End, &Item { name: top.name, ..tag }, (0, 0));
         } else {
             cold_path();
             machine.stack.top_mut().marks = marks;
@@ -134,7 +133,7 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
             cold_path();
             return self.machine.interpret_token(self.pass, Class::Comment, comment, program.start);
         }
-        self.machine.hold.tape.entries.push(Entry::new(Class::Comment, &comment, (0, 0)));
+        self.machine.hold.tape.add(Class::Comment, &comment, (0, 0));
         true
     }
 
@@ -147,6 +146,6 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
             }
             text.flags |= flag::BLANK;
         }
-        self.machine.hold.tape.entries.push(Entry::new(Class::Text, &text, (0, 0)));
+        self.machine.hold.tape.add(Class::Text, &text, (0, 0));
     }
 }

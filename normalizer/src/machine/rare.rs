@@ -7,7 +7,6 @@ use normalizer_rules::tables::{Column, Op, Program, Quick, Set, Tables, Target};
 
 use super::Machine;
 use super::stack::mark;
-use crate::entry::Entry;
 use crate::item::{Class, Item};
 use crate::pass::Pass;
 
@@ -89,7 +88,7 @@ impl Machine {
         let name = self.foreign_name(&pass.input, tag.name);
         self.push(pass.input.tables, name, tag.start, tag.end);
         let attributes = (first_attribute as u32, self.hold.tape.attributes.len() as u32);
-        self.hold.tape.entries.push(Entry::new(Class::Start, &Item { name, ..tag }, attributes));
+        self.hold.tape.add(Class::Start, &Item { name, ..tag }, attributes);
         if is_leaf {
             self.close(pass, 0, tag.end..tag.end);
         }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use normalizer_rules::tables::{Column, Kind, Program, Quick, Role, StateId, Tables, status, traits};
 
+use crate::cache;
 use crate::item::Name;
 use crate::machine::Machine;
 use crate::machine::formatting::MAX_ALIKE;
@@ -99,8 +100,7 @@ impl Verdicts {
         pass: &mut Pass<'_>,
         name: Range<usize>,
     ) -> Verdict {
-        let hash = word.wrapping_add(u64::from(outer.spot) << 40).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let slot = (hash >> (u64::BITS - SLOTS.ilog2())) as usize;
+        let slot = cache::slot(word.wrapping_add(u64::from(outer.spot) << 40), SLOTS);
         if (self.slots[slot].0, self.slots[slot].1) != (word, outer.spot) {
             self.slots[slot] = (word, outer.spot, self.ask(outer, pass, name));
         }
