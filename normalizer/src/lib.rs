@@ -63,7 +63,7 @@ pub use normalizer_rules::compiler::RulesError;
 pub use normalizer_rules::tables as __tables;
 pub use normalizer_rules::tables::{Namespace, Role};
 pub use options::{Format, Layout, Normalizer};
-pub use rules::Rules;
+pub use rules::{Marker, Rules};
 pub use stream::{EventStream, Stream};
 pub use tokenizer::markup::Doctype;
 

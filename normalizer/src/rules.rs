@@ -4,7 +4,7 @@ use std::fmt;
 
 #[cfg(feature = "compile")]
 use normalizer_rules::compiler::{self, Compiled, RulesError};
-use normalizer_rules::tables::Tables;
+use normalizer_rules::tables::{MarkerRule, Tables};
 
 use crate::error::Error;
 use crate::options::Normalizer;
@@ -42,6 +42,46 @@ impl Rules {
     pub const fn options(&self) -> Normalizer<'_> {
         Normalizer::new(self)
     }
+
+    /// What tells a template from a page, by the `marker` lines. Normalizing itself ignores them.
+    ///
+    /// ```
+    /// use normalizer::{Marker, presets::HTML5};
+    ///
+    /// assert!(HTML5.markers().any(|marker| marker == Marker::Delimited { open: "{%", close: "%}" }));
+    /// ```
+    pub fn markers(&self) -> impl Iterator<Item = Marker<'_>> {
+        let text = |text| self.tables.str(text);
+        self.tables.markers.iter().map(move |rule| match *rule {
+            MarkerRule::Delimited(open, close) => Marker::Delimited { open: text(open), close: text(close) },
+            MarkerRule::FrontMatter(open, close) => {
+                Marker::FrontMatter { open: text(open), close: text(close) }
+            }
+            MarkerRule::AttributePrefix(prefix) => Marker::AttributePrefix(text(prefix)),
+        })
+    }
+}
+
+/// A sign that a file is a template. See [`Rules::markers`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Marker<'r> {
+    /// `marker "{%" "%}"`: a template engine replaces this, wherever it stands.
+    Delimited {
+        /// What it begins with.
+        open: &'r str,
+        /// What it ends with.
+        close: &'r str,
+    },
+    /// `marker "---" "---" first`: a block at the very start of a file.
+    FrontMatter {
+        /// Its first line.
+        open: &'r str,
+        /// Its last line.
+        close: &'r str,
+    },
+    /// `marker attributes "v-"`: a framework reads the attributes whose names begin so.
+    AttributePrefix(&'r str),
 }
 
 /// With the feature `compile`: the compiler that [`rules!`](crate::rules!) uses, at run time.

@@ -18,6 +18,7 @@ mod diagnostics;
 mod files;
 mod kinds;
 mod lists;
+mod markers;
 mod names;
 mod pool;
 mod states;
@@ -173,7 +174,8 @@ fn compile(root: File) -> Result<Compiled, RulesError> {
     let (policy, sources) = constraints::compile(&mut compiler, &flags);
     let texts: Vec<&str> = files.iter().map(|file| &*file.text).collect();
     let fingerprint = BuildHasherDefault::<DefaultHasher>::default().hash_one(texts);
-    let tables = compiler.pool.tables(fingerprint, context, names, machine, policy);
+    let markers = compiler.markers().into();
+    let tables = Tables { markers, ..compiler.pool.tables(fingerprint, context, names, machine, policy) };
     // These judge the whole, so after another mistake they would report its echoes.
     if compiler.problems.is_empty() {
         checks::check_statements(&mut compiler);

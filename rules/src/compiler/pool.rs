@@ -89,6 +89,7 @@ impl Pool {
             origins: self.origins.clone().into(),
             attribute_tests: self.tests.clone().into(),
             context,
+            markers: Vec::new().into(),
             names,
             machine,
             policy,

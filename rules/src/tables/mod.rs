@@ -19,7 +19,8 @@ pub use policy::*;
 /// The names that printed tables refer to.
 pub mod literal {
     pub use super::{
-        Comparison::*, Mode::*, Namespace::*, Op::*, Quick::*, Repair::*, Target::*, Test::*, UrlForm::*, *,
+        Comparison::*, MarkerRule::*, Mode::*, Namespace::*, Op::*, Quick::*, Repair::*, Target::*, Test::*,
+        UrlForm::*, *,
     };
 }
 
@@ -35,6 +36,7 @@ pub struct Tables {
     pub attribute_tests: List<AttributeTest>,
     /// The context of `fragment NAME`, or empty for documents.
     pub context: Str,
+    pub markers: List<MarkerRule>,
     pub names: Names,
     pub machine: Machine,
     pub policy: Policy,
@@ -136,6 +138,14 @@ impl Part {
 /// A set of kinds in [`Tables::sets`]. The default is the empty set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Set(pub u32);
+
+/// What a `marker` line declares. Where there are two strings, they open and close the marker.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MarkerRule {
+    Delimited(Str, Str),
+    FrontMatter(Str, Str),
+    AttributePrefix(Str),
+}
 
 /// A line of a rules file.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -35,6 +35,14 @@ pub enum Form {
     },
     Urls(UrlForm, Vec<Word>),
     DefaultSchemes(Vec<Word>),
+    /// `marker "open" "close" [first]`
+    Marker {
+        open: Word,
+        close: Word,
+        is_first: bool,
+    },
+    /// `marker attributes "prefix"...`
+    MarkedAttributes(Vec<Word>),
     Test {
         input: Word,
         expected: Word,

@@ -66,6 +66,12 @@ impl Builder<'_> {
             Rule::urls if parts.has(Rule::kw_srcsets) => Form::Urls(UrlForm::Srcset, self.words(parts)),
             Rule::urls => Form::Urls(UrlForm::SpacedUrls, self.words(parts)),
             Rule::default_schemes => Form::DefaultSchemes(self.words(parts)),
+            Rule::marker if parts.has(Rule::kw_attributes) => Form::MarkedAttributes(self.strings(parts)),
+            Rule::marker => Form::Marker {
+                open: self.string(parts)?,
+                close: self.string(parts)?,
+                is_first: parts.has(Rule::kw_first),
+            },
             Rule::test => Form::Test { input: self.string(parts)?, expected: self.string(parts)? },
             Rule::flags => Form::Flags(self.words(parts)),
             Rule::adoption => Form::Adoption { blocks: self.list(parts)?, scope: self.list(parts)? },
