@@ -4,49 +4,56 @@ use std::borrow::Cow;
 
 use encoding_rs::{EncoderResult, Encoding, UTF_8};
 use foldhash::HashMap;
-use normalizer::Limits;
 use url::{ParseOptions, Url};
 
 use super::Error;
+use super::budget::Budget;
+
+/// The parser may copy the whole base for a link that keeps little of it, such as `..`. That takes time but no
+/// memory, so this many bytes of it count as one.
+const COPIED_PER_BYTE: usize = 16;
 
 pub(super) fn resolve<'a>(
     urls: impl Iterator<Item = &'a mut String>,
     base: Option<&str>,
     address: Option<&Url>,
     encoding: normalizer::Encoding,
-    page_size: usize,
+    budget: Budget,
 ) -> Result<(), Error> {
     let encoding = Encoding::for_label(encoding.name().as_bytes()).map_or(UTF_8, Encoding::output_encoding);
     let encode: &dyn Fn(&str) -> Cow<'_, [u8]> = &|query| encode_query(query, encoding);
     let parser = Url::options().encoding_override((encoding != UTF_8).then_some(encode));
     let base = base.and_then(|base| parser.base_url(address).parse(base).ok());
     let base = base.filter(|base| !matches!(base.scheme(), "data" | "javascript"));
-    let mut resolver = Resolver::new(parser.base_url(base.as_ref().or(address)));
-
-    let Limits { output_factor, output_allowance, .. } = Limits::default();
-    let limit = page_size.saturating_mul(output_factor).saturating_add(output_allowance);
-    let mut size = 0;
+    let mut resolver = Resolver::new(parser, base.as_ref().or(address), budget);
     for url in urls {
         resolver.make_absolute(url);
-        size += url.len();
-        if size > limit {
-            return Err(Error::Links(limit));
-        }
+        resolver.budget.check()?;
     }
     Ok(())
 }
 
 /// The links of a page share a few heads, such as `https://host/` or `../`, and most go on with a tail that the
-/// parser would only copy, slowly. So it is given each head once.
+/// parser would only copy, slowly. So it is given each head once, and each other link once.
 struct Resolver<'a> {
     parser: ParseOptions<'a>,
+    base_size: usize,
     /// What each head resolves to; `None` if a tail is not copied after it.
     heads: HashMap<String, Option<String>>,
+    /// What each link without such a head resolves to.
+    whole: HashMap<String, Option<String>>,
+    budget: Budget,
 }
 
 impl<'a> Resolver<'a> {
-    fn new(parser: ParseOptions<'a>) -> Self {
-        Self { parser, heads: HashMap::default() }
+    fn new(parser: ParseOptions<'a>, base: Option<&'a Url>, budget: Budget) -> Self {
+        Self {
+            parser: parser.base_url(base),
+            base_size: base.map_or(0, |base| base.as_str().len()),
+            heads: HashMap::default(),
+            whole: HashMap::default(),
+            budget,
+        }
     }
 
     /// Leaves a link that cannot be resolved as it is.
@@ -54,24 +61,43 @@ impl<'a> Resolver<'a> {
         if let Some((head, tail)) = split(link) {
             let resolved = match self.heads.get(head) {
                 Some(resolved) => resolved,
-                None => &*self.heads.entry(head.to_owned()).or_insert(resolve_head(self.parser, head)),
+                None => {
+                    let resolved = self.resolve_head(head);
+                    &*self.heads.entry(head.to_owned()).or_insert(resolved)
+                }
             };
             match resolved {
                 Some(resolved) if resolved == head => return,
-                Some(resolved) => return *link = [resolved, tail].concat(),
+                Some(resolved) => {
+                    self.budget.keep(resolved);
+                    return *link = [resolved, tail].concat();
+                }
                 None => {}
             }
         }
-        if let Ok(absolute) = self.parser.parse(link) {
-            *link = absolute.into();
+        if !self.whole.contains_key(link) {
+            let absolute = self.parse(link);
+            self.whole.insert(link.clone(), absolute);
+        }
+        if let Some(absolute) = &self.whole[link] {
+            self.budget.keep(absolute);
+            link.clone_from(absolute);
         }
     }
-}
 
-/// Resolves the head with a sample tail. A capital shows that it was not taken for a host.
-fn resolve_head(parser: ParseOptions<'_>, head: &str) -> Option<String> {
-    let mut url = String::from(parser.parse(&format!("{head}X")).ok()?);
-    (url.pop() == Some('X') && url.ends_with(['/', '?', '#'])).then_some(url)
+    /// Resolves the head with a sample tail. A capital shows that it was not taken for a host.
+    fn resolve_head(&mut self, head: &str) -> Option<String> {
+        let mut url = self.parse(&format!("{head}X"))?;
+        (url.pop() == Some('X') && url.ends_with(['/', '?', '#'])).then_some(url)
+    }
+
+    fn parse(&mut self, link: &str) -> Option<String> {
+        self.budget.spend(self.base_size / COPIED_PER_BYTE);
+        // The parser's own string keeps the room that its copy of the base took.
+        let absolute = self.parser.parse(link).ok()?.as_str().to_owned();
+        self.budget.spend(absolute.len());
+        Some(absolute)
+    }
 }
 
 /// Cuts a link after the last segment that means something to the parser: a scheme, a host, `..` or a drive.
@@ -137,7 +163,7 @@ mod tests {
         for base in ["", "http://u@a.test/b/c?d#e", "file:///C:/a/b", "file://a/b", "x://a", "x:/a", "x:a"] {
             let base = Url::parse(base).ok();
             let parser = Url::options().base_url(base.as_ref());
-            let mut resolver = Resolver::new(parser);
+            let mut resolver = Resolver::new(parser, base.as_ref(), Budget::for_page(0));
             for link in &links {
                 let mut resolved = link.clone();
                 resolver.make_absolute(&mut resolved);

@@ -1,5 +1,6 @@
 //! What a search engine needs from a page: its words, its links and what it says about itself.
 
+mod budget;
 mod links;
 mod metadata;
 mod prose;
@@ -53,8 +54,9 @@ pub enum Error {
     /// The page passed a limit of the normalizer.
     #[error(transparent)]
     Normalizer(#[from] normalizer::Error),
-    /// A long base address, repeated in many links, passed the default limit on output.
-    #[error("its resolved links would pass the limit of {0} bytes")]
+    /// A long base address or a long unclosed link is repeated so often that the links would take more than
+    /// this many bytes: 50 times the page, plus 16 MiB.
+    #[error("its links would pass the limit of {0} bytes, since a long address is repeated in very many")]
     Links(usize),
 }
 
@@ -72,11 +74,12 @@ impl Extract {
         address: Option<&Url>,
         encoding: Encoding,
     ) -> Result<Self, Error> {
-        let mut sink = sink::Collector::default();
+        let mut sink = sink::Collector::new(budget::Budget::for_page(html.len()));
         normalizer.events(html, &mut sink)?;
-        let (mut extract, base) = sink.finish();
+        let (mut extract, base, budget) = sink.finish();
+        budget.check()?;
         let urls = extract.links.iter_mut().map(|link| &mut link.url).chain(&mut extract.canonical);
-        links::resolve(urls, base.as_deref(), address, encoding, html.len())?;
+        links::resolve(urls, base.as_deref(), address, encoding, budget)?;
         Ok(extract)
     }
 

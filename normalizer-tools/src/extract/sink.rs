@@ -2,6 +2,7 @@
 
 use normalizer::{Element, Event, Namespace, Role, Sink};
 
+use super::budget::Budget;
 use super::metadata::Metadata;
 use super::prose::{Prose, one_line};
 use super::{Extract, Link};
@@ -9,6 +10,7 @@ use super::{Extract, Link};
 /// Fields that hold a depth say which open element they belong to.
 #[derive(Default)]
 pub(super) struct Collector {
+    budget: Budget,
     depth: usize,
     prose: Prose,
     metadata: Metadata,
@@ -61,8 +63,12 @@ impl Sink for Collector {
 }
 
 impl Collector {
-    /// The page with its links still unresolved, and its `<base>`.
-    pub fn finish(mut self) -> (Extract, Option<String>) {
+    pub fn new(budget: Budget) -> Self {
+        Self { budget, ..Self::default() }
+    }
+
+    /// The page with its links still unresolved, its `<base>`, and what the links have left of the budget.
+    pub fn finish(mut self) -> (Extract, Option<String>, Budget) {
         let base = self.metadata.base.take();
         let title = self.title.map(|title| title.text);
         (
@@ -74,6 +80,7 @@ impl Collector {
                 ..self.metadata.into()
             },
             base,
+            self.budget,
         )
     }
 
@@ -92,7 +99,10 @@ impl Collector {
         }
         match html_name.unwrap_or_default().as_bytes() {
             b"a" => self.open_link(element),
-            b"area" => self.links.extend(link(element).map(|link| Link { text: alt(element), ..link })),
+            b"area" => {
+                let link = self.link_of(element);
+                self.links.extend(link.map(|link| Link { text: alt(element), ..link }));
+            }
             b"img" if self.is_seen_in_link() => {
                 self.alts.push(" ");
                 self.alts.push(&alt(element));
@@ -155,8 +165,19 @@ impl Collector {
         one_line(capture.start.map_or(&self.concealed_link.text, |start| &self.prose.text[start..]))
     }
 
+    /// `None` without an `href`, and for every link once the budget is spent.
+    fn link_of(&mut self, element: &Element<'_>) -> Option<Link> {
+        self.budget.check().ok()?;
+        let url = element.attribute("href")?.trim_ascii().to_owned();
+        let rel = element.attribute("rel").map(|rel| one_line(&rel)).unwrap_or_default();
+        self.budget.spend(size_of::<Link>());
+        self.budget.keep(&url);
+        self.budget.keep(&rel);
+        Some(Link { url, text: String::new(), rel })
+    }
+
     fn open_link(&mut self, element: &Element<'_>) {
-        if let Some(link) = link(element) {
+        if let Some(link) = self.link_of(element) {
             self.close_link();
             self.link_index = self.links.len();
             self.links.push(link);
@@ -181,15 +202,6 @@ impl Collector {
 fn is_hidden(element: &Element<'_>, name: &str) -> bool {
     element.attributes().len() > 0 && element.attribute("hidden").is_some()
         || name == "dialog" && element.attribute("open").is_none()
-}
-
-fn link(element: &Element<'_>) -> Option<Link> {
-    let url = element.attribute("href")?.trim_ascii().to_owned();
-    Some(Link {
-        url,
-        text: String::new(),
-        rel: element.attribute("rel").map(|rel| one_line(&rel)).unwrap_or_default(),
-    })
 }
 
 fn alt(element: &Element<'_>) -> String {

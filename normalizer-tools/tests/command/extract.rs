@@ -141,6 +141,30 @@ fn the_address_of_a_file_is_its_path_or_lies_under_the_base() {
 fn output_stays_in_proportion_to_the_page() {
     let nested = "<h1><div>some words<object><a href=x>".repeat(3000);
     assert!(pipe(&["extract"], &nested).output().len() < 5 * nested.len());
-    let long_base = format!("<base href=/{}/>{}", "x".repeat(100_000), "<a href=y></a>".repeat(20_000));
-    pipe(&["extract", "--base", BASE], long_base).refuses("links");
+}
+
+#[test]
+fn links_that_repeat_something_long_are_refused() {
+    let base = format!("<base href=/{}/x>", "x".repeat(100_000));
+    let left_open = |attributes: String| format!("<p><a {attributes}>{}", "<p>x".repeat(90));
+    let cases = [
+        ("the base", format!("{base}{}", "<a href=y></a>".repeat(20_000))),
+        (
+            "copies of the base",
+            (0..20_000).fold(base, |page, number| page + &format!("<a href=..?{number}>")),
+        ),
+        ("escapes in rel", left_open(format!("href rel={}", "\x01".repeat(50_000)))),
+        ("escapes in an invalid href", left_open(format!("href=//[{}", "\x01".repeat(50_000)))),
+        ("percent-encoding", left_open(format!("href={}", "\0".repeat(50_000)))),
+    ];
+    for (repeated, page) in cases {
+        let run = pipe(&["extract", "--base", BASE], page);
+        assert!(run.stderr.contains("its links would pass the limit"), "{repeated}: {}", run.stderr);
+    }
+}
+
+#[test]
+fn a_long_base_costs_nothing_for_a_link_that_comes_again() {
+    let page = format!("<base href=/{}/x>{}", "x".repeat(100_000), "<a href=..>".repeat(30_000));
+    assert_eq!(links(page, "url"), vec!["https://site.test/"; 30_000]);
 }
