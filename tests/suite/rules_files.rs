@@ -104,9 +104,11 @@ fn a_file_means_the_same_however_an_editor_saved_it() {
     }
 }
 
-/// Copies of a line, each with its number for `#`.
+/// Copies of a line, each with its number for `#` and the next for `$`.
 fn lines(count: u32, line: &str) -> String {
-    String::from_iter((0..count).map(|number| line.replace('#', &number.to_string()) + "\n"))
+    let numbered =
+        |number: u32| line.replace('#', &number.to_string()).replace('$', &(number + 1).to_string());
+    String::from_iter((0..count).map(|number| numbered(number) + "\n"))
 }
 
 #[test]
@@ -127,7 +129,19 @@ fn a_policy_past_a_limit_of_the_tables_is_told_which() {
         (lines(70, "b never inside x-# else unwrap"), "ancestor lists than the limit of 64"),
         (lines(5_000, "@c# = b"), "categories than the limit of"),
         (lines(5_000, "drop x-#"), "than the limit of"),
-        (lines(100, "flag f#"), "flags and distinct stack tests than the limit of"),
+        (lines(100, "flag f#"), "more flags than the limit of 52"),
+        (
+            format!("state in_body {{\n{}}}", lines(300, "<b> if [a#] => ignore")),
+            "deeper than the limit of 256",
+        ),
+        (
+            lines(40, "state s# { <b> => using s$; using s$ }") + "state s40 { <b> => put }\nwithin b => s0",
+            "limit of 16000000 steps",
+        ),
+        (
+            lines(40, "proc p# { p$; p$ }") + "proc p40 {}\nstate in_body { <b> => p0 }",
+            "actions pass the limit of 20000",
+        ),
         (lines(300, "state s# { _ => ignore }"), "states than the limit of"),
     ];
     for (lines, expected) in table {
@@ -135,6 +149,79 @@ fn a_policy_past_a_limit_of_the_tables_is_told_which() {
             .expect_err(expected)
             .to_string();
         assert!(error.contains(expected) && error.contains("big.rules:"), "{expected}: {error:.600}");
+    }
+}
+
+#[test]
+fn a_string_has_the_size_limit_of_a_file() {
+    let padded = |len: usize| format!("extends html5\n#{}", " ".repeat(len - "extends html5\n#".len()));
+    assert!(Rules::from_source("big.rules", &padded(1 << 20)).is_ok());
+    let error = Rules::from_source("big.rules", &padded((1 << 20) + 1)).unwrap_err();
+    assert_eq!(error.to_string(), "big.rules is over the limit of 1 MiB for a rules file");
+}
+
+#[test]
+fn of_many_mistakes_the_first_fifty_are_shown() {
+    let table = [
+        ("x y z", "this line is no statement", "and more mistakes"),
+        ("drop blinc", "did you mean `blink`?", "and 1950 more mistakes"),
+    ];
+    for (line, each, last) in table {
+        let error =
+            Rules::from_source("many.rules", &format!("extends html5\n{}", lines(2_000, line))).unwrap_err();
+        let (rest, shown) = error.messages().split_last().unwrap();
+        assert_eq!((shown.len(), rest.as_str()), (50, last));
+        for (message, line) in shown.iter().zip(2..) {
+            assert!(
+                message.starts_with(&format!("many.rules:{line}:")) && message.contains(each),
+                "{message}"
+            );
+        }
+    }
+}
+
+/// The standard's rules with these lines, and with every bit of the status word taken by a flag.
+fn without_spare_bits(own: &str) -> Rules {
+    let compile = |flags| {
+        Rules::from_source("full.rules", &format!("extends whatwg\n{own}\n{}", lines(flags, "flag f#")))
+    };
+    (0..=52).rev().find_map(|flags| compile(flags).ok()).unwrap()
+}
+
+#[test]
+fn stack_tests_give_the_same_answers_without_a_bit() {
+    // The root of a fragment is `html` or, where no `root` says so, the context itself.
+    let about_the_root = "state fragment { <td> => enter in_body }
+        state in_body {
+          <i> if open html td until table p => write \"1\"
+          <i> if open html td               => write \"2\"
+          <b> if current html td            => write \"3\"
+        }";
+    for own in ["", about_the_root] {
+        let with_bits = Rules::from_source("own.rules", &format!("extends whatwg\n{own}")).unwrap();
+        let searching = without_spare_bits(own);
+        let mut cases = random::cases(5_000);
+        let deep = cases
+            .iter()
+            .take(500)
+            .map(|case| Case { input: "<span>".repeat(40) + &case.input, ..case.clone() });
+        cases.extend(Vec::from_iter(deep));
+        check::all(&cases, |case| {
+            let tree = |rules| events::tree(rules, case).map(|tree| tree.dump());
+            same("the tree", &tree(&with_bits)?, &tree(&searching)?)
+        });
+    }
+}
+
+#[test]
+fn a_file_may_make_any_number_of_stack_tests() {
+    let own = lines(200, "<x-$> if open x-# until p => write \"#\"");
+    let rules =
+        Rules::from_source("tests.rules", &format!("extends html5\nstate in_body {{\n{own}}}")).unwrap();
+    for number in [0, 100, 199] {
+        let (outer, inner) = (format!("x-{number}"), format!("x-{}", number + 1));
+        let output = fragment(&rules, &format!("<{outer}><{inner}><p><{inner}>"));
+        assert_eq!(output, format!("<{outer}>{number}<p><{inner}></{inner}></p></{outer}>"));
     }
 }
 

@@ -102,6 +102,7 @@ impl Machine {
                     if self.stack.height() == 0 {
                         let root = self.stack.top_mut();
                         root.bits = root.bits & status::WITHIN | tables.machine.frames[kind.index()].sets;
+                        self.stack.root_kind = kind;
                     }
                 }
                 Op::Become(kind) => token.rename(pass.input.name_of(kind)),
@@ -171,6 +172,9 @@ impl Machine {
         let (input, tag) = (&pass.input, &token.item);
         match test {
             Test::Status(bit) => (self.status_word() | token.status) >> bit & 1 != 0,
+            Test::IsOpen { target: Target::AnyOf(set), until } => {
+                self.stack.has_any_of(input.tables, set, until)
+            }
             Test::IsOpen { target, until } => {
                 self.stack.find(input.tables, key_of(target, token), until).is_some()
             }

@@ -1,6 +1,6 @@
 //! The stack of open elements.
 //!
-//! Tests with fixed names are bits that each frame inherits. A search for the token's own name walks a few
+//! Tests with fixed names are bits that each frame inherits, while the bits last. A search for the token's own name walks a few
 //! frames and then asks an index, which only deep stacks ever build. Adoption leaves *gaps* where it
 //! removes frames, so that no edit moves the frames above it.
 
@@ -115,6 +115,8 @@ impl Key {
 pub struct Stack {
     /// The first is the root: the document, or a fragment's context. The last is always open.
     pub frames: Vec<Frame>,
+    /// What guards take the root for.
+    pub root_kind: Kind,
     /// Of the frames that are marked `INDEXED`, which are those below some height.
     index: BTreeSet<(Key, u32)>,
     indexed_sets: Vec<Key>,
@@ -124,6 +126,7 @@ impl Stack {
     pub fn reset(&mut self, root: Frame) {
         self.frames.clear();
         self.frames.push(root);
+        self.root_kind = root.name.kind();
         if !self.indexed_sets.is_empty() || !self.index.is_empty() {
             self.index.clear();
             self.indexed_sets.clear();
@@ -179,6 +182,14 @@ impl Stack {
         }
         let found = self.topmost(tables, wanted)?;
         (Some(found) >= self.topmost(tables, Key::any_of(until))).then_some(found)
+    }
+
+    /// The answer that the frames' bits would give to a stack test that has no bit. The root counts too.
+    #[cold]
+    pub fn has_any_of(&mut self, tables: &Tables, wanted: Set, until: Set) -> bool {
+        self.find(tables, Key::any_of(wanted), until).is_some()
+            || tables.contains(wanted, self.root_kind)
+                && self.find(tables, Key::any_of(until), Set::default()).is_none()
     }
 
     #[cold]

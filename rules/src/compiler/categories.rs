@@ -35,7 +35,8 @@ enum Value {
 impl<'a> Categories<'a> {
     /// `+=` and `-=` change a category for every file. `=` makes a new one, for this file and those that
     /// extend it, so that a name which happens to be taken cannot alter the inherited rules.
-    pub fn gather(parsed: &'a [Parsed], problems: &mut Problems) -> Self {
+    /// `None` if there are too many.
+    pub fn gather(parsed: &'a [Parsed], problems: &mut Problems) -> Option<Self> {
         let mut all: Vec<Category<'a>> = Vec::new();
         let mut visible = vec![HashMap::new(); parsed.len() + 1];
         for (index, file) in parsed.iter().enumerate().rev() {
@@ -53,6 +54,7 @@ impl<'a> Categories<'a> {
                         name.span,
                         format!("more categories than the limit of {MAX_CATEGORIES}"),
                     ));
+                    return None;
                 }
                 if names
                     .insert(name.text.to_lowercase(), all.len())
@@ -66,12 +68,12 @@ impl<'a> Categories<'a> {
             for (name, edit, list) in changes {
                 match names.get(&name.text.to_lowercase()) {
                     Some(&category) => all[category].edits.push((edit, list)),
-                    None => problems.push(unknown_category(name, &names)),
+                    None => report_unknown(name, &names, problems),
                 }
             }
             visible[index] = names;
         }
-        Self { all, visible, depth: 0 }
+        Some(Self { all, visible, depth: 0 })
     }
 
     pub fn names(&self, file: usize) -> impl Iterator<Item = &str> {
@@ -85,10 +87,10 @@ impl<'a> Categories<'a> {
     }
 }
 
-fn unknown_category(name: &Word, visible: &HashMap<String, usize>) -> Problem {
-    Problem::new(name.span, format!("unknown category `{}`", name.text))
-        .help(format!("define it with `{} = …`", name.text))
-        .suggest(&name.text, visible.keys().map(String::as_str))
+fn report_unknown(name: &Word, visible: &HashMap<String, usize>, problems: &mut Problems) {
+    let problem = Problem::new(name.span, format!("unknown category `{}`", name.text))
+        .help(format!("define it with `{} = …`", name.text));
+    problems.push_unknown(problem, &name.text, visible.keys().map(String::as_str));
 }
 
 impl Compiler<'_> {
@@ -143,7 +145,7 @@ impl Compiler<'_> {
             if lower == DECLARED {
                 return self.vocabulary.declared.into();
             }
-            self.report(unknown_category(name, &visible[name.span.file]));
+            report_unknown(name, &visible[name.span.file], &mut self.problems);
             return Selection::default();
         };
         self.categories.all[index].is_used = true;

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::io::Read as _;
+use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
 use super::diagnostics::{Problem, Problems};
 use super::syntax::{self, Form, Parsed, Word};
 use crate::shipped;
 
-const MAX_BYTES: u64 = 1 << 20;
+const MAX_BYTES: usize = 1 << 20;
 const MAX_CHAIN: usize = 64;
 
 pub struct File {
@@ -22,7 +23,7 @@ pub struct File {
 }
 
 impl File {
-    pub fn new(name: String, text: Cow<'static, str>) -> Self {
+    fn new(name: String, text: Cow<'static, str>) -> Self {
         let text = text.strip_prefix('\u{FEFF}').map(|rest| Cow::Owned(rest.to_owned())).unwrap_or(text);
         let text =
             if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text };
@@ -34,20 +35,22 @@ impl File {
         Some(Self { is_shipped: true, ..Self::new(format!("{name}.rules"), shipped::source(name)?.into()) })
     }
 
-    pub fn read(path: &Path, name: String) -> Result<Self, String> {
-        let mut text = String::new();
-        let read =
-            std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text));
-        match read {
-            Ok(len) if len as u64 > MAX_BYTES => {
-                Err(format!("{name} is over the limit of 1 MiB for a rules file"))
-            }
-            Ok(_) => Ok(Self { path: Some(path.to_owned()), ..Self::new(name, text.into()) }),
-            Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
-                Err(format!("cannot read {name}: a rules file must be saved as UTF-8"))
-            }
-            Err(error) => Err(format!("cannot read {name}: {error}")),
+    pub fn from_source(name: String, source: &[u8]) -> Result<Self, String> {
+        if source.len() > MAX_BYTES {
+            return Err(format!("{name} is over the limit of 1 MiB for a rules file"));
         }
+        match str::from_utf8(source) {
+            Ok(text) => Ok(Self::new(name, text.to_owned().into())),
+            Err(_) => Err(format!("cannot read {name}: a rules file must be saved as UTF-8")),
+        }
+    }
+
+    pub fn read(path: &Path, name: String) -> Result<Self, String> {
+        let mut source = Vec::new();
+        std::fs::File::open(path)
+            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut source))
+            .map_err(|error| format!("cannot read {name}: {error}"))?;
+        Ok(Self { path: Some(path.to_owned()), ..Self::from_source(name, &source)? })
     }
 
     pub fn line(&self, offset: usize) -> usize {
@@ -60,6 +63,12 @@ impl File {
         (line, self.text[self.line_starts[line - 1]..offset].chars().count() + 1)
     }
 
+    /// The whole lines in which a range lies.
+    pub fn lines_around(&self, range: Range<usize>) -> Range<usize> {
+        let end = self.line_starts.get(self.line(range.end)).copied().unwrap_or(self.text.len());
+        self.line_starts[self.line(range.start) - 1]..end
+    }
+
     fn is(&self, other: &Self) -> bool {
         let real = |file: &Self| file.path.as_ref().and_then(|path| path.canonicalize().ok());
         real(self).is_some_and(|path| Some(path) == real(other))
@@ -70,7 +79,7 @@ impl File {
 pub fn load(root: File, problems: &mut Problems) -> (Vec<File>, Vec<Parsed>) {
     let (mut files, mut statements) = (Vec::new(), Vec::new());
     let mut next = Some(root);
-    while let Some(file) = next.take() {
+    while let Some(file) = next.take().filter(|_| !problems.is_cut_short) {
         let parsed = syntax::parse(&file.text, files.len(), problems);
         files.push(file);
         let mut bases = parsed.statements.iter().filter_map(|statement| match &statement.form {

@@ -21,7 +21,7 @@ impl Kinds {
     }
 
     pub fn is_empty(&self) -> bool {
-        *self == Self::NONE
+        self.0.iter().fold(0, |any, word| any | word) == 0
     }
 
     pub fn is_within(self, other: Self) -> bool {
@@ -29,11 +29,16 @@ impl Kinds {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Kind> {
-        let end = self.0.iter().rposition(|&word| word != 0).map_or(0, |last| 64 * (last + 1));
-        (0..end as u16).map(Kind).filter(move |&kind| self.contains(kind))
+        self.0.into_iter().zip(0..).flat_map(|(mut word, index): (u64, u16)| {
+            std::iter::from_fn(move || {
+                let lowest = (word != 0).then(|| Kind(64 * index + word.trailing_zeros() as u16));
+                word &= word.wrapping_sub(1);
+                lowest
+            })
+        })
     }
 
-    fn zip(mut self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
+    fn zip(mut self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
         for index in 0..self.0.len() {
             self.0[index] = combine(self.0[index], other.0[index]);
         }
@@ -80,52 +85,115 @@ impl Sub for Kinds {
 }
 
 /// The meaning of a list: a node is in it if it has one term's kind and meets that term's conditions.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default)]
 pub struct Selection {
+    /// No two have the same conditions, and those are sorted.
     pub terms: Vec<(Kinds, Vec<Condition>)>,
+    /// The work that went into it since this was last reset, in comparisons of two terms.
+    pub effort: usize,
+}
+
+impl PartialEq for Selection {
+    fn eq(&self, other: &Self) -> bool {
+        self.terms == other.terms
+    }
 }
 
 impl Selection {
     /// Subtracting items that have several attribute tests multiplies the terms.
     pub const MAX_TERMS: usize = 512;
+    /// Of all the lists in one MiB of rules. It takes about a second.
+    pub const MAX_EFFORT: usize = 500_000_000;
+    /// Of making a term, beside the search for its like.
+    const TERM_EFFORT: usize = 64;
 
     pub fn add(&mut self, kinds: Kinds, mut conditions: Vec<Condition>) {
-        conditions.sort_unstable();
+        self.effort += conditions.len();
+        conditions.sort();
         conditions.dedup();
-        if kinds.is_empty() || conditions.windows(2).any(|pair| pair[0].test == pair[1].test) {
+        if !conditions.windows(2).any(|pair| pair[0].test == pair[1].test) {
+            self.merge(kinds, conditions, self.terms.len());
+        }
+    }
+
+    /// Adds a term, whose like can only be among the first `searched`.
+    fn merge(&mut self, kinds: Kinds, conditions: Vec<Condition>, searched: usize) {
+        if kinds.is_empty() {
             return;
         }
-        match self.terms.iter_mut().find(|(_, known)| *known == conditions) {
+        self.effort += searched + Self::TERM_EFFORT;
+        // Terms tend to differ in their last condition, which is the newest test.
+        let is_like = |known: &Vec<Condition>| known.last() == conditions.last() && *known == conditions;
+        match self.terms[..searched].iter_mut().find(|(_, known)| is_like(known)) {
             Some((known, _)) => *known = *known | kinds,
             None => self.terms.push((kinds, conditions)),
         }
     }
 
-    pub fn include(&mut self, other: &Self) {
-        other.terms.iter().for_each(|(kinds, conditions)| self.add(*kinds, conditions.clone()));
+    /// Adds a term with one more condition.
+    fn merge_with(&mut self, kinds: Kinds, mut conditions: Vec<Condition>, condition: Condition) {
+        match conditions.binary_search_by_key(&condition.test, |known| known.test) {
+            Ok(at) if conditions[at] != condition => return,
+            Ok(_) => {}
+            Err(at) => conditions.insert(at, condition),
+        }
+        self.merge(kinds, conditions, self.terms.len());
     }
 
-    /// Gives up, leaving the selection [too large](Self::is_too_large), rather than grow without bound.
+    fn copy(&mut self, conditions: &[Condition]) -> Vec<Condition> {
+        self.effort += conditions.len();
+        conditions.to_vec()
+    }
+
+    pub fn include(&mut self, other: &Self) {
+        let searched = self.terms.len();
+        for (kinds, conditions) in &other.terms {
+            let conditions = self.copy(conditions);
+            self.merge(*kinds, conditions, searched);
+        }
+    }
+
+    /// Gives up, leaving the selection [too large](Self::is_too_large) or its effort past the limit, rather
+    /// than grow without bound.
     pub fn exclude(&mut self, other: &Self) {
         for (removed, tests) in &other.terms {
-            if self.is_too_large() {
-                return;
+            self.effort += Self::TERM_EFFORT + tests.len() + self.terms.len() * 8;
+            if self.terms.iter().all(|(kinds, _)| (*kinds & *removed).is_empty()) {
+                continue;
             }
             for (kinds, conditions) in std::mem::take(&mut self.terms) {
-                self.add(kinds - *removed, conditions.clone());
-                for test in tests {
-                    let failed = Condition { is: !test.is, ..*test };
-                    self.add(kinds & *removed, conditions.iter().copied().chain([failed]).collect());
+                if self.is_too_large() || self.effort > Self::MAX_EFFORT {
+                    return;
                 }
+                self.add_unless(kinds, conditions, *removed, tests);
             }
         }
     }
 
+    /// Adds a term, but for the nodes of the `removed` kinds that meet all of `tests`.
+    fn add_unless(&mut self, kinds: Kinds, conditions: Vec<Condition>, removed: Kinds, tests: &[Condition]) {
+        let (spared, tested) = (kinds - removed, kinds & removed);
+        let Some((last, others)) = tests.split_last().filter(|_| !tested.is_empty()) else {
+            return self.merge(spared, conditions, self.terms.len());
+        };
+        if !spared.is_empty() {
+            let conditions = self.copy(&conditions);
+            self.merge(spared, conditions, self.terms.len());
+        }
+        let failed = |test: &Condition| Condition { is: !test.is, ..*test };
+        for test in others {
+            if !self.is_too_large() {
+                let conditions = self.copy(&conditions);
+                self.merge_with(tested, conditions, failed(test));
+            }
+        }
+        self.merge_with(tested, conditions, failed(last));
+    }
+
     /// The part that is about these kinds.
     pub fn among(&self, kinds: Kinds) -> Self {
-        let mut part = Self::default();
-        self.terms.iter().for_each(|(own, conditions)| part.add(*own & kinds, conditions.clone()));
-        part
+        let own = self.terms.iter().filter(|(own, _)| !(*own & kinds).is_empty());
+        Self { terms: own.map(|(own, conditions)| (*own & kinds, conditions.clone())).collect(), effort: 0 }
     }
 
     pub fn is_too_large(&self) -> bool {

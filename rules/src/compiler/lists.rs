@@ -2,10 +2,17 @@
 
 use super::Compiler;
 use super::diagnostics::{Problem, Span};
+use super::files::File;
 use super::kinds::{Kinds, Selection};
 use super::syntax::{Item, NameList, Word};
 use super::vocabulary::{namespace, root_of};
-use crate::tables::{Condition, Kind, Namespace};
+use crate::tables::{Condition, Kind, Namespace, TestId};
+
+/// A category can stand for hundreds of attribute tests, so a short list can be much work.
+pub(super) fn effort_limit(files: &[File]) -> usize {
+    let mebibytes = files.iter().map(|file| file.text.len()).sum::<usize>() >> 20;
+    Selection::MAX_EFFORT.saturating_mul(mebibytes.max(1))
+}
 
 impl Compiler<'_> {
     pub(super) fn select(&mut self, list: &NameList) -> Selection {
@@ -16,6 +23,9 @@ impl Compiler<'_> {
     pub(super) fn select_in(&mut self, list: &NameList, defining: Option<usize>) -> Selection {
         let mut selection = Selection::default();
         for item in &list.items {
+            if self.list_effort.is_none() {
+                break;
+            }
             let selected = self.select_item(item, defining);
             if item.subtracted {
                 selection.exclude(&selected)
@@ -27,13 +37,25 @@ impl Compiler<'_> {
         selection
     }
 
-    pub(super) fn within_limit(&mut self, selection: Selection, span: Span) -> Selection {
-        if !selection.is_too_large() {
+    /// The selection; or, after a report, nothing if it is too large or the lists have been too much work.
+    pub(super) fn within_limit(&mut self, mut selection: Selection, span: Span) -> Selection {
+        let Some(left) = self.list_effort else { return Selection::default() };
+        let effort = std::mem::take(&mut selection.effort);
+        self.list_effort = left.checked_sub(effort).filter(|_| effort <= Selection::MAX_EFFORT);
+        let problem = if self.list_effort.is_none() {
+            let limit = Selection::MAX_EFFORT;
+            Problem::new(
+                span,
+                format!("combining the lists' attribute tests passes the limit of {limit} steps"),
+            )
+            .help("name a category that has many tests in fewer places")
+        } else if selection.is_too_large() {
+            let limit = Selection::MAX_TERMS;
+            Problem::new(span, format!("this list combines more attribute tests than the limit of {limit}"))
+        } else {
             return selection;
-        }
-        let message =
-            format!("this list combines more attribute tests than the limit of {}", Selection::MAX_TERMS);
-        self.report(Problem::new(span, message));
+        };
+        self.report(problem);
         Selection::default()
     }
 
@@ -47,19 +69,43 @@ impl Compiler<'_> {
             _ if item.name.text.starts_with('@') => self.category(&item.name, defining),
             _ => self.named(item).into(),
         };
+        // Tests of one value cannot multiply the terms, so they are applied together.
+        let (mut required, mut choices) = (Vec::new(), Vec::new());
         for attribute in &item.tests {
             self.expect_whole_name(&attribute.name);
-            let mut narrowed = Selection::default();
-            for test in self.pool.tests(attribute) {
-                for (kinds, conditions) in &selection.terms {
-                    let condition = Condition { test: Some(test), is: true };
-                    narrowed.add(*kinds, conditions.iter().copied().chain([condition]).collect());
-                }
-                narrowed = self.within_limit(narrowed, attribute.name.span);
+            match self.pool.tests(attribute) {
+                tests if tests.len() == 1 => required.extend(tests),
+                tests => choices.push((tests, attribute.name.span)),
             }
-            selection = narrowed;
+        }
+        if !required.is_empty() {
+            selection = self.narrow(&selection, [&required[..]], item.name.span);
+        }
+        for (tests, span) in choices {
+            selection = self.narrow(&selection, tests.chunks(1), span);
         }
         selection
+    }
+
+    /// The part of a selection that passes all the tests of any one of the alternatives.
+    fn narrow<'t>(
+        &mut self,
+        selection: &Selection,
+        alternatives: impl IntoIterator<Item = &'t [TestId]>,
+        span: Span,
+    ) -> Selection {
+        let mut narrowed = Selection::default();
+        for tests in alternatives {
+            for (kinds, conditions) in &selection.terms {
+                let passed = tests.iter().map(|&test| Condition { test: Some(test), is: true });
+                narrowed.add(*kinds, conditions.iter().copied().chain(passed).collect());
+            }
+            narrowed = self.within_limit(narrowed, span);
+            if narrowed.terms.is_empty() && self.problems.has(span) || self.list_effort.is_none() {
+                break;
+            }
+        }
+        narrowed
     }
 
     /// Only `keeps` and `schemes` know prefixes. Elsewhere one would be taken for a name that nothing has.
@@ -80,21 +126,13 @@ impl Compiler<'_> {
             prefix => prefix.as_ref().and_then(|prefix| namespace(&prefix.text)),
         };
         let (vocabulary, lower) = (&self.vocabulary, item.name.text.to_ascii_lowercase());
-        let of_class = |class: Kind| {
-            let named = vocabulary.all().take(vocabulary.html_kinds);
-            named
-                .filter(|&kind| kind == class || Kind::unnamed(vocabulary.name(kind).as_bytes()) == class)
-                .collect()
-        };
         match (prefix, lower.as_str()) {
             (None, "text") => Kind::TEXT.into(),
             (None, "comment") => Kind::COMMENT.into(),
-            (_, "*-*") => of_class(Kind::CUSTOM),
-            (_, "*:*") => of_class(Kind::PREFIXED),
+            (_, "*-*") => vocabulary.custom,
+            (_, "*:*") => vocabulary.prefixed,
             (None, "*") => vocabulary.elements(),
-            (Some(space), "*") => {
-                vocabulary.elements().iter().filter(|&kind| vocabulary.namespace(kind) == space).collect()
-            }
+            (Some(space), "*") => vocabulary.elements_in(space),
             (Some(space), name) => vocabulary.find(space, name).into_iter().collect(),
             (None, name) => self.unprefixed(&item.name, name),
         }
@@ -112,13 +150,13 @@ impl Compiler<'_> {
         let problem = Problem::new(word.span, format!("unknown element `{}`", word.text));
         let known = vocabulary.declared.iter().map(|kind| vocabulary.name(kind));
         let known = known.chain(["text", "comment"]).chain(self.categories.names(word.span.file));
-        let problem = match lookalike {
-            Some(help) => problem.help(format!("{help}; if it is a name, {declare}")),
+        match lookalike {
+            Some(help) => self.problems.push(problem.help(format!("{help}; if it is a name, {declare}"))),
             None => {
-                problem.help(format!("{declare}, or write `svg|{name}` if it is SVG's")).suggest(name, known)
+                let problem = problem.help(format!("{declare}, or write `svg|{name}` if it is SVG's"));
+                self.problems.push_unknown(problem, name, known);
             }
-        };
-        self.problems.push(problem);
+        }
         Kinds::NONE
     }
 

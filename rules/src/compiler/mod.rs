@@ -87,7 +87,7 @@ pub fn compile_shipped(name: &str) -> Option<Result<Compiled, RulesError>> {
 
 /// Compiles rules from a string. `name` stands for its path, in messages and for `extends "./…"`.
 pub fn compile_source(name: &str, text: &str) -> Result<Compiled, RulesError> {
-    compile(File::new(name.to_owned(), text.to_owned().into()))
+    compile(File::from_source(name.to_owned(), text.as_bytes()).map_err(|why| RulesError::plain(&why))?)
 }
 
 /// What every phase after parsing works with.
@@ -98,6 +98,8 @@ struct Compiler<'a> {
     pool: pool::Pool,
     vocabulary: vocabulary::Vocabulary,
     categories: categories::Categories<'a>,
+    /// The [effort](kinds::Selection::effort) that is left for all lists; `None` once they have passed it.
+    list_effort: Option<usize>,
 }
 
 impl<'a> Compiler<'a> {
@@ -152,19 +154,23 @@ impl<'a> Compiler<'a> {
 }
 
 fn compile(root: File) -> Result<Compiled, RulesError> {
-    let mut problems = Problems::new();
+    let mut problems = Problems::default();
     let (files, parsed) = files::load(root, &mut problems);
     let fail = |problems| RulesError::new(problems, &files);
-    if !problems.is_empty() && lacks_base(&parsed) {
+    if problems.is_cut_short || !problems.is_empty() && lacks_base(&parsed) {
         return Err(fail(problems));
     }
-    let vocabulary = vocabulary::Vocabulary::gather(&parsed).map_err(|problem| fail(vec![problem]))?;
-    let categories = categories::Categories::gather(&parsed, &mut problems);
+    let vocabulary = vocabulary::Vocabulary::gather(&parsed).map_err(|problem| fail(problem.into()))?;
+    let Some(categories) = categories::Categories::gather(&parsed, &mut problems) else {
+        return Err(fail(problems));
+    };
     let pool = pool::Pool::new(vocabulary.len());
-    let mut compiler = Compiler { files: &files, parsed: &parsed, problems, pool, vocabulary, categories };
+    let list_effort = Some(lists::effort_limit(&files));
+    let mut compiler =
+        Compiler { files: &files, parsed: &parsed, problems, pool, vocabulary, categories, list_effort };
     if !compiler.statements().any(|statement| matches!(statement.form, Form::State { .. })) {
         let problem = Problem::new(Span::START, "these rules have no states");
-        return Err(fail(vec![problem.help("begin the file with `extends html5`")]));
+        return Err(fail(problem.help("begin the file with `extends html5`").into()));
     }
 
     compiler.resolve_categories();

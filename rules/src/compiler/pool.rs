@@ -16,6 +16,7 @@ pub struct Pool {
     sets: HashMap<Vec<u64>, Set>,
     origins: Vec<Origin>,
     tests: Vec<AttributeTest>,
+    test_ids: HashMap<AttributeTest, TestId>,
 }
 
 impl Pool {
@@ -28,6 +29,7 @@ impl Pool {
             sets: HashMap::new(),
             origins: vec![Origin { file: Str::default(), line: 0 }],
             tests: Vec::new(),
+            test_ids: HashMap::new(),
         };
         // These are the defaults of `Str` and `Set`.
         pool.string("");
@@ -68,8 +70,8 @@ impl Pool {
         let tests = values.chain(attribute.values.is_empty().then_some("")).map(|value| {
             let value =
                 if ignore_case { self.string(&value.to_ascii_lowercase()) } else { self.string(value) };
-            TestId(intern(&mut self.tests, AttributeTest { name, comparison, value, ignore_case, written })
-                as u32)
+            let test = AttributeTest { name, comparison, value, ignore_case, written };
+            *self.test_ids.entry(test).or_insert_with(|| TestId(append(&mut self.tests, [test]).0))
         });
         tests.collect()
     }

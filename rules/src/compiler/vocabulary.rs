@@ -7,6 +7,7 @@ use super::kinds::{Kinds, MAX_KINDS};
 use super::syntax::{Form, Parsed, Spelled, Word};
 use crate::tables::{Kind, Namespace};
 
+#[derive(Default)]
 pub struct Vocabulary {
     /// By kind, in lower case; the name is empty for a kind that stands for many.
     names: Vec<(Namespace, String)>,
@@ -14,6 +15,11 @@ pub struct Vocabulary {
     pub html_kinds: usize,
     /// The names of `element` lines.
     pub declared: Kinds,
+    /// What `*-*` and `*:*` stand for.
+    pub custom: Kinds,
+    pub prefixed: Kinds,
+    /// By namespace.
+    elements: [Kinds; 3],
 }
 
 pub fn namespace(prefix: &str) -> Option<Namespace> {
@@ -74,7 +80,16 @@ impl Vocabulary {
         let html_kinds = names.partition_point(|(namespace, _)| *namespace == Namespace::Html);
         names.extend(unnamed);
         let kinds = names.iter().cloned().zip((0..).map(Kind)).collect();
-        let mut vocabulary = Self { names, kinds, html_kinds, declared: Kinds::NONE };
+        let mut vocabulary = Self { names, kinds, html_kinds, ..Self::default() };
+        for (kind, (namespace, name)) in (0..).map(Kind).zip(&vocabulary.names).skip(Kind::UNKNOWN.index()) {
+            vocabulary.elements[*namespace as usize].insert(kind);
+            match if kind < Kind::FIRST_NAMED { kind } else { Kind::unnamed(name.as_bytes()) } {
+                _ if *namespace != Namespace::Html => {}
+                Kind::CUSTOM => vocabulary.custom.insert(kind),
+                Kind::PREFIXED => vocabulary.prefixed.insert(kind),
+                _ => {}
+            }
+        }
         let lower = declared.iter().map(|name| name.text.to_ascii_lowercase());
         vocabulary.declared = lower.filter_map(|name| vocabulary.find(Namespace::Html, &name)).collect();
         Ok(vocabulary)
@@ -89,7 +104,12 @@ impl Vocabulary {
     }
 
     pub fn elements(&self) -> Kinds {
-        self.all().skip(Kind::UNKNOWN.index()).collect()
+        let [html, svg, math] = self.elements;
+        html | svg | math
+    }
+
+    pub fn elements_in(&self, namespace: Namespace) -> Kinds {
+        self.elements[namespace as usize]
     }
 
     pub fn find(&self, namespace: Namespace, lower: &str) -> Option<Kind> {

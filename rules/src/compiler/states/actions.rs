@@ -5,11 +5,21 @@ use super::lower::{Lowering, flag};
 use crate::compiler::diagnostics::Problem;
 use crate::compiler::syntax::{Action, Command, Item, NameList, Word};
 use crate::compiler::vocabulary::root_of;
-use crate::tables::{Kind, Mode, Namespace, Op, Target, status};
+use crate::tables::{Kind, Mode, Namespace, Op, StateId, Target, status};
 
 /// Of branches within branches, through procedures and `else if` too.
 const MAX_DEPTH: usize = 64;
-const MAX_STEPS: usize = 20_000;
+/// These count a procedure each time that it is inlined.
+const MAX_COMMANDS: usize = 20_000;
+const MAX_BRANCHES: usize = 2_000_000;
+
+/// What a command stands for.
+#[derive(Clone, Copy)]
+pub enum Meaning<'a> {
+    Do(Op),
+    Using(StateId),
+    Inline(&'a [Action]),
+}
 
 /// The actions that take nothing.
 const PLAIN: [(&str, Op); 17] = [
@@ -79,60 +89,81 @@ pub fn this(list: &NameList) -> Option<Target> {
 }
 
 impl<'a> Lowering<'_, 'a> {
-    pub(super) fn actions(&mut self, actions: &'a [Action], depth: usize) -> Vec<Step> {
+    pub(super) fn block(&mut self, actions: &'a [Action], depth: usize) -> Box<[Step]> {
         let mut steps = Vec::new();
+        self.actions(actions, depth, &mut steps);
+        steps.into()
+    }
+
+    fn actions(&mut self, actions: &'a [Action], depth: usize, steps: &mut Vec<Step>) {
         for action in actions {
             match action {
-                Action::Command(command) => steps.extend(self.command(command, depth).unwrap_or_default()),
+                Action::Command(command) => self.command(command, depth, steps),
                 Action::Branch(arms, otherwise) => {
                     let depth = depth + arms.len();
-                    let mut rest = self.actions(otherwise, depth);
+                    self.branches += arms.len();
+                    let mut rest = self.block(otherwise, depth);
                     for (guard, then) in arms.iter().take(MAX_DEPTH + 1).rev() {
                         rest =
-                            vec![Step::If(self.guard(guard), self.origin, self.actions(then, depth), rest)];
+                            [Step::If(self.guard(guard), self.origin, self.block(then, depth), rest)].into();
                     }
                     steps.extend(rest);
                 }
             }
         }
-        steps
     }
 
-    fn command(&mut self, command: &'a Command, depth: usize) -> Option<Vec<Step>> {
-        self.steps += 1;
-        if depth > MAX_DEPTH || self.steps > MAX_STEPS {
-            let message =
-                format!("the actions pass the limit of {MAX_STEPS} in all or {MAX_DEPTH} levels of nesting");
-            if depth > MAX_DEPTH || self.steps == MAX_STEPS + 1 {
-                self.report(Problem::new(command.span, message));
-            }
-            return None;
+    fn command(&mut self, command: &'a Command, depth: usize, steps: &mut Vec<Step>) {
+        if self.commands > MAX_COMMANDS {
+            return;
         }
+        self.commands += 1;
+        if self.branches > MAX_BRANCHES {
+            self.commands = usize::MAX;
+            let message = format!("with procedures inlined, the branches pass the limit of {MAX_BRANCHES}");
+            return self.report(Problem::new(command.span, message));
+        }
+        if depth > MAX_DEPTH || self.commands > MAX_COMMANDS {
+            let message = format!(
+                "the actions pass the limit of {MAX_COMMANDS} in all or {MAX_DEPTH} levels of nesting"
+            );
+            return self.report(Problem::new(command.span, message));
+        }
+        let known = self.lowered_commands.get(&std::ptr::from_ref(command)).copied();
+        let meaning = known.unwrap_or_else(|| self.meaning(command));
+        self.lowered_commands.insert(command, meaning);
+        match meaning {
+            Some(Meaning::Do(op)) => steps.push(Step::Do(op, self.origin)),
+            Some(Meaning::Using(state)) => steps.push(Step::Using(state)),
+            Some(Meaning::Inline(body)) if self.calls.iter().any(|&call| std::ptr::eq(call, body)) => {
+                self.lowered_commands.insert(command, None);
+                let name = &command.verb;
+                self.report(Problem::new(name.span, format!("`{}` calls itself, in a cycle", name.text)));
+            }
+            Some(Meaning::Inline(body)) => {
+                self.calls.push(body);
+                self.actions(body, depth + 1, steps);
+                self.calls.pop();
+            }
+            None => {}
+        }
+    }
+
+    fn meaning(&mut self, command: &Command) -> Option<Meaning<'a>> {
         let verb = command.verb.text.as_str();
         let items = command.list.as_ref().map_or(&[][..], |list| &list.items);
         if items.is_empty() && !command.until && command.text.is_none() {
             if let Some(&(_, op)) = PLAIN.iter().find(|(name, _)| *name == verb) {
-                return Some(vec![Step::Do(op, self.origin)]);
+                return Some(Meaning::Do(op));
             }
-            if let Some(body) = self.procedures.get(verb).copied() {
-                return self.inline(&command.verb, body, depth);
+            if let Some(body) = self.procedures.get(verb) {
+                return Some(Meaning::Inline(body));
             }
         }
         if let ("using", [state]) = (verb, items) {
-            return Some(vec![Step::Using(self.state(&state.name)?)]);
+            return self.state(&state.name).map(Meaning::Using);
         }
-        Some(vec![Step::Do(self.op(command, items)?, self.origin)])
-    }
-
-    fn inline(&mut self, name: &'a Word, body: &'a [Action], depth: usize) -> Option<Vec<Step>> {
-        if self.calls.contains(&name.text.as_str()) {
-            self.report(Problem::new(name.span, format!("`{}` calls itself, in a cycle", name.text)));
-            return None;
-        }
-        self.calls.push(&name.text);
-        let steps = self.actions(body, depth + 1);
-        self.calls.pop();
-        Some(steps)
+        self.op(command, items).map(Meaning::Do)
     }
 
     fn op(&mut self, command: &Command, items: &[Item]) -> Option<Op> {
@@ -143,8 +174,8 @@ impl<'a> Lowering<'_, 'a> {
         Some(match (verb, items) {
             ("pop", [_, ..]) if command.until => {
                 let kinds = self.compiler.kinds(list?);
-                let (set, bit) = (self.compiler.pool.set(kinds), self.current(kinds, command.span));
-                self.current_bits.insert(set, bit);
+                let (set, test) = (self.compiler.pool.set(kinds), self.current(kinds, command.span));
+                self.stack_tests.nothing_to_pop.insert(set, test);
                 Op::PopUntil { set, with: text }
             }
             _ if command.until => return self.misused(command),
@@ -208,17 +239,18 @@ impl<'a> Lowering<'_, 'a> {
 
     fn misused(&mut self, command: &Command) -> Option<Op> {
         let verb = command.verb.text.as_str();
-        let mut bare = PLAIN.iter().map(|(name, _)| *name).chain(self.procedures.keys().copied());
-        let problem = match FORMS.iter().find(|(name, _)| *name == verb) {
-            Some((_, form)) => Problem::new(command.span, format!("this action is written {form}")),
-            None if bare.clone().any(|name| name == verb) => {
-                Problem::new(command.span, format!("`{verb}` takes nothing after it"))
-                    .help("separate actions with `;`")
-            }
-            None => Problem::new(command.verb.span, format!("unknown action `{verb}`"))
-                .suggest(verb, bare.by_ref().chain(FORMS.map(|(name, _)| name))),
-        };
-        self.report(problem);
+        let plain = PLAIN.map(|(name, _)| name);
+        if let Some((_, form)) = FORMS.iter().find(|(name, _)| *name == verb) {
+            self.report(Problem::new(command.span, format!("this action is written {form}")));
+        } else if plain.contains(&verb) || self.procedures.contains_key(verb) {
+            let problem = Problem::new(command.span, format!("`{verb}` takes nothing after it"));
+            self.report(problem.help("separate actions with `;`"));
+        } else {
+            let problem = Problem::new(command.verb.span, format!("unknown action `{verb}`"));
+            let known =
+                plain.into_iter().chain(FORMS.map(|(name, _)| name)).chain(self.procedures.keys().copied());
+            self.compiler.problems.push_unknown(problem, verb, known);
+        }
         None
     }
 }

@@ -9,12 +9,15 @@ use crate::compiler::diagnostics::Problem;
 use crate::tables::{Column, Op, OriginId, StateId};
 
 pub(super) fn check_rules(compiler: &mut Compiler<'_>, states: &[State], roots: Vec<StateId>) {
-    let mut problems = unreachable_states(states, roots);
-    problems.extend(returns_without_call(states));
-    problems.extend(states.iter().flat_map(shadowed_rules));
-    problems.extend(rules(states).filter_map(output_after_text));
-    problems.retain(|problem| compiler.is_editable(problem.span));
-    compiler.problems.extend(problems);
+    unreachable_states(compiler, states, roots);
+    let problems = returns_without_call(states)
+        .chain(states.iter().flat_map(shadowed_rules))
+        .chain(rules(states).filter_map(output_after_text));
+    for problem in problems {
+        if compiler.is_editable(problem.span) {
+            compiler.report(problem);
+        }
+    }
 }
 
 fn rules(states: &[State]) -> impl Iterator<Item = &Rule> {
@@ -43,18 +46,18 @@ fn reach(states: &[State], mut pending: Vec<StateId>) -> Vec<bool> {
     reached
 }
 
-fn unreachable_states(states: &[State], roots: Vec<StateId>) -> Vec<Problem> {
-    let lost = states.iter().zip(reach(states, roots)).filter(|(_, reached)| !reached);
-    let problems = lost.map(|(state, _)| {
-        let others = states.iter().map(|other| other.name.as_str()).filter(|name| *name != state.name);
-        Problem::new(state.span, format!("the state `{}` is unreachable", state.name))
-            .help("enter it with `goto`, `enter` or `call`, or remove it")
-            .suggest(&state.name, others)
-    });
-    problems.collect()
+fn unreachable_states(compiler: &mut Compiler<'_>, states: &[State], roots: Vec<StateId>) {
+    for (state, reached) in states.iter().zip(reach(states, roots)) {
+        if !reached && compiler.is_editable(state.span) {
+            let others = states.iter().map(|other| other.name.as_str()).filter(|name| *name != state.name);
+            let problem = Problem::new(state.span, format!("the state `{}` is unreachable", state.name))
+                .help("enter it with `goto`, `enter` or `call`, or remove it");
+            compiler.problems.push_unknown(problem, &state.name, others);
+        }
+    }
 }
 
-fn returns_without_call(states: &[State]) -> Vec<Problem> {
+fn returns_without_call(states: &[State]) -> impl Iterator<Item = Problem> {
     let mut called = Vec::new();
     for rule in rules(states) {
         walk(&rule.body, &mut |step| {
@@ -63,21 +66,18 @@ fn returns_without_call(states: &[State]) -> Vec<Problem> {
             }
         });
     }
-    let mut problems = Vec::new();
-    for (state, _) in states.iter().zip(reach(states, called)).filter(|(_, called)| !called) {
-        for rule in &state.rules {
-            walk(&rule.body, &mut |step| {
-                if matches!(step, Step::Do(Op::Return, _)) {
-                    let problem = Problem::new(
-                        rule.span,
-                        format!("`return` without `call`: nothing calls `{}`", state.name),
-                    );
-                    problems.push(problem.help("enter the state with `call`, or leave it with `goto`"));
-                }
-            });
-        }
-    }
-    problems
+    let returns = |rule: &&Rule| {
+        let mut found = false;
+        walk(&rule.body, &mut |step| found |= matches!(step, Step::Do(Op::Return, _)));
+        found
+    };
+    let uncalled = states.iter().zip(reach(states, called)).filter(|(_, called)| !called);
+    uncalled.flat_map(move |(state, _)| {
+        state.rules.iter().filter(returns).map(|rule| {
+            Problem::new(rule.span, format!("`return` without `call`: nothing calls `{}`", state.name))
+                .help("enter the state with `call`, or leave it with `goto`")
+        })
+    })
 }
 
 /// Within one file: an extending file shadows on purpose.
@@ -142,11 +142,17 @@ fn output_after_text(rule: &Rule) -> Option<Problem> {
 pub(super) fn check_progress(compiler: &mut Compiler<'_>, states: &[State], cells: &Cells) {
     let mut stuck = HashSet::new();
     for column in 0..cells.row_len {
-        for state in 0..states.len() {
-            let Some((first, origin)) = handed_on(cells, state, column) else { continue };
-            let ring = std::iter::successors(Some(first), |&at| Some(handed_on(cells, at, column)?.0));
-            if ring.take(states.len()).any(|at| at == state) {
+        let next = Vec::from_iter((0..states.len()).map(|state| handed_on(cells, state, column)));
+        // By state: the walk that came there first. A walk that meets itself has found a ring.
+        let mut walks = vec![None; states.len()];
+        for walk in 0..states.len() {
+            let mut at = walk;
+            while let (None, Some((to, _))) = (walks[at], next[at]) {
+                (walks[at], at) = (Some(walk), to);
+            }
+            while let Some((to, origin)) = next[at].filter(|_| walks[at] == Some(walk)) {
                 stuck.insert(origin);
+                (walks[at], at) = (Some(usize::MAX), to);
             }
         }
     }

@@ -1,7 +1,8 @@
 //! The states and their transitions, for Graphviz.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::Arc;
 
 use super::{State, Step, walk};
 use crate::compiler::Compiler;
@@ -15,30 +16,33 @@ pub struct Graph {
     states: Vec<String>,
     initial: StateId,
     /// From, to and line style, with the patterns of the rules that go that way.
-    edges: BTreeMap<(usize, usize, &'static str), Vec<String>>,
+    edges: BTreeMap<(usize, usize, &'static str), Vec<Arc<str>>>,
 }
 
 impl Graph {
     pub(super) fn of(compiler: &Compiler<'_>, states: &[State], initial: StateId) -> Self {
-        let mut edges: BTreeMap<_, Vec<String>> = BTreeMap::new();
+        let mut edges: BTreeMap<_, Vec<Arc<str>>> = BTreeMap::new();
         for (from, state) in states.iter().enumerate() {
             if let Some(base) = state.base {
-                edges.entry((from, usize::from(base.0), "dotted")).or_default().push("extends".to_owned());
+                edges.entry((from, usize::from(base.0), "dotted")).or_default().push("extends".into());
             }
             for rule in &state.rules {
+                let mut ways = BTreeSet::new();
                 walk(&rule.body, &mut |step| {
-                    let (to, style) = match *step {
-                        Step::Do(Op::Goto(to) | Op::Enter(to) | Op::Within(to), _) => (to, "solid"),
-                        Step::Do(Op::Call(to), _) => (to, "dashed"),
-                        Step::Using(to) => (to, "dotted"),
-                        _ => return,
-                    };
-                    let label = compiler.source(rule.span);
-                    let labels = edges.entry((from, usize::from(to.0), style)).or_default();
-                    if labels.last() != Some(&label) {
-                        labels.push(label);
-                    }
+                    ways.extend(match *step {
+                        Step::Do(Op::Goto(to) | Op::Enter(to) | Op::Within(to), _) => Some((to.0, "solid")),
+                        Step::Do(Op::Call(to), _) => Some((to.0, "dashed")),
+                        Step::Using(to) => Some((to.0, "dotted")),
+                        _ => None,
+                    });
                 });
+                let label = Arc::from(compiler.source(rule.span));
+                for (to, style) in ways {
+                    let labels = edges.entry((from, usize::from(to), style)).or_default();
+                    if labels.last() != Some(&label) {
+                        labels.push(Arc::clone(&label));
+                    }
+                }
             }
         }
         Self { states: states.iter().map(|state| state.name.clone()).collect(), initial, edges }

@@ -1,12 +1,12 @@
 //! What the guards of rules mean.
 
-use super::Guard;
 use super::actions::this;
+use super::guard_table::{Guard, GuardId};
 use super::lower::Lowering;
 use crate::compiler::diagnostics::{Problem, Span};
 use crate::compiler::kinds::Kinds;
 use crate::compiler::syntax::{self, NameList, Word};
-use crate::tables::{Target, Test, status};
+use crate::tables::{Kind, Target, Test, status};
 
 /// Each guard, and how it is written.
 const GUARDS: [(&str, &str); 7] = [
@@ -20,17 +20,35 @@ const GUARDS: [(&str, &str); 7] = [
 ];
 
 impl Lowering<'_, '_> {
-    pub(super) fn guard(&mut self, guard: &syntax::Guard) -> Guard {
+    /// A procedure's guards are lowered once, however often it is inlined.
+    pub(super) fn guard(&mut self, guard: &syntax::Guard) -> GuardId {
+        if let Some(&known) = self.lowered_guards.get(&std::ptr::from_ref(guard)) {
+            return known;
+        }
+        let lowered = self.guard_part(guard);
+        self.lowered_guards.insert(guard, lowered);
+        lowered
+    }
+
+    fn guard_part(&mut self, guard: &syntax::Guard) -> GuardId {
         match guard {
-            syntax::Guard::Any(guards) => Guard::Any(guards.iter().map(|guard| self.guard(guard)).collect()),
-            syntax::Guard::All(guards) => Guard::All(guards.iter().map(|guard| self.guard(guard)).collect()),
-            syntax::Guard::Not(guard) => Guard::Not(Box::new(self.guard(guard))),
+            syntax::Guard::Any(parts) | syntax::Guard::All(parts) => {
+                let parts = parts.iter().map(|part| self.guard_part(part)).collect();
+                self.guards.join(matches!(guard, syntax::Guard::Any(_)), parts)
+            }
+            syntax::Guard::Not(inner) => {
+                let inner = self.guard_part(inner);
+                self.guards.not(inner)
+            }
             syntax::Guard::Attribute(attribute) => {
                 let tests = self.compiler.pool.tests(attribute).into_iter();
-                Guard::Any(tests.map(|test| Guard::Test(Test::HasAttribute(test))).collect())
+                let parts =
+                    tests.map(|test| self.guards.add(Guard::Test(Test::HasAttribute(test)))).collect();
+                self.guards.join(true, parts)
             }
             syntax::Guard::Fact { span, verb, list, until } => {
-                self.fact(*span, verb, list.as_ref(), until.as_ref()).unwrap_or(Guard::Known(false))
+                let fact = self.fact(*span, verb, list.as_ref(), until.as_ref());
+                fact.map_or(GuardId::FALSE, |fact| self.guards.add(fact))
             }
         }
     }
@@ -50,14 +68,14 @@ impl Lowering<'_, '_> {
                     Some(target) => Test::IsOpen { target, until: self.compiler.pool.set(until) },
                     None => {
                         let open = self.compiler.kinds(list);
-                        Test::Status(self.stack_test(open, until, span))
+                        return Some(Guard::Stack(self.stack_tests.number(open, until, span.file)));
                     }
                 }
             }
             ("current", Some(_), None) if target == Some(Target::This) => Test::IsCurrent,
             ("current", Some(list), None) => {
                 let current = self.compiler.kinds(list);
-                Test::Status(self.current(current, span))
+                return Some(Guard::Stack(self.current(current, span)));
             }
             ("this", Some(list), None) => {
                 let names = self.compiler.kinds(list);
@@ -72,20 +90,25 @@ impl Lowering<'_, '_> {
             (flag, None, None) if self.flags.contains_key(flag) => Test::Status(self.flags[flag]),
             (name, ..) => {
                 let known = GUARDS.iter().map(|(name, _)| *name).chain(self.flags.keys().map(String::as_str));
-                self.report(match GUARDS.iter().find(|(known, _)| *known == name) {
-                    Some((_, form)) => Problem::new(span, format!("this guard is written {form}")),
-                    None => Problem::new(verb.span, format!("unknown guard or flag `{name}`"))
-                        .help(format!("the guards are {}", GUARDS.map(|(name, _)| name).join(", ")))
-                        .suggest(name, known),
-                });
+                match GUARDS.iter().find(|(known, _)| *known == name) {
+                    Some((_, form)) => {
+                        self.report(Problem::new(span, format!("this guard is written {form}")))
+                    }
+                    None => {
+                        let problem = Problem::new(verb.span, format!("unknown guard or flag `{name}`"))
+                            .help(format!("the guards are {}", GUARDS.map(|(name, _)| name).join(", ")));
+                        self.compiler.problems.push_unknown(problem, name, known);
+                    }
+                }
                 return None;
             }
         };
         Some(Guard::Test(test))
     }
 
-    /// The bit that says that the current element is one of these.
-    pub(super) fn current(&mut self, kinds: Kinds, span: Span) -> u8 {
-        self.stack_test(kinds, self.compiler.vocabulary.all().collect(), span)
+    /// The number of the stack test that says that the current element is one of these.
+    pub(super) fn current(&mut self, kinds: Kinds, span: Span) -> usize {
+        let nodes = Kinds::from_iter([Kind::DOCUMENT, Kind::TEXT, Kind::COMMENT]);
+        self.stack_tests.number(kinds, self.compiler.vocabulary.elements() | nodes, span.file)
     }
 }

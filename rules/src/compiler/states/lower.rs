@@ -2,13 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::{Flags, Rule, StackTest, State, Tokens};
+use super::actions::Meaning;
+use super::bits::StackTests;
+use super::guard_table::{GuardId, Guards};
+use super::{Flags, Rule, State, Tokens};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::{Problem, Span};
 use crate::compiler::kinds::Kinds;
-use crate::compiler::syntax::{Action, Form, NameList, Pattern, StateRule, Word};
+use crate::compiler::syntax::{self, Action, Command, Form, NameList, Pattern, StateRule, Word};
 use crate::compiler::vocabulary::root_of;
-use crate::tables::{Column, OriginId, Set, StateId, status};
+use crate::tables::{Column, Namespace, OriginId, StateId, status};
 
 const MAX_STATES: usize = 200;
 
@@ -29,16 +32,21 @@ pub(super) struct Lowering<'c, 'a> {
     pub compiler: &'c mut Compiler<'a>,
     pub states: Vec<State>,
     pub flags: Flags,
-    pub stack_tests: Vec<(u8, StackTest)>,
-    /// For the sets of `pop until`: the bit that says that there is nothing to pop.
-    pub current_bits: HashMap<Set, u8>,
+    /// The first bit of the status word that no flag has.
+    pub next_bit: u32,
+    pub stack_tests: StackTests,
+    pub guards: Guards,
+    /// By their address in the syntax tree.
+    pub(super) lowered_guards: HashMap<*const syntax::Guard, GuardId>,
+    pub(super) lowered_commands: HashMap<*const Command, Option<Meaning<'a>>>,
     pub(super) procedures: HashMap<&'a str, &'a [Action]>,
     /// The procedures being inlined.
-    pub(super) calls: Vec<&'a str>,
-    pub(super) steps: usize,
+    pub(super) calls: Vec<&'a [Action]>,
+    /// How many of each there are so far, with procedures inlined.
+    pub(super) commands: usize,
+    pub(super) branches: usize,
     /// Of the rule being lowered.
     pub(super) origin: OriginId,
-    next_bit: u32,
 }
 
 impl<'c, 'a> Lowering<'c, 'a> {
@@ -52,11 +60,14 @@ impl<'c, 'a> Lowering<'c, 'a> {
             compiler,
             states: Vec::new(),
             flags: built_in.map(|(name, bit)| (name.to_owned(), bit.trailing_zeros() as u8)).into(),
-            stack_tests: Vec::new(),
-            current_bits: HashMap::new(),
+            stack_tests: StackTests::default(),
+            guards: Guards::new(),
+            lowered_guards: HashMap::new(),
+            lowered_commands: HashMap::new(),
             procedures: HashMap::new(),
             calls: Vec::new(),
-            steps: 0,
+            commands: 0,
+            branches: 0,
             origin: OriginId::default(),
             next_bit: status::FIRST_FREE,
         };
@@ -116,8 +127,11 @@ impl<'c, 'a> Lowering<'c, 'a> {
         for statement in self.compiler.statements() {
             let Form::State { name, base, rules } = &statement.form else { continue };
             let Some(id) = self.find_state(&name.text) else { continue };
-            let rules: Vec<Rule> = rules.iter().map(|rule| self.rule(rule)).collect();
-            self.states[usize::from(id.0)].rules.extend(rules);
+            self.states[usize::from(id.0)].rules.reserve(rules.len());
+            for rule in rules {
+                let rule = self.rule(rule);
+                self.states[usize::from(id.0)].rules.push(rule);
+            }
             if let Some(word) = base
                 && let Some(base) = self.state(word)
             {
@@ -158,9 +172,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
 
     fn rule(&mut self, rule: &'a StateRule) -> Rule {
         self.origin = self.compiler.origin(rule.span);
-        let vocabulary = &self.compiler.vocabulary;
-        let names: Kinds =
-            vocabulary.elements().iter().filter(|kind| kind.index() < vocabulary.html_kinds).collect();
+        let names = self.compiler.vocabulary.elements_in(Namespace::Html);
         let mut tokens = Tokens::NONE;
         for pattern in &rule.patterns {
             match pattern {
@@ -180,7 +192,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
             }
         }
         let guard = rule.guard.as_ref().map(|guard| self.guard(guard));
-        Rule { span: rule.span, origin: self.origin, tokens, guard, body: self.actions(&rule.body, 0) }
+        Rule { span: rule.span, origin: self.origin, tokens, guard, body: self.block(&rule.body, 0) }
     }
 
     fn tags(&mut self, list: &NameList) -> Kinds {
@@ -200,31 +212,16 @@ impl<'c, 'a> Lowering<'c, 'a> {
         let found = self.find_state(&name.text);
         if found.is_none() {
             let known = self.states.iter().map(|state| state.name.as_str());
-            self.report(
-                Problem::new(name.span, format!("unknown state `{}`", name.text)).suggest(&name.text, known),
-            );
+            let problem = Problem::new(name.span, format!("unknown state `{}`", name.text));
+            self.compiler.problems.push_unknown(problem, &name.text, known);
         }
         found
-    }
-
-    /// The bit that says that one of `open` is on the stack with none of `until` above it.
-    pub(super) fn stack_test(&mut self, open: Kinds, until: Kinds, span: Span) -> u8 {
-        let test = StackTest { open, until: until - open };
-        if let Some((bit, _)) = self.stack_tests.iter().find(|(_, known)| *known == test) {
-            return *bit;
-        }
-        let bit = self.take_bit(span);
-        self.stack_tests.push((bit, test));
-        bit
     }
 
     fn take_bit(&mut self, span: Span) -> u8 {
         if self.next_bit == u64::BITS {
             let limit = u64::BITS - status::FIRST_FREE;
-            self.report(Problem::new(
-                span,
-                format!("more flags and distinct stack tests than the limit of {limit}"),
-            ));
+            self.report(Problem::new(span, format!("more flags than the limit of {limit}")));
         }
         self.next_bit += 1;
         (self.next_bit - 1).min(u64::BITS - 1) as u8
@@ -241,7 +238,7 @@ pub(in crate::compiler) fn flag(compiler: &mut Compiler<'_>, flags: &Flags, name
     if found.is_none() {
         let problem = Problem::new(name.span, format!("unknown flag `{}`", name.text))
             .help(format!("declare it with `flag {}`", name.text));
-        compiler.report(problem.suggest(&name.text, flags.keys().map(String::as_str)));
+        compiler.problems.push_unknown(problem, &name.text, flags.keys().map(String::as_str));
     }
     found
 }

@@ -1,25 +1,31 @@
-//! The states: `lower` resolves their rules, `checks` looks for mistakes, `cells` specializes the rules
-//! for each token, and `quick` folds common programs into one operation.
+//! The states: `lower` resolves their rules, `bits` shares out the status word, `checks` looks for mistakes,
+//! `specialize` finds each state's steps for each token, `cells` turns those into ops, and `quick` folds
+//! common programs into one operation.
 
 mod actions;
+mod bits;
 mod cells;
 mod checks;
 mod graph;
+mod guard_table;
 mod guards;
 mod lower;
 mod quick;
+mod specialize;
 
 use std::collections::HashMap;
 
 pub use graph::Graph;
 pub(super) use lower::flag;
 
+use self::bits::StackBits;
+use self::guard_table::GuardId;
 use super::Compiler;
 use super::diagnostics::Span;
 use super::kinds::Kinds;
 use super::syntax::Form;
 use crate::tables::{
-    self, Column, FrameRule, Kind, Machine, Message, Names, Namespace, Op, OriginId, StateId, Test, status,
+    Column, FrameRule, Kind, Machine, Message, Names, Namespace, Op, OriginId, StateId, status,
 };
 
 /// The bit of each flag in the status word.
@@ -37,8 +43,8 @@ struct Rule {
     span: Span,
     origin: OriginId,
     tokens: Tokens,
-    guard: Option<Guard>,
-    body: Vec<Step>,
+    guard: Option<GuardId>,
+    body: Box<[Step]>,
 }
 
 /// The tokens that a rule's patterns match.
@@ -60,6 +66,27 @@ impl Tokens {
             Some(kind) => self.ends.contains(kind),
         }
     }
+
+    fn insert(&mut self, column: usize) {
+        match tag_kind(column) {
+            None => self.others |= 1 << column,
+            Some(kind) if column == Column::start_tag(kind) => self.starts.insert(kind),
+            Some(kind) => self.ends.insert(kind),
+        }
+    }
+
+    fn without(self, other: Self) -> Self {
+        Self {
+            starts: self.starts - other.starts,
+            ends: self.ends - other.ends,
+            others: self.others & !other.others,
+        }
+    }
+
+    fn columns(self) -> impl Iterator<Item = usize> {
+        let others = (0..Column::COUNT).filter(move |column| self.others >> column & 1 != 0);
+        others.chain(self.starts.iter().map(Column::start_tag)).chain(self.ends.iter().map(Column::end_tag))
+    }
 }
 
 fn tag_kind(column: usize) -> Option<Kind> {
@@ -69,7 +96,7 @@ fn tag_kind(column: usize) -> Option<Kind> {
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Step {
     Do(Op, OriginId),
-    If(Guard, OriginId, Vec<Step>, Vec<Step>),
+    If(GuardId, OriginId, Box<[Step]>, Box<[Step]>),
     Using(StateId),
 }
 
@@ -84,30 +111,13 @@ fn walk(steps: &[Step], visit: &mut impl FnMut(&Step)) {
     }
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Guard {
-    Known(bool),
-    Test(Test),
-    /// The token's name is in the set; each cell knows the answer.
-    This(tables::Set),
-    Not(Box<Guard>),
-    All(Vec<Guard>),
-    Any(Vec<Guard>),
-}
-
-/// "One of `open` is on the stack, with none of `until` above it."
-#[derive(PartialEq)]
-struct StackTest {
-    open: Kinds,
-    until: Kinds,
-}
-
 pub(super) fn compile(compiler: &mut Compiler<'_>, names: &Names) -> (Machine, Flags, Graph) {
     let mut lowering = lower::Lowering::new(compiler);
     lowering.lower_states();
     let within = lowering.within();
     let (initial, fragment) = (lowering.entry("initial"), lowering.entry("fragment"));
-    let lower::Lowering { compiler, states, flags, stack_tests, current_bits, .. } = lowering;
+    let lower::Lowering { compiler, states, flags, stack_tests, guards, next_bit, .. } = lowering;
+    let stack_bits = stack_tests.assign_bits(next_bit, &mut compiler.pool);
 
     let graph = Graph::of(compiler, &states, initial);
     let roots = [initial, fragment].into_iter().chain(within.iter().map(|(_, state)| *state));
@@ -115,8 +125,8 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, names: &Names) -> (Machine, F
     if compiler.problems.is_empty() {
         checks::check_rules(compiler, &states, roots.collect());
     }
-    let cells = cells::build(compiler, names, &states, &current_bits);
-    checks::check_progress(compiler, &states, &cells);
+    let cells = cells::build(compiler, names, &states, guards, &stack_bits);
+    let cells = cells.inspect(|cells| checks::check_progress(compiler, &states, cells)).unwrap_or_default();
 
     let mut machine = Machine {
         states: cells.states.into(),
@@ -139,7 +149,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, names: &Names) -> (Machine, F
     };
     settings(compiler, &mut machine);
     let frames =
-        compiler.vocabulary.all().map(|kind| frame_rule(compiler, &machine, &stack_tests, &within, kind));
+        compiler.vocabulary.all().map(|kind| frame_rule(compiler, &machine, &stack_bits, &within, kind));
     machine.frames = frames.collect::<Vec<_>>().into();
     (machine, flags, graph)
 }
@@ -186,7 +196,7 @@ fn settings(compiler: &mut Compiler<'_>, machine: &mut Machine) {
 fn frame_rule(
     compiler: &Compiler<'_>,
     machine: &Machine,
-    stack_tests: &[(u8, StackTest)],
+    stack_bits: &StackBits,
     within: &[(Kinds, StateId)],
     kind: Kind,
 ) -> FrameRule {
@@ -207,7 +217,7 @@ fn frame_rule(
             .map_or(StateId::NONE, |(_, state)| *state),
     };
     rule.sets |= bit_if(rule.within != StateId::NONE, status::WITHIN);
-    for (bit, test) in stack_tests {
+    for (bit, test) in &stack_bits.inherited {
         rule.sets |= bit_if(test.open.contains(kind), 1 << bit);
         rule.inherits &= !bit_if(test.until.contains(kind), 1 << bit);
     }

@@ -3,10 +3,11 @@
 
 use std::collections::HashMap;
 
+use super::bits::StackBits;
 use super::tag_kind;
 use crate::compiler::Compiler;
 use crate::tables::{
-    Column, Kind, Names, Op, Program, ProgramId, Quick, Role, Set, StateId, Target, Test, status,
+    Column, Kind, Names, Op, Program, ProgramId, Quick, Role, StateId, Target, Test, status,
 };
 
 /// How many ops the search for one cell may look at.
@@ -151,7 +152,7 @@ pub(super) struct Context<'s, 'a> {
     pub compiler: &'s Compiler<'a>,
     pub names: &'s Names,
     pub ops: &'s [Op],
-    pub current_bits: &'s HashMap<Set, u8>,
+    pub stack_bits: &'s StackBits,
 }
 
 struct Search<'s, 'a> {
@@ -208,7 +209,7 @@ impl Search<'_, '_> {
                 Op::Lower(bit) => path.assume(1 << bit, false)?,
                 Op::Reconstruct if untouched => path.assume(status::REOPEN, false)?,
                 Op::PopUntil { set, .. } if untouched => {
-                    path.assume(1 << self.context.current_bits.get(&set)?, true)?
+                    path.assume(1 << self.context.stack_bits.nothing_to_pop(set)?, true)?
                 }
                 Op::Close { target: Target::AnyOf(_), with } if untouched && with.is_empty() && is_start => {
                     let closing =

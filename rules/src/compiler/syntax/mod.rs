@@ -6,7 +6,7 @@ mod errors;
 
 use pest::Parser as _;
 
-use super::diagnostics::{Problem, Problems, Span};
+use super::diagnostics::{MAX_SHOWN, Problem, Problems, Span};
 pub(super) use ast::*;
 
 #[derive(pest_derive::Parser)]
@@ -30,7 +30,7 @@ pub(super) fn parse(text: &str, file: usize, problems: &mut Problems) -> Parsed 
         problems.push(Problem::new(Span { file, start, end: start + 1 }, message));
         return parsed;
     }
-    let mut offset = 0;
+    let (mut offset, mut failures) = (0, 0);
     while offset < text.len() {
         match Grammar::parse(Rule::next, &text[offset..]) {
             Ok(mut pairs) => {
@@ -39,7 +39,13 @@ pub(super) fn parse(text: &str, file: usize, problems: &mut Problems) -> Parsed 
                 parsed.statements.extend(builder.statement(pair));
                 offset += end.as_span().end();
             }
+            // Each of pest's errors costs a pass over the rest of the text, so those that nobody would see are not sought.
+            Err(_) if failures == MAX_SHOWN => {
+                problems.is_cut_short = true;
+                break;
+            }
             Err(error) => {
+                failures += 1;
                 let problem = errors::explain(&error, text, file, offset);
                 offset = next_statement(text, problem.span.start);
                 problems.push(problem);
