@@ -15,6 +15,7 @@
 
 pub mod extract;
 pub mod input;
+pub mod source;
 pub mod stats;
 
 pub use extract::extract;

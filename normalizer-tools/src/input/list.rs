@@ -6,12 +6,15 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use ignore::{IncrementalIgnore, WalkBuilder};
 use url::Url;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Error, Problem};
 
 const PAGE_EXTENSIONS: [&str; 3] = ["html", "htm", "xhtml"];
+/// The folder of other people's packages, which a project may have without an ignore file.
+const PACKAGES: &str = "node_modules";
 
 /// Where bytes come from. It displays as its name in messages, without credentials.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,6 +65,32 @@ pub fn without_credentials(mut url: Url) -> Url {
 /// A folder gives its `.html`, `.htm` and `.xhtml` files at any depth, sorted by name. Links to files are
 /// followed, links to folders are not, and neither is the subfolder `skip`.
 pub fn list(arguments: &[OsString], skip: Option<&Path>) -> Vec<Result<Input, Error>> {
+    expand(arguments, skip, None)
+}
+
+/// What [`list_sources`] has left out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// Folders, whose content is not looked at.
+    pub folders: usize,
+    /// Pages outside those folders.
+    pub pages: usize,
+}
+
+/// Like [`list`], but a folder gives only a project's own files: nothing in hidden folders or `node_modules`,
+/// and nothing that git ignores. What is named as an argument is never left out.
+pub fn list_sources(arguments: &[OsString], skip: Option<&Path>) -> (Vec<Result<Input, Error>>, Skipped) {
+    let mut skipped = Skipped::default();
+    (expand(arguments, skip, Some(&mut skipped)), skipped)
+}
+
+/// With `skipped`, only sources are listed, and the rest is counted there.
+fn expand(
+    arguments: &[OsString],
+    skip: Option<&Path>,
+    mut skipped: Option<&mut Skipped>,
+) -> Vec<Result<Input, Error>> {
     if arguments.is_empty() {
         return vec![Ok(Input::Stdin)];
     }
@@ -74,7 +103,11 @@ pub fn list(arguments: &[OsString], skip: Option<&Path>) -> Vec<Result<Input, Er
         } else if let Some(url) = address(argument) {
             inputs.push(url.map(Input::Url));
         } else if path.is_dir() {
-            inputs.extend(walk(path, skip.as_deref()));
+            let mut sources = skipped.as_deref_mut().map(|skipped| Sources::new(path, skipped));
+            inputs.extend(walk(path, |entry| {
+                !is_folder(entry, skip.as_deref())
+                    && sources.as_mut().is_none_or(|sources| sources.admit(entry))
+            }));
         } else {
             inputs.push(Ok(Input::File { path: path.to_owned(), found_as: None }));
         }
@@ -103,15 +136,51 @@ pub(super) fn is_http(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
-fn walk(root: &Path, skip: Option<&Path>) -> impl Iterator<Item = Result<Input, Error>> {
-    let is_skipped = move |entry: &DirEntry| {
-        entry.depth() > 0
-            && entry.file_type().is_dir()
-            && skip.is_some_and(|skip| fs::canonicalize(entry.path()).is_ok_and(|path| path == skip))
-    };
+fn is_folder(entry: &DirEntry, canonical: Option<&Path>) -> bool {
+    entry.file_type().is_dir()
+        && canonical.is_some_and(|folder| fs::canonicalize(entry.path()).is_ok_and(|path| path == folder))
+}
+
+/// Tells a project's own files from the others below one folder.
+struct Sources<'a> {
+    root: &'a Path,
+    git: IncrementalIgnore,
+    skipped: &'a mut Skipped,
+}
+
+impl<'a> Sources<'a> {
+    fn new(root: &'a Path, skipped: &'a mut Skipped) -> Self {
+        // Ignore files above a repository do not count in it. Those of an exported tree still say what is built.
+        let in_repository = fs::canonicalize(root)
+            .is_ok_and(|root| root.ancestors().any(|folder| folder.join(".git").exists()));
+        let mut builder = WalkBuilder::new(root);
+        builder.hidden(false).ignore(false).require_git(in_repository);
+        Self { root, git: builder.build_matchers().remove(0), skipped }
+    }
+
+    fn admit(&mut self, entry: &DirEntry) -> bool {
+        let relative = entry.path().strip_prefix(self.root).unwrap_or(entry.path());
+        let name = entry.file_name();
+        if entry.file_type().is_dir() {
+            let is_foreign = name.as_encoded_bytes().starts_with(b".")
+                || name == PACKAGES
+                || self.git.matched(relative, true).is_ignore();
+            self.skipped.folders += usize::from(is_foreign);
+            !is_foreign
+        } else {
+            let is_ignored = is_page(entry) && self.git.matched(relative, false).is_ignore();
+            self.skipped.pages += usize::from(is_ignored);
+            !is_ignored
+        }
+    }
+}
+
+/// The pages below `root`, without the files and folders that `admit` refuses.
+fn walk(root: &Path, mut admit: impl FnMut(&DirEntry) -> bool) -> impl Iterator<Item = Result<Input, Error>> {
     // Siblings share all but their names, so whole paths order them without being taken apart.
     let sorted = WalkDir::new(root).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
-    sorted.into_iter().filter_entry(move |entry| !is_skipped(entry)).filter_map(move |entry| match entry {
+    let entries = sorted.into_iter().filter_entry(move |entry| entry.depth() == 0 || admit(entry));
+    entries.filter_map(move |entry| match entry {
         Ok(entry) => is_page(&entry).then(|| {
             let found_as = entry.path().strip_prefix(root).ok().map(Path::to_owned);
             Ok(Input::File { path: entry.into_path(), found_as })

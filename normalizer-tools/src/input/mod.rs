@@ -31,7 +31,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use error::{Error, Problem};
-pub use list::{Input, list, without_credentials};
+pub use list::{Input, Skipped, list, list_sources, without_credentials};
 pub use page::{Page, Response};
 use signature::Peeked;
 

@@ -146,8 +146,8 @@ fn output_may_name_its_own_input() {
 #[test]
 fn rewriting_warns_of_a_doubtful_encoding_and_of_xhtml_written_as_html() {
     let folder = Folder::new().with("a.html", b"<p>un caf\xe9 tr\xe8s fort").with("b.xhtml", "<br/>");
-    folder.run(&["--write", "a.html"]).expect(0).says("guessed windows-1252");
-    folder.run(&["--write", "b.xhtml"]).expect(0).says("--format xhtml");
+    folder.run(&["--write", "--force", "a.html"]).expect(0).says("guessed windows-1252");
+    folder.run(&["--fragment", "--write", "b.xhtml"]).expect(0).says("--format xhtml");
     let folder = folder
         .with("c.html", "<meta charset=latin1>café<p>")
         .with("d.html", b"<meta charset=latin1>caf\xe9<p>");
@@ -227,7 +227,7 @@ fn permissions_and_links_are_kept_and_a_file_is_rewritten_once() {
 #[test]
 fn odd_file_names_are_read_and_shown_harmlessly() {
     let folder = Folder::new().with("d/a\x1b[31m\nb é.html", SOUP);
-    assert_eq!(folder.run(&["--check", "d"]).expect(1).stdout, "d/a\\u{1b}[31m\\nb é.html\n");
+    assert_eq!(folder.run(&["--fragment", "--check", "d"]).expect(1).stdout, "d/a\\u{1b}[31m\\nb é.html\n");
 }
 
 #[test]

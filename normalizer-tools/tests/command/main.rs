@@ -7,10 +7,12 @@ mod extract;
 mod fetch;
 mod files;
 mod lint;
+mod newline;
 mod normalize;
 mod rules;
 mod scale;
 #[cfg(feature = "fetch")]
 mod server;
+mod sources;
 mod stats;
 mod support;

@@ -53,6 +53,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
         #[command(flatten)]
+        folders: Folders,
+        #[command(flatten)]
         pages: Pages,
     },
     /// Check, show, trace, draw and test rules files
@@ -157,12 +159,24 @@ pub struct Output {
     /// Write to this file; for a folder or several files, mirror them in this folder
     #[arg(short, long, value_name = "PATH", group = "destination")]
     pub output: Option<PathBuf>,
-    /// Replace each file that changes, atomically
+    /// Replace each file that changes, atomically; templates and partials are left alone
     #[arg(long, group = "destination")]
     pub write: bool,
     /// List the files that --write would change, and exit with 1 if there are any
     #[arg(long, group = "destination")]
     pub check: bool,
+    /// Replace a file even if it looks like a template or a partial, is read-only, or may be misread
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub folders: Folders,
+}
+
+#[derive(Args)]
+pub struct Folders {
+    /// Also take hidden folders, node_modules and what git ignores
+    #[arg(long)]
+    pub no_ignore: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use normalizer::{Encoding, Normalizer};
-use normalizer_tools::input::{self, Entry, Input, Page, Reader};
+use normalizer_tools::input::{self, Entry, Input, Page, Reader, Skipped};
 
-use crate::args::{Archives, Pages};
-use crate::console::{self, Failure};
+use crate::args::{Archives, Folders, Pages};
+use crate::console::{self, Failure, counted};
 use crate::desk::{Desk, Outcome, Report, Tally};
 use crate::parallel::{self, Weight};
 use crate::parsing;
@@ -29,6 +29,27 @@ pub struct Batch {
 impl Batch {
     /// `skip` is a subfolder to leave out of walks.
     pub fn new(args: &Pages, skip: Option<&Path>) -> Self {
+        Self::with_inputs(args, input::list(&args.inputs, skip))
+    }
+
+    /// A batch whose folders give only a project's own files, unless the user wants all.
+    pub fn of_sources(args: &Pages, skip: Option<&Path>, folders: &Folders) -> Self {
+        if folders.no_ignore {
+            return Self::new(args, skip);
+        }
+        let (inputs, Skipped { folders, pages, .. }) = input::list_sources(&args.inputs, skip);
+        let counts = [(folders, "folder"), (pages, "page")].into_iter().filter(|(count, _)| *count > 0);
+        let counts: Vec<_> = counts.map(|(count, noun)| counted(count, noun)).collect();
+        if !counts.is_empty() && (!args.quiet || inputs.is_empty()) {
+            console::note(&format!(
+                "skipped {} (hidden, node_modules or ignored by git); --no-ignore takes them too",
+                counts.join(" and ")
+            ));
+        }
+        Self::with_inputs(args, inputs)
+    }
+
+    fn with_inputs(args: &Pages, inputs: Vec<Result<Input, input::Error>>) -> Self {
         let defaults = Reader::default();
         let reader = Reader {
             refuses_binary: args.parsing.encoding.is_none(),
@@ -38,7 +59,6 @@ impl Batch {
             user_agent: args.fetching.user_agent.clone().unwrap_or(defaults.user_agent),
             ca_file: args.fetching.ca_file.as_ref().filter(|path| !path.is_empty()).map(PathBuf::from),
         };
-        let inputs = input::list(&args.inputs, skip);
         if inputs.is_empty() {
             console::warn("found no .html, .htm or .xhtml file; other files, archives too, must be named");
         }

@@ -5,7 +5,7 @@ use std::io::Write;
 use normalizer::Finding;
 use serde::Serialize;
 
-use crate::args::Pages;
+use crate::args::{Folders, Pages};
 use crate::batch::Batch;
 use crate::console::{self, Failure, Palette, Status, counted};
 use crate::parsing;
@@ -22,11 +22,11 @@ struct Line<'a> {
     snippet: String,
 }
 
-pub fn run(pages: &Pages, json: bool) -> Result<Status, Failure> {
+pub fn run(pages: &Pages, folders: &Folders, json: bool) -> Result<Status, Failure> {
     let normalizer = parsing::normalizer(pages)?;
     let palette = Palette::for_stdout();
     let mut total = 0;
-    let tally = Batch::new(pages, None).run_on_text(
+    let tally = Batch::of_sources(pages, None, folders).run_on_text(
         &normalizer,
         |page, html, _, output| {
             let findings = normalizer.lint(html).map_err(|error| parsing::failure(&page.name, &error))?;

@@ -17,6 +17,7 @@ mod parallel;
 mod parsing;
 
 // Writing files.
+mod newline;
 mod rewrite;
 mod targets;
 mod update;
@@ -42,7 +43,7 @@ fn main() -> ExitCode {
 
 fn run(Cli { command, output, pages }: Cli) -> Result<Status, Failure> {
     match command {
-        Some(Command::Lint { json, pages }) => lint::run(&pages, json),
+        Some(Command::Lint { json, folders, pages }) => lint::run(&pages, &folders, json),
         Some(Command::Rules(command)) => rules::run(command),
         Some(Command::Stats { json, archives, pages }) => stats::run(&pages, &archives, json),
         Some(Command::Extract { base, words, archives, pages }) => {

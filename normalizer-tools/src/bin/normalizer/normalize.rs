@@ -5,30 +5,44 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use normalizer::{Decoding, Layout, Normalizer};
+use normalizer::{Decoding, Encoding, Layout, Normalizer};
 use normalizer_tools::input::Page;
 
 use crate::args::{Format, Output, Pages};
 use crate::batch::Batch;
 use crate::console::{Failure, Status};
 use crate::desk::Report;
+use crate::newline::Newlines;
+use crate::parsing;
 use crate::printable::printable;
+use crate::rewrite::{Guard, Original};
 use crate::targets::{Target, Targets};
 use crate::update::Update;
-use crate::{parsing, rewrite};
 
 const CHUNK: usize = 64 << 10;
+/// How much of a streamed page is kept in memory to tell whether it is a template or a partial.
+const STREAM_SAMPLE: usize = 4 << 20;
+const LONGEST_BYTE_ORDER_MARK: u64 = 3;
 
 pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
+    let reading = parsing::reading(pages)?;
+    let normalizer = with_form(parsing::normalizer_for(&reading, pages)?, args);
     let job = Job {
-        normalizer: with_form(parsing::normalizer(pages)?, args),
+        guard: Guard { reading, normalizer: normalizer.clone(), args },
+        normalizer,
+        encoding: pages.parsing.encoding,
         args,
         has_printed: AtomicBool::new(false),
     };
     // Replacing the file behind /dev/stdout would undo a shell's `>>`.
     let output =
         args.output.as_deref().filter(|path| *path != Path::new("-") && *path != Path::new("/dev/stdout"));
-    let mut batch = Batch::new(pages, output);
+    let is_input = |output| pages.inputs.iter().any(|input| is_same_folder(input.as_ref(), output));
+    let mut batch = if args.write || args.check || output.is_some_and(is_input) {
+        Batch::of_sources(pages, output, &args.folders)
+    } else {
+        Batch::new(pages, output)
+    };
     let is_printed = output.is_none() && !args.write && !args.check;
     let mut targets = Targets::default();
     if is_printed {
@@ -43,8 +57,8 @@ pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
         |mut page, report| {
             let is_changed = match page.input.as_ref().and_then(|input| targets.get(input)) {
                 Some(target) => job.update(&mut page, target, report)?,
-                None if args.stream => job.print_stream(&mut page, report).map(|()| false)?,
-                None => job.in_memory(&mut page, report)?,
+                None if args.check => job.check(&mut page, report)?,
+                None => job.print(&mut page, report).map(|()| false)?,
             };
             if args.check && is_changed {
                 report.output = format!("{}\n", printable(&page.name)).into();
@@ -64,6 +78,10 @@ pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
     Ok(status.max(Status::found_if(args.check && changed > 0)))
 }
 
+fn is_same_folder(a: &Path, b: &Path) -> bool {
+    a.is_dir() && b.is_dir() && same_file::is_same_file(a, b).unwrap_or(false)
+}
+
 fn with_form<'r>(normalizer: Normalizer<'r>, args: &Output) -> Normalizer<'r> {
     let format = match args.format {
         Format::Html => normalizer::Format::Html,
@@ -80,12 +98,14 @@ fn with_form<'r>(normalizer: Normalizer<'r>, args: &Output) -> Normalizer<'r> {
 
 struct Job<'a> {
     normalizer: Normalizer<'a>,
+    encoding: Option<Encoding>,
+    guard: Guard<'a>,
     args: &'a Output,
     has_printed: AtomicBool,
 }
 
 impl Job<'_> {
-    /// A tree ends with a newline. A page does not, since a parser would move it into the body.
+    /// A tree ends with a newline. A printed page does not, since a parser would move it into the body.
     fn ending(&self) -> &'static str {
         if self.args.format == Format::Tree { "\n" } else { "" }
     }
@@ -94,56 +114,89 @@ impl Job<'_> {
         if self.ending().is_empty() { "\n" } else { "" }
     }
 
-    /// Normalizes into the report, or for `--check` only tells whether the page would change.
-    fn in_memory(&self, page: &mut Page, report: &mut Report) -> Result<bool, Failure> {
-        let bytes = page.read_all()?;
-        let (output, decoding) = self.whole(page, &bytes)?;
-        report.warnings.extend(parsing::misreading(page, &decoding));
-        if self.args.check {
-            return Ok(output != bytes);
-        }
-        report.output = output;
-        Ok(false)
-    }
-
-    fn print_stream(&self, page: &mut Page, report: &mut Report) -> Result<(), Failure> {
-        let mut stdout = io::stdout().lock();
-        if self.has_printed.swap(true, Ordering::Relaxed) {
-            stdout.write_all(self.separator().as_bytes()).map_err(Failure::Stdout)?;
-        }
-        let decoding = self.stream(page, stdout, Failure::Stdout)?;
+    fn print(&self, page: &mut Page, report: &mut Report) -> Result<(), Failure> {
+        let decoding = if self.args.stream {
+            let mut stdout = io::stdout().lock();
+            if self.has_printed.swap(true, Ordering::Relaxed) {
+                stdout.write_all(self.separator().as_bytes()).map_err(Failure::Stdout)?;
+            }
+            let normalizer = page.options(&self.normalizer);
+            self.stream(&normalizer, &page.name.clone(), &mut *page, stdout, Failure::Stdout)?
+        } else {
+            let bytes = page.read_all()?;
+            let (output, decoding) = self.whole(page, &bytes)?;
+            report.output = output;
+            decoding
+        };
         report.warnings.extend(parsing::misreading(page, &decoding));
         Ok(())
     }
 
+    /// Tells whether `--write` would change the page, without touching any file.
+    fn check(&self, page: &mut Page, report: &mut Report) -> Result<bool, Failure> {
+        let mut output = Vec::new();
+        let original = self.write_as_file(page, &mut output, |error| Failure::Message(error.to_string()))?;
+        let is_changed = output != original.bytes;
+        match page.path() {
+            Some(path) if is_changed && path.is_file() => self.guard.before_rewrite(page, path, &original)?,
+            _ => {}
+        }
+        report.warnings.extend(parsing::misreading(page, &original.decoding));
+        Ok(is_changed)
+    }
+
     /// Writes the page to its target, unless that would lose something. Tells whether the target changed.
     fn update(&self, page: &mut Page, target: &Target, report: &mut Report) -> Result<bool, Failure> {
-        let is_rewrite = target.is_input && !self.args.check;
-        if is_rewrite && let Some(objection) = rewrite::objection(page, self.args.format) {
-            return Err(Failure::about(&page.name, objection));
-        }
         let shown =
             self.args.output.as_ref().map_or(page.name.clone(), |_| target.path.display().to_string());
         let unwritable = |error| Failure::about(&shown, format_args!("cannot write: {error}"));
         let mut update = Update::new(&target.path, self.args.check).map_err(unwritable)?;
-        let decoding = if self.args.stream {
-            self.stream(page, &mut update, unwritable)?
+        let original = self.write_as_file(page, &mut update, unwritable)?;
+        let is_changed = update.differs().map_err(unwritable)?;
+        let mut warnings = Vec::from_iter(parsing::misreading(page, &original.decoding));
+        if is_changed && target.is_input {
+            self.guard.before_rewrite(page, &target.path, &original)?;
+            warnings.extend(self.guard.doubts(page, &original));
+        } else if is_changed {
+            warnings.extend(self.guard.before_copy(page, &shown, &target.path, &original)?);
+        }
+        update.commit().map_err(unwritable)?;
+        report.warnings.extend(warnings);
+        Ok(is_changed)
+    }
+
+    /// Normalizes the page without its final newline, and writes that after the result.
+    fn write_as_file(
+        &self,
+        page: &mut Page,
+        mut output: impl Write,
+        unwritable: impl Fn(io::Error) -> Failure,
+    ) -> Result<Original, Failure> {
+        let encoding = self.encoding.or(page.response.as_ref().and_then(|response| response.charset));
+        let (original, newline) = if self.args.stream {
+            let (name, normalizer) = (page.name.clone(), page.options(&self.normalizer));
+            let mut sampled = Sampled { page, start: Vec::new() };
+            let mut mark = Vec::new();
+            let read = sampled.by_ref().take(LONGEST_BYTE_ORDER_MARK).read_to_end(&mut mark);
+            read.map_err(|error| Failure::about(&name, error))?;
+            let mut input = self.newlines(&mark, encoding).held_back_from(mark.chain(&mut sampled));
+            let decoding = self.stream(&normalizer, &name, &mut input, &mut output, &unwritable)?;
+            let (newline, bytes) = (input.newline(), sampled.start);
+            (Original { is_whole: bytes.len() < STREAM_SAMPLE, bytes, decoding }, newline)
         } else {
             let bytes = page.read_all()?;
-            let (output, decoding) = self.whole(page, &bytes)?;
-            update.write_all(&output).map_err(unwritable)?;
-            decoding
+            let (content, newline) = self.newlines(&bytes, encoding).split(&bytes);
+            let (result, decoding) = self.whole(page, content)?;
+            output.write_all(&result).map_err(&unwritable)?;
+            (Original { is_whole: true, bytes, decoding }, newline)
         };
-        match parsing::misreading(page, &decoding) {
-            Some(message) if is_rewrite => {
-                return Err(Failure::Message(format!("{message}; the file is left as it is")));
-            }
-            message => report.warnings.extend(message),
-        }
-        let doubts = is_rewrite.then(|| rewrite::doubts(page, &decoding, self.args.format));
-        let is_changed = update.commit().map_err(unwritable)?;
-        report.warnings.extend(doubts.filter(|_| is_changed).unwrap_or_default());
-        Ok(is_changed)
+        output.write_all(newline.as_bytes()).map_err(unwritable)?;
+        Ok(original)
+    }
+
+    /// A tree shows where a parser puts every character, the last one too.
+    fn newlines(&self, start: &[u8], encoding: Option<Encoding>) -> Newlines {
+        if self.args.format == Format::Tree { Newlines::NONE } else { Newlines::new(start, encoding) }
     }
 
     fn whole(&self, page: &Page, bytes: &[u8]) -> Result<(Vec<u8>, Decoding), Failure> {
@@ -154,23 +207,24 @@ impl Job<'_> {
 
     fn stream(
         &self,
-        page: &mut Page,
+        normalizer: &Normalizer<'_>,
+        name: &str,
+        mut input: impl Read,
         output: impl Write,
         unwritable: impl Fn(io::Error) -> Failure,
     ) -> Result<Decoding, Failure> {
-        let name = page.name.clone();
         let failure = |error| match error {
             normalizer::Error::Io(error) => unwritable(error),
-            error => parsing::failure(&name, &error),
+            error => parsing::failure(name, &error),
         };
-        let mut stream = page.options(&self.normalizer).stream(output);
+        let mut stream = normalizer.stream(output);
         let mut chunk = vec![0; CHUNK];
         loop {
-            match page.read(&mut chunk) {
+            match input.read(&mut chunk) {
                 Ok(0) => break,
                 Ok(count) => stream.feed_bytes(&chunk[..count]).map_err(failure)?,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(Failure::about(&name, error)),
+                Err(error) => return Err(Failure::about(name, error)),
             }
             stream.get_mut().flush().map_err(&unwritable)?;
         }
@@ -178,5 +232,19 @@ impl Job<'_> {
         let mut output = stream.into_inner();
         output.write_all(self.ending().as_bytes()).and_then(|()| output.flush()).map_err(unwritable)?;
         Ok(decoding)
+    }
+}
+
+/// Reads a page, and keeps a copy of its start.
+struct Sampled<'a> {
+    page: &'a mut Page,
+    start: Vec<u8>,
+}
+
+impl Read for Sampled<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.page.read(buffer)?;
+        self.start.extend_from_slice(&buffer[..count.min(STREAM_SAMPLE - self.start.len())]);
+        Ok(count)
     }
 }

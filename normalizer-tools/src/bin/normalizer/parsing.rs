@@ -4,27 +4,36 @@ use std::path::Path;
 
 use normalizer::{Decoding, EncodingSource, Error, Limit, Limits, Normalizer, Rules, presets};
 use normalizer_tools::input::Page;
+use normalizer_tools::source::Reading;
 
 use crate::args::Pages;
 use crate::console::Failure;
 use crate::rules;
 
-pub fn normalizer(Pages { parsing, limits, .. }: &Pages) -> Result<Normalizer<'static>, Failure> {
+pub fn normalizer(pages: &Pages) -> Result<Normalizer<'_>, Failure> {
+    normalizer_for(&reading(pages)?, pages)
+}
+
+pub fn reading(Pages { parsing, limits, .. }: &Pages) -> Result<Reading<'_>, Failure> {
+    let mut reading = Reading::new(load(&parsing.rules)?);
+    reading.context = parsing.context.as_deref().or(parsing.fragment.then_some("body"));
+    reading.scripting = !parsing.no_scripting;
     let defaults = Limits::default();
-    let mut normalizer = load(&parsing.rules)?.options().scripting(!parsing.no_scripting).limits(Limits {
+    reading.limits = Limits {
         depth: limits.max_depth.unwrap_or(defaults.depth),
         token: limits.max_token.unwrap_or(defaults.token),
         hold: limits.max_hold.unwrap_or(defaults.hold),
         output_factor: limits.max_output_factor.unwrap_or(defaults.output_factor),
         output_allowance: limits.max_output_allowance.unwrap_or(defaults.output_allowance),
-    });
-    if let Some(encoding) = parsing.encoding {
-        normalizer = normalizer.encoding(encoding);
-    }
-    let Some(context) = parsing.context.as_deref().or(parsing.fragment.then_some("body")) else {
-        return Ok(normalizer);
     };
-    let normalizer = normalizer.context(context);
+    Ok(reading)
+}
+
+pub fn normalizer_for<'a>(reading: &Reading<'a>, pages: &Pages) -> Result<Normalizer<'a>, Failure> {
+    let normalizer = pages.parsing.encoding.into_iter().fold(reading.normalizer(), Normalizer::encoding);
+    if reading.context.is_none() {
+        return Ok(normalizer);
+    }
     // Say it once, and not for every page.
     match normalizer.normalize("") {
         Err(error @ Error::Context(_)) => Err(Failure::Message(error.to_string())),

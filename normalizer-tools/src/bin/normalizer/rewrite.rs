@@ -1,75 +1,181 @@
 //! What speaks against replacing a file by its own result, after which there is no other copy.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::Path;
 
-use normalizer::{Decoding, Encoding, EncodingSource, Event, Namespace, Role, presets};
+use normalizer::{Decoding, Encoding, EncodingSource, Normalizer};
 use normalizer_tools::input::Page;
+use normalizer_tools::source::{Reading, Sign, Source, Trait};
+use serde::de::IgnoredAny;
 
-use crate::args::Format;
+use crate::args::{Format, Output};
+use crate::console::Failure;
+use crate::parsing;
+use crate::position::Positions;
 
-/// Why the file must be left as it is, if it must.
-pub fn objection(page: &Page, format: Format) -> Option<String> {
-    if format == Format::Tree {
-        return Some("a page is not replaced by the dump of its tree; use -o with another file".into());
-    }
-    let name = self_closed(xml_file(page)?)?;
-    Some(format!(
-        "it is read as HTML, where <{name}/> takes in what follows; the file is left as it is until that is \
-         <{name}></{name}>"
-    ))
+const HTML_EXTENSIONS: [&str; 3] = ["html", "htm", "shtml"];
+const XHTML_EXTENSIONS: [&str; 2] = ["xhtml", "xht"];
+const LEFT_ALONE: &str = "the file is left as it is (--force replaces it)";
+/// How many characters of the source a message quotes.
+const QUOTED: usize = 40;
+
+/// A page as it was read.
+pub struct Original {
+    pub bytes: Vec<u8>,
+    /// If not, `bytes` are only the start of a stream.
+    pub is_whole: bool,
+    pub decoding: Decoding,
 }
 
-/// What the user should look at once the file is replaced. It must still be the old one.
-pub fn doubts(page: &Page, decoding: &Decoding, format: Format) -> Vec<String> {
-    let (name, encoding) = (&page.name, decoding.encoding);
-    let reading = match decoding.source {
-        _ if encoding == Encoding::UTF_8 => None,
-        EncodingSource::Guess => {
-            Some(format!("{name}: it declared no encoding; guessed {encoding} and wrote UTF-8"))
+pub struct Guard<'a> {
+    pub reading: Reading<'a>,
+    pub normalizer: Normalizer<'a>,
+    pub args: &'a Output,
+}
+
+impl Guard<'_> {
+    /// Fails if the page's own file, at `path`, must be left as it is although its result differs.
+    pub fn before_rewrite(&self, page: &Page, path: &Path, original: &Original) -> Result<(), Failure> {
+        if self.args.format == Format::Tree {
+            let objection = "a page is not replaced by the dump of its tree; use -o with another file";
+            return Err(Failure::about(&page.name, objection));
         }
-        EncodingSource::Declaration if page.path().is_some_and(begins_as_utf_8) => {
-            Some(format!("{name}: read as {encoding}, which it declared, although it looks like UTF-8"))
+        if self.args.force {
+            return Ok(());
         }
-        _ => None,
+        match self.damage(page, original)? {
+            Some(damage) => Err(Failure::Message(format!("{damage}; {LEFT_ALONE}"))),
+            None => check_writable(&page.name, path),
+        }
+    }
+
+    /// Fails if another file, at `path`, must not be replaced by the page's result. Warns if that is damaged.
+    pub fn before_copy(
+        &self,
+        page: &Page,
+        name: &str,
+        path: &Path,
+        original: &Original,
+    ) -> Result<Option<String>, Failure> {
+        if self.args.force {
+            return Ok(None);
+        }
+        check_writable(name, path)?;
+        let (text, _) = page.options(&self.normalizer).decode(&original.bytes);
+        // The page is normalized already, so a limit that only this reading passes is no reason to fail.
+        let sign = self.reading.read(&text).ok().and_then(|source| source.template());
+        Ok(sign
+            .map(|sign| format!("{}; {name} may no longer work as a template", describe(page, &text, &sign))))
+    }
+
+    /// What the user should look at once the page's file is replaced.
+    pub fn doubts(&self, page: &Page, original: &Original) -> Vec<String> {
+        let (name, encoding) = (&page.name, original.decoding.encoding);
+        let reading = match original.decoding.source {
+            _ if encoding == Encoding::UTF_8 || self.args.check => None,
+            EncodingSource::Guess => {
+                Some(format!("{name}: it declared no encoding; guessed {encoding} and wrote UTF-8"))
+            }
+            EncodingSource::Declaration if looks_like_utf_8(&original.bytes) => {
+                Some(format!("{name}: read as {encoding}, which it declared, although it looks like UTF-8"))
+            }
+            _ => None,
+        };
+        let syntax =
+            (self.args.format == Format::Html && is_named(page, &XHTML_EXTENSIONS) && !self.args.check)
+                .then(|| format!("{name}: now in HTML syntax; --format xhtml writes XML"));
+        reading.into_iter().chain(syntax).collect()
+    }
+
+    /// The place and the cause of what a rewrite would lose.
+    fn damage(&self, page: &Page, original: &Original) -> Result<Option<String>, Failure> {
+        if let Some(misreading) = parsing::misreading(page, &original.decoding) {
+            return Ok(Some(misreading));
+        }
+        let (text, _) = page.options(&self.normalizer).decode(&original.bytes);
+        let Decoding { encoding, source: evidence, .. } = original.decoding;
+        if evidence == EncodingSource::Guess && encoding != Encoding::UTF_8 {
+            let place = text.find(|character: char| !character.is_ascii());
+            let place = place.map_or(page.name.clone(), |offset| locate(page, &text, offset));
+            return Ok(Some(format!(
+                "{place}: it declares no encoding, and {encoding} is only a guess; give --encoding"
+            )));
+        }
+        let source = self.reading.read(&text).map_err(|error| parsing::failure(&page.name, &error))?;
+        let template = source.template();
+        if template.is_none() && !is_html(page, &text, &source) {
+            let cause = "by its name and its start, this is not HTML";
+            return Ok(Some(format!("{}: {cause}", locate(page, &text, 0))));
+        }
+        let sign = template
+            .or_else(|| source.self_closed().filter(|_| is_named(page, &XHTML_EXTENSIONS)))
+            .or_else(|| source.partial().filter(|sign| original.is_whole || sign.what != Trait::LeftOpen));
+        Ok(sign.map(|sign| {
+            let may_be_fragment = sign.what == Trait::Wrapped && self.normalizer.context_name().is_none();
+            describe(page, &text, &sign) + if may_be_fragment { "; try --fragment or --context" } else { "" }
+        }))
+    }
+}
+
+/// A rename needs no permission for the file itself, and root needs none at all, so this has to be asked.
+fn check_writable(name: &str, path: &Path) -> Result<(), Failure> {
+    let is_denied = || {
+        File::options().write(true).open(path).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
     };
-    let syntax = (format == Format::Html && xml_file(page).is_some())
-        .then(|| format!("{name}: now in HTML syntax; --format xhtml writes XML"));
-    reading.into_iter().chain(syntax).collect()
-}
-
-/// The page's path, if a browser would read it as XML. A pipe could not be read a second time.
-fn xml_file(page: &Page) -> Option<&Path> {
-    let path = page.path()?;
-    (path.extension()?.eq_ignore_ascii_case("xhtml") && path.is_file()).then_some(path)
-}
-
-fn begins_as_utf_8(path: &Path) -> bool {
-    let mut start = Vec::new();
-    if path.is_file() {
-        let _ = File::open(path).and_then(|file| file.take(1 << 20).read_to_end(&mut start));
+    if fs::metadata(path).is_ok_and(|file| file.is_file() && (file.permissions().readonly() || is_denied())) {
+        return Err(Failure::about(name, format_args!("it is read-only; {LEFT_ALONE}")));
     }
-    // The last character may be cut short.
-    start.truncate(start.iter().rposition(u8::is_ascii).unwrap_or(0));
-    !start.is_ascii() && str::from_utf8(&start).is_ok()
+    Ok(())
 }
 
-/// The first element that ends with its start tag in XML and not in HTML.
-fn self_closed(path: &Path) -> Option<String> {
-    let mut first = None;
-    let mut stream = presets::WHATWG.options().scripting(false).event_stream(|event: Event<'_>| {
-        if let Event::Start(element) = event
-            && element.namespace() == Namespace::Html
-            && !element.is(Role::NoEndTag)
-            && element.source().is_some_and(|tag| tag.ends_with("/>"))
-        {
-            first.get_or_insert_with(|| element.name().to_owned());
+fn is_named(page: &Page, extensions: &[&str]) -> bool {
+    let extension = page.path().and_then(Path::extension).unwrap_or_default();
+    extensions.iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// Any text parses as HTML, so the name decides, unless the content leaves no doubt.
+fn is_html(page: &Page, text: &str, source: &Source<'_>) -> bool {
+    let is_json =
+        || text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok();
+    source.begins_as_page()
+        || (is_named(page, &HTML_EXTENSIONS) || is_named(page, &XHTML_EXTENSIONS)) && !is_json()
+}
+
+fn looks_like_utf_8(bytes: &[u8]) -> bool {
+    // The last character of a stream's start may be cut short.
+    let bytes = &bytes[..bytes.iter().rposition(u8::is_ascii).unwrap_or(0)];
+    !bytes.is_ascii() && str::from_utf8(bytes).is_ok()
+}
+
+fn locate(page: &Page, text: &str, offset: usize) -> String {
+    let (line, column) = Positions::new(text).at(offset);
+    format!("{}:{line}:{column}", page.name)
+}
+
+fn describe(page: &Page, text: &str, sign: &Sign) -> String {
+    let source = &text[sign.span.clone()];
+    let mut quote: String =
+        source.chars().take_while(|next| !matches!(next, '\n' | '\r')).take(QUOTED).collect();
+    if quote.len() < source.len() {
+        quote += "...";
+    }
+    let cause = match sign.what {
+        Trait::FrontMatter => "it has front matter, so this is a template".into(),
+        Trait::Attribute => format!("{quote} is a framework's attribute, so this is a template"),
+        Trait::Component => format!("{quote} is a component whose case or /> matters, so this is a template"),
+        Trait::SelfClosed => {
+            format!("it is read as HTML, where <{quote}/> takes in what follows; write <{quote}></{quote}>")
         }
-    });
-    // Normalizing the file meets the same errors, and reports them.
-    let _ = io::copy(&mut File::open(path).ok()?, &mut stream);
-    let _ = stream.finish();
-    drop(stream);
-    first
+        Trait::Wrapped if source.is_empty() => {
+            "this is a partial, which would be wrapped in a document".into()
+        }
+        Trait::Wrapped => format!("this is a partial, whose {quote} would be wrapped in a parent"),
+        Trait::LeftOpen => format!("this is a partial, whose {quote} would be closed at its end"),
+        Trait::Dropped => {
+            format!("{quote} would be dropped: this is a partial or a page, not a fragment that stands alone")
+        }
+        _ => format!("{quote} is a template marker"),
+    };
+    format!("{}: {cause}", locate(page, text, sign.span.start))
 }

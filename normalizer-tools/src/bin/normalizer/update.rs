@@ -39,14 +39,17 @@ impl Update {
         Ok(Self { target: target.to_owned(), old, state, is_dry_run })
     }
 
-    /// Puts the new content in place. Returns whether it differs from the old.
-    pub fn commit(mut self) -> io::Result<bool> {
-        if let State::Same(old) = &mut self.state {
-            if let Some(old) = old
-                && old.fill_buf()?.is_empty()
-            {
-                return Ok(false);
-            }
+    /// Whether the content written so far differs from the old as a whole.
+    pub fn differs(&mut self) -> io::Result<bool> {
+        match &mut self.state {
+            State::Same(Some(old)) => Ok(!old.fill_buf()?.is_empty()),
+            _ => Ok(true),
+        }
+    }
+
+    /// Puts the new content in place, if it differs from the old.
+    pub fn commit(mut self) -> io::Result<()> {
+        if matches!(self.state, State::Same(_)) && self.differs()? {
             self.diverge()?;
         }
         if let State::Writing(file, Some(temporary)) = self.state {
@@ -54,11 +57,14 @@ impl Update {
                 keep_owner(&file, old);
                 keep_attributes(&file, &self.target);
                 file.set_permissions(old.permissions())?;
+                // A file system may store the rename before the data, and a power cut would then leave neither
+                // content. The folder needs no sync: a rename that is lost leaves the old file.
+                file.sync_all()?;
             }
             drop(file);
             temporary.persist(&self.target).map_err(|failed| failed.error)?;
         }
-        Ok(true)
+        Ok(())
     }
 
     /// Starts the temporary file with the part that was the same.

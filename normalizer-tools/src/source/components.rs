@@ -1,0 +1,108 @@
+//! Finds the tags and attributes that a framework reads with their letter case, or with `/>` as an end.
+//!
+//! A whole page goes to a browser, which ignores both, and old pages mix cases freely. So a page needs stronger
+//! evidence than a fragment, which is the form that a framework's files have.
+
+use std::cell::LazyCell;
+use std::ops::Range;
+
+use normalizer::{Element, Marker, Namespace, Role, Rules};
+
+use super::names::{Class, spelled};
+use super::{Sign, Trait};
+
+#[derive(Default)]
+pub struct Components<'r> {
+    prefixes: Vec<&'r str>,
+    /// The first characters of the markers.
+    openers: Vec<char>,
+    in_any_source: Option<Sign>,
+    in_a_fragment: Option<Sign>,
+    pub self_closed: Option<Sign>,
+}
+
+impl<'r> Components<'r> {
+    pub fn new(rules: &'r Rules) -> Self {
+        let mut components = Self::default();
+        for marker in rules.markers() {
+            match marker {
+                Marker::AttributePrefix(prefix) => components.prefixes.push(prefix),
+                Marker::Delimited { open, .. } => components.openers.extend(open.chars().next()),
+                _ => {}
+            }
+        }
+        components
+    }
+
+    pub fn sign(&self, is_page: bool) -> Option<Sign> {
+        self.in_any_source.clone().or_else(|| self.in_a_fragment.clone().filter(|_| !is_page))
+    }
+
+    /// Looks at the start tag of an element.
+    pub fn start(&mut self, element: &Element<'_>, tag: &str) {
+        let (name, span) = (spelled(tag), element.span());
+        let class = LazyCell::new(|| Class::of(name));
+        let mut ends_with_value = false;
+        for attribute in element.attributes() {
+            let Some(source) = attribute.source() else { continue };
+            let start = span.start + (source.as_ptr().addr() - tag.as_ptr().addr());
+            ends_with_value = start + source.len() + 1 == span.end;
+            let (written, value) = source.split_once('=').unwrap_or((source, ""));
+            // The parser gives back the capitals of SVG's names.
+            let loses_case = is_camel_case(written) && attribute.name() != written.trim_end();
+            let is_prefixed = self.prefixes.iter().any(|prefix| written.starts_with(prefix));
+            let is_expression = value.starts_with(&self.openers[..]) && value.ends_with('}');
+            if is_prefixed || is_expression || loses_case && *class == Class::Custom {
+                // Served pages have leftovers such as `className`, but no reason for a sign in a name.
+                let has_sign = !written.trim_end().chars().all(char::is_alphanumeric);
+                let is_certain = loses_case && (is_prefixed && has_sign || is_expression);
+                self.note(is_certain, Trait::Attribute, start..start + source.len());
+            }
+        }
+        let is_html = element.namespace() == Namespace::Html;
+        if is_html && tag.ends_with("/>") && !ends_with_value && !element.is(Role::NoEndTag) {
+            let name_span = span.start + 1..span.start + 1 + name.len();
+            self.self_closed.get_or_insert(Sign { what: Trait::SelfClosed, span: name_span });
+            match *class {
+                Class::Custom => self.note(true, Trait::Component, span),
+                Class::Prefixed => {}
+                class if is_mixed_case(name) => self.note(class == Class::Unknown, Trait::Component, span),
+                Class::Unknown | Class::Container if is_word(name) => {
+                    self.note(false, Trait::Component, span)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Looks at the start tag again once it has an end tag, which text such as `<Enter>` does not.
+    pub fn pair(&mut self, element: &Element<'_>, tag: &str, span: Range<usize>) {
+        let name = spelled(tag);
+        if is_mixed_case(name) && name != element.name() {
+            match Class::of(name) {
+                Class::Prefixed => {}
+                class => self.note(matches!(class, Class::Unknown | Class::Custom), Trait::Component, span),
+            }
+        }
+    }
+
+    fn note(&mut self, is_certain: bool, what: Trait, span: Range<usize>) {
+        let first = if is_certain { &mut self.in_any_source } else { &mut self.in_a_fragment };
+        if first.as_ref().is_none_or(|first| span.start < first.span.start) {
+            *first = Some(Sign { what, span });
+        }
+    }
+}
+
+fn is_camel_case(name: &str) -> bool {
+    name.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+}
+
+fn is_mixed_case(name: &str) -> bool {
+    is_word(name) && name.contains(char::is_lowercase) && name.contains(char::is_uppercase)
+}
+
+/// A tag's name is no word if it is an address such as `<Ann@example.com>`.
+fn is_word(name: &str) -> bool {
+    name.chars().all(|character| character.is_alphanumeric() || matches!(character, '.' | '-' | '_'))
+}

@@ -1,0 +1,145 @@
+//! Tells a page from a source file that only looks like one: a template, a framework's component, or a part of
+//! a page. Normalizing those as HTML would damage them.
+//!
+//! ```
+//! use normalizer_tools::source::{Reading, Trait};
+//!
+//! let source = Reading::new(&normalizer::presets::HTML5).read("<tr><td>{{ name }}</td></tr>")?;
+//! assert_eq!(source.markers().collect::<Vec<_>>(), [8..18]);
+//! assert_eq!(source.partial().map(|sign| sign.what), Some(Trait::Wrapped));
+//! # Ok::<(), normalizer::Error>(())
+//! ```
+
+mod components;
+mod markers;
+mod names;
+mod outline;
+mod partials;
+
+use std::ops::Range;
+
+use normalizer::{Error, Limits, Normalizer, Rules, presets};
+
+use outline::Outline;
+
+/// How a source is going to be parsed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Reading<'r> {
+    /// The rules that declare the markers.
+    pub rules: &'r Rules,
+    /// The parent of a fragment. Without it, the rules say whether the source is a fragment.
+    pub context: Option<&'r str>,
+    /// The parser's scripting flag.
+    pub scripting: bool,
+    /// How much the source may ask for.
+    pub limits: Limits,
+}
+
+impl<'r> Reading<'r> {
+    /// These rules with their default options.
+    pub fn new(rules: &'r Rules) -> Self {
+        Self { rules, context: None, scripting: true, limits: Limits::default() }
+    }
+
+    /// The normalizer that parses in this way.
+    pub fn normalizer(&self) -> Normalizer<'r> {
+        let normalizer = self.rules.options().scripting(self.scripting).limits(self.limits);
+        self.context.into_iter().fold(normalizer, Normalizer::context)
+    }
+
+    /// Parses a source.
+    ///
+    /// # Errors
+    /// As for [`Normalizer::events`].
+    pub fn read<'a>(&self, text: &'a str) -> Result<Source<'a>, Error>
+    where
+        'r: 'a,
+    {
+        let normalizer = self.normalizer();
+        let context = normalizer.context_name();
+        // A policy may drop the very tags that tell, so the outline comes from the standard's parser alone.
+        let standard = Reading { rules: &presets::WHATWG, context, ..*self }.normalizer();
+        let outline = Outline::new(&standard, self.rules, text)?;
+        let partial = match context {
+            Some(_) => partials::in_fragment(&outline, &normalizer)?,
+            None => partials::in_document(&outline),
+        };
+        Ok(Source { rules: self.rules, outline, partial })
+    }
+}
+
+/// A parsed source, which can be asked what it is.
+pub struct Source<'a> {
+    rules: &'a Rules,
+    outline: Outline<'a>,
+    partial: Option<Sign>,
+}
+
+impl Source<'_> {
+    /// The bytes of its front matter and of each template marker, in order. What may as well be the code of a
+    /// script or a style sheet is left out, and so is an XML declaration.
+    pub fn markers(&self) -> impl Iterator<Item = Range<usize>> {
+        let front_matter = markers::front_matter(self.outline.text, self.rules);
+        let rest = front_matter.as_ref().map_or(0, |span| span.end);
+        front_matter.into_iter().chain(markers::Markers::new(&self.outline, self.rules, rest))
+    }
+
+    /// The first sign that a template engine or a framework reads it before a browser does.
+    pub fn template(&self) -> Option<Sign> {
+        let sign = |what, span| Sign { what, span };
+        markers::front_matter(self.outline.text, self.rules)
+            .map(|span| sign(Trait::FrontMatter, span))
+            .or_else(|| self.markers().next().map(|span| sign(Trait::Marker, span)))
+            .or_else(|| self.outline.components.sign(self.outline.is_page()))
+    }
+
+    /// The sign that it is a part of a page, whose tags pair with those of another file.
+    pub fn partial(&self) -> Option<Sign> {
+        self.partial.clone()
+    }
+
+    /// Whether it opens with HTML's doctype or root element, after nothing but white space and comments.
+    pub fn begins_as_page(&self) -> bool {
+        let Outline { text, first_content, .. } = self.outline;
+        !markers::is_xml_instruction(text.trim_start())
+            && self.outline.page_start().is_some_and(|start| first_content.is_none_or(|first| start <= first))
+    }
+
+    /// The first tag such as `<title/>`, which ends its element in XML and not in HTML.
+    pub fn self_closed(&self) -> Option<Sign> {
+        self.outline.components.self_closed.clone()
+    }
+}
+
+/// A place that shows what a source is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sign {
+    /// What stands there.
+    pub what: Trait,
+    /// Its bytes in the text.
+    pub span: Range<usize>,
+}
+
+/// What sets a source apart from a page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Trait {
+    /// A template marker.
+    Marker,
+    /// Front matter.
+    FrontMatter,
+    /// An attribute that a framework reads.
+    Attribute,
+    /// A tag whose letter case or `/>` a framework reads.
+    Component,
+    /// The name of an element whose start tag ends in `/>`, which HTML ignores.
+    SelfClosed,
+    /// Content that a parser would put inside elements that the source does not have.
+    Wrapped,
+    /// A start tag whose element is still open where the source ends.
+    LeftOpen,
+    /// A tag that a parser would drop, because what it belongs to is not in the source.
+    Dropped,
+}

@@ -1,0 +1,58 @@
+//! Classes of element names. `names.rules` decides them, also for tags that a parser drops and gives no event for.
+
+use normalizer::Rules;
+
+static CLASSES: Rules = normalizer::rules!("src/source/names.rules");
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Class {
+    Root,
+    Head,
+    Body,
+    Metadata,
+    Opening,
+    Closing,
+    Container,
+    Inline,
+    Custom,
+    Prefixed,
+    Unknown,
+}
+
+impl Class {
+    pub fn of(name: &str) -> Self {
+        Self::of_start_tag(&format!("<{name}>"))
+    }
+
+    pub fn of_start_tag(tag: &str) -> Self {
+        match CLASSES.normalize(tag).as_deref() {
+            Ok("root") => Self::Root,
+            Ok("head") => Self::Head,
+            Ok("body") => Self::Body,
+            Ok("metadata") => Self::Metadata,
+            Ok("opening") => Self::Opening,
+            Ok("closing") => Self::Closing,
+            Ok("container") => Self::Container,
+            Ok("inline") => Self::Inline,
+            Ok("custom") => Self::Custom,
+            Ok("prefixed") => Self::Prefixed,
+            _ => Self::Unknown,
+        }
+    }
+
+    /// Whether every document has exactly one such element.
+    pub fn is_skeleton(self) -> bool {
+        matches!(self, Self::Root | Self::Head | Self::Body)
+    }
+
+    /// Whether one file may open such an element for another to close.
+    pub fn may_span_files(self) -> bool {
+        self.is_skeleton() || matches!(self, Self::Opening | Self::Closing | Self::Container | Self::Custom)
+    }
+}
+
+/// The name in a start or end tag, as it is spelled there.
+pub fn spelled(tag: &str) -> &str {
+    let name = tag.trim_start_matches(['<', '/']);
+    name.split(|next: char| next.is_ascii_whitespace() || matches!(next, '/' | '>')).next().unwrap_or(name)
+}

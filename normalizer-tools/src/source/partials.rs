@@ -1,0 +1,89 @@
+//! Tells a part of a page from a page or a fragment that only has mistakes, or omits optional tags.
+
+use std::ops::Range;
+
+use normalizer::{Error, Event, Normalizer};
+
+use super::names::Class;
+use super::outline::Outline;
+use super::{Sign, Trait};
+
+/// For a source that is read as a document.
+pub fn in_document(outline: &Outline<'_>) -> Option<Sign> {
+    if !outline.is_page() {
+        let start = outline.text.len() - outline.text.trim_start().len();
+        return Some(Sign { what: Trait::Wrapped, span: start..start });
+    }
+    if outline.has_end {
+        return None;
+    }
+    left_open(outline).or_else(|| open_skeleton(outline))
+}
+
+/// For a source that `normalizer` reads as a fragment.
+pub fn in_fragment(outline: &Outline<'_>, normalizer: &Normalizer<'_>) -> Result<Option<Sign>, Error> {
+    match dropped(outline).or_else(|| left_open(outline)) {
+        None => wrapped(outline, normalizer),
+        sign => Ok(sign),
+    }
+}
+
+/// A header partial stops between tags. What stops in the middle of its text has only lost its end.
+fn left_open(outline: &Outline<'_>) -> Option<Sign> {
+    let needs_end = |tag: &&Range<usize>| outline.is_reported(tag) && outline.class(tag).may_span_files();
+    let tag = outline.left_open.iter().find(needs_end).filter(|_| !outline.ends_in_text)?;
+    Some(Sign { what: Trait::LeftOpen, span: tag.clone() })
+}
+
+/// A page may omit the end tags of its root and body, so there has to be another hint that they come later.
+fn open_skeleton(outline: &Outline<'_>) -> Option<Sign> {
+    let writes_optional_tags = outline.closes_head && !outline.omits_end_tags && outline.left_open.is_empty();
+    let goes_on = match outline.last_in_body.as_ref().map(|tag| outline.class(tag)) {
+        _ if !outline.has_body_content => true,
+        _ if outline.ends_in_text => false,
+        Some(Class::Opening) => true,
+        Some(Class::Closing) => false,
+        _ => writes_optional_tags,
+    };
+    let is_open = |tag: &&Range<usize>| !(outline.closes_head && outline.class(tag) == Class::Head);
+    let tag = outline.skeleton.iter().rfind(is_open).filter(|_| goes_on)?;
+    Some(Sign { what: Trait::LeftOpen, span: tag.clone() })
+}
+
+/// Inside an element that has both its tags, a stray tag cannot pair with another file's, and is a mistake.
+fn dropped(outline: &Outline<'_>) -> Option<Sign> {
+    let is_enclosed = |tag: &Range<usize>| {
+        let before = outline.closed.partition_point(|closed| closed.start < tag.start);
+        outline.closed[..before].last().is_some_and(|closed| tag.end <= closed.end)
+    };
+    let tag = outline.unused.iter().find(|tag| {
+        outline.is_reported(tag)
+            && !is_enclosed(tag)
+            && (outline.doctype(tag).is_some() || outline.class(tag).may_span_files())
+    })?;
+    Some(Sign { what: Trait::Dropped, span: tag.clone() })
+}
+
+/// The first block at the top that the rules give a parent, as they give a list item its list.
+fn wrapped(outline: &Outline<'_>, normalizer: &Normalizer<'_>) -> Result<Option<Sign>, Error> {
+    let (mut first, mut depth, mut wrappers) = (None, 0, 0);
+    normalizer.events(outline.text, &mut |event: Event<'_>| match event {
+        Event::Start(element) => {
+            if depth == wrappers && first.is_none() {
+                let is_block = || Class::of(element.name()).may_span_files();
+                match element.source() {
+                    None if is_block() => wrappers += 1,
+                    Some(_) if wrappers > 0 && is_block() => first = Some(element.span()),
+                    _ => {}
+                }
+            }
+            depth += 1;
+        }
+        Event::End(_) => {
+            depth -= 1;
+            wrappers = wrappers.min(depth);
+        }
+        _ => {}
+    })?;
+    Ok(first.map(|span| Sign { what: Trait::Wrapped, span }))
+}

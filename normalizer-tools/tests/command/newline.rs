@@ -1,0 +1,63 @@
+//! A final newline belongs to the file.
+
+use crate::support::Folder;
+
+const PAGE: &str = "<!DOCTYPE html><html><body><UL><LI>a</UL></body></html>";
+const FRAGMENT: &str = "<P>a";
+const FORMS: [(&[&str], &str); 7] = [
+    (&[], PAGE),
+    (&["--stream"], PAGE),
+    (&["--pretty"], PAGE),
+    (&["--compact"], PAGE),
+    (&["--format=xhtml"], PAGE),
+    (&["--fragment"], FRAGMENT),
+    (&["--fragment", "--pretty", "--stream"], FRAGMENT),
+];
+
+#[test]
+fn a_file_keeps_the_ending_that_it_has() {
+    for (options, content) in FORMS {
+        let bare = Folder::new().pipe(options, content).output();
+        for newline in ["", "\n", "\r\n"] {
+            let folder = Folder::new().with("a.html", format!("{content}{newline}"));
+            let run = |args: &[&str]| folder.run(&[options, args, &["a.html"]].concat()).output();
+            run(&["-o", "b.html"]);
+            run(&["--write"]);
+            for name in ["a.html", "b.html"] {
+                assert_eq!(folder.read(name), format!("{bare}{newline}"), "{options:?}");
+            }
+            run(&["--check"]);
+        }
+    }
+}
+
+#[test]
+fn a_printed_page_passes_the_check_with_a_newline_or_without() {
+    for (options, content) in FORMS {
+        let printed = Folder::new().pipe(options, format!("{content}\n")).output();
+        for newline in ["", "\n", "\r\n"] {
+            let folder = Folder::new().with("a.html", format!("{printed}{newline}"));
+            folder.run(&[options, &["--check", "a.html"]].concat()).output();
+        }
+    }
+}
+
+#[test]
+fn utf_16_has_a_final_newline_too() {
+    let little = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let big = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>();
+    let cases = [
+        (little("\u{feff}<p>a\r\n"), "--quiet", "<p>a</p>\r\n"),
+        (big("\u{feff}<p>a\n"), "--quiet", "<p>a</p>\n"),
+        (little("<p>a\n"), "--encoding=utf-16le", "<p>a</p>\n"),
+        // The last byte of this letter is that of a newline.
+        (big("\u{feff}<p>\u{10a}"), "--quiet", "<p>\u{10a}</p>"),
+    ];
+    for (bytes, option, expected) in cases {
+        for mode in ["--jobs=1", "--stream"] {
+            let folder = Folder::new().with("a.html", &bytes);
+            folder.run(&["--fragment", "--write", option, mode, "a.html"]).output();
+            assert_eq!(folder.read("a.html"), expected);
+        }
+    }
+}
