@@ -32,6 +32,12 @@ pub enum Problem {
     /// It is an archive, where a single page is needed.
     #[error("this is a WARC archive, not a page; name it to `normalizer extract` or `normalizer stats`")]
     Archive,
+    /// It is an archive in the format that came before WARC.
+    #[error("this is an ARC archive, which is not read; `warcio recompress` converts it to WARC")]
+    Arc,
+    /// It is a WACZ package, or a file in one, that cannot be opened for this reason.
+    #[error("cannot read this WACZ: {0}")]
+    Wacz(String),
     /// A URL gave no HTML page, for this reason.
     #[error("{0}")]
     Fetch(String),

@@ -8,7 +8,7 @@ use normalizer::{Encoding, Normalizer};
 use url::Url;
 
 use super::signature::Peeked;
-use super::{Error, Input};
+use super::{Error, Input, MediaType};
 
 /// An HTML page whose bytes are ready to be read, whole or through [`Read`].
 #[non_exhaustive]
@@ -19,6 +19,8 @@ pub struct Page {
     pub response: Option<Response>,
     /// The file, standard input or URL that it is; `None` for a record of an archive.
     pub input: Option<Input>,
+    /// HTML or XHTML, by what HTTP or the archive said, or else by a file's extension.
+    pub media_type: MediaType,
     /// Whether there is a NUL among its first bytes, as there is in binary data and in UTF-16.
     pub has_early_nul: bool,
     pub(super) body: Peeked,
@@ -32,19 +34,32 @@ pub struct Response {
     pub url: Option<Url>,
     /// The addresses that answered with a redirect, in order.
     pub redirects: Vec<Url>,
-    /// The status code.
+    /// The status code. An archived page lacks one if it was stored without its HTTP headers.
     pub status: Option<u16>,
     /// The `charset` of the `Content-Type` header.
     pub charset: Option<Encoding>,
+    /// The `WARC-Date` of an archived page, as it is written.
+    pub date: Option<String>,
+    /// The `WARC-Record-ID` of an archived page, as it is written.
+    pub record_id: Option<String>,
 }
 
 impl Page {
-    pub(super) fn new(name: String, input: Option<Input>, response: Option<Response>, body: Peeked) -> Self {
-        Self { name, response, input, has_early_nul: body.first_bytes().contains(&0), body }
+    pub(super) fn new(
+        name: String,
+        input: Option<Input>,
+        response: Option<Response>,
+        media_type: MediaType,
+        body: Peeked,
+    ) -> Self {
+        Self { name, response, input, media_type, has_early_nul: body.first_bytes().contains(&0), body }
     }
 
     pub(super) fn local(input: Input, body: Peeked) -> Self {
-        Self::new(input.to_string(), Some(input), None, body)
+        let extension = input.path().and_then(Path::extension).unwrap_or_default();
+        let is_xhtml = ["xhtml", "xht"].iter().any(|known| extension.eq_ignore_ascii_case(known));
+        let media_type = if is_xhtml { MediaType::Xhtml } else { MediaType::Html };
+        Self::new(input.to_string(), Some(input), None, media_type, body)
     }
 
     /// Its path, if it is a file.

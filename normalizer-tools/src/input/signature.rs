@@ -3,15 +3,17 @@
 use std::io::{self, ErrorKind, Read};
 
 use encoding_rs::Encoding;
-use flate2::bufread::GzDecoder;
 
-use super::{Input, Problem};
+use super::Problem;
+use super::warc::Format;
 
 pub(super) const GZIP_MAGIC: &[u8] = b"\x1f\x8b\x08";
-pub(super) const WARC_MAGIC: &[u8] = b"WARC/";
+pub(super) const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 
 /// Enough for every signature, and for the first bytes of a gzip member's content.
 const HEAD: usize = 1024;
+/// Zstandard gives none of its content before the end of a block, which has up to this many bytes.
+const ZSTD_BLOCK: u64 = 128 << 10;
 
 /// A stream whose first bytes have been read ahead.
 pub(super) struct Peeked {
@@ -35,6 +37,9 @@ impl Peeked {
             }
         }
         head.truncate(filled);
+        if is_zstd(&head) {
+            (&mut rest).take(ZSTD_BLOCK).read_to_end(&mut head)?;
+        }
         Ok(Self { head, taken: 0, rest: Box::new(rest) })
     }
 
@@ -44,12 +49,6 @@ impl Peeked {
 
     pub fn first_bytes(&self) -> &[u8] {
         &self.head[..self.head.len().min(HEAD)]
-    }
-
-    /// The name counts too, or an archive whose first record is damaged would be lost whole.
-    pub fn is_archive(&self, input: &Input) -> bool {
-        let name = input.to_string().to_ascii_lowercase();
-        is_warc(&self.head) || name.ends_with(".warc") || name.ends_with(".warc.gz")
     }
 }
 
@@ -69,31 +68,43 @@ pub(super) fn is_markup(bytes: &[u8]) -> bool {
     Encoding::for_bom(bytes).is_some() || bytes.trim_ascii_start().starts_with(b"<")
 }
 
-/// Whether the bytes open with a line such as `WARC/1.1`.
-pub(super) fn is_version_line(bytes: &[u8]) -> bool {
-    let Some([b'0' | b'1', b'.', rest @ ..]) = bytes.strip_prefix(WARC_MAGIC) else { return false };
-    matches!(rest.iter().take(3).find(|byte| !byte.is_ascii_digit()), Some(b'\r' | b'\n'))
+/// Whether the bytes open with a Zstandard frame, or with one of the 16 kinds that a decoder skips.
+pub(super) fn is_zstd(bytes: &[u8]) -> bool {
+    bytes.starts_with(ZSTD_MAGIC) || matches!(bytes, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
 
-fn is_warc(head: &[u8]) -> bool {
-    let mut inflated = [0; 10];
-    is_version_line(head)
-        || head.starts_with(GZIP_MAGIC)
-            && GzDecoder::new(head).read_exact(&mut inflated).is_ok()
-            && is_version_line(&inflated)
+/// Whether a <https://mimesniff.spec.whatwg.org/#binary-data-byte> is among the first bytes.
+pub(super) fn has_binary_bytes(bytes: &[u8]) -> bool {
+    bytes.iter().take(HEAD).any(|byte| matches!(byte, 0x00..=0x08 | 0x0b | 0x0e..=0x1a | 0x1c..=0x1f))
+}
+
+/// Whether this is UTF-8 without NUL, or any other encoding without binary bytes.
+fn is_text(head: &[u8]) -> bool {
+    // The head may end within a character.
+    if str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none()) {
+        return !head.contains(&0);
+    }
+    !has_binary_bytes(head) && !is_marked_as_binary_pdf(head)
+}
+
+/// A PDF may go on for long without a control byte, so its second line is a comment of four bytes beyond ASCII.
+fn is_marked_as_binary_pdf(head: &[u8]) -> bool {
+    let mut lines = head.split(|byte| matches!(byte, b'\r' | b'\n')).filter(|line| !line.is_empty());
+    let is_mark = |line: &[u8]| line[0] == b'%' && line.iter().filter(|byte| !byte.is_ascii()).count() >= 4;
+    head.starts_with(b"%PDF-") && lines.nth(1).is_some_and(is_mark)
 }
 
 /// Why bytes that begin like this are not a page, if they are not.
-pub(super) fn refusal(head: &[u8]) -> Option<Problem> {
+pub(super) fn refusal(bytes: &Peeked) -> Option<Problem> {
+    let head = bytes.first_bytes();
     if is_markup(head) {
         return None;
     }
-    if is_warc(head) {
-        return Some(Problem::Archive);
+    match Format::by_content(&bytes.head) {
+        Some(Format::Warc | Format::Wacz) => Some(Problem::Archive),
+        Some(Format::Arc) => Some(Problem::Arc),
+        // Some signatures are ordinary text ("BMW cars" has a bitmap's), and any text is a page.
+        None if is_text(head) => None,
+        None => infer::get(head).map(|kind| Problem::Binary(kind.mime_type())),
     }
-    // Some signatures are ordinary text ("BMW cars" has a bitmap's), and any text is a page.
-    let is_text = head.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
-    let opens_as_document = head.starts_with(b"%") || head.starts_with(b"{\\");
-    let kind = infer::get(head).filter(|_| !is_text || opens_as_document)?;
-    Some(Problem::Binary(kind.mime_type()))
 }

@@ -4,14 +4,14 @@ use serde_json::Value;
 
 use crate::support::{Folder, coded_pages, gzip, pipe, record, response};
 
-const HTML: &str = "Content-Type: text/html";
+pub const HTML: &str = "Content-Type: text/html";
 
-fn page(title: &str) -> Vec<u8> {
+pub fn page(title: &str) -> Vec<u8> {
     let html = format!("<title>{title}</title>{}", "<p>words\n".repeat(20));
     record("response", &format!("http://site.test/{title}"), &response(200, HTML, html))
 }
 
-fn edited(bytes: Vec<u8>, from: &str, to: &str) -> Vec<u8> {
+pub fn edited(bytes: Vec<u8>, from: &str, to: &str) -> Vec<u8> {
     let text = String::from_utf8(bytes).unwrap();
     assert!(text.contains(from), "{from}");
     text.replacen(from, to, 1).into()
@@ -43,7 +43,7 @@ fn only_html_responses_are_read_in_every_packaging() {
     for archive in [records.concat(), gzip(records.concat()), members] {
         let folder = Folder::new().with("crawl.bin", &archive);
         for run in [folder.run(&["extract", "crawl.bin"]), pipe(&["extract"], &archive)] {
-            let run = run.expect(0).says("2 pages\n");
+            let run = run.expect(0).says("2 pages, 4 records skipped (2 not HTML, 1 revisit, 1 request)\n");
             assert_eq!(run.each("title"), ["a", "b"]);
             assert_eq!(run.each("url"), ["http://site.test/a", "http://site.test/b"]);
             assert_eq!(run.each("status"), [200, 404]);
@@ -165,7 +165,7 @@ fn a_body_over_the_limit_is_skipped() {
 
 #[test]
 fn a_record_that_is_no_usable_page_counts_as_damaged() {
-    let bodies = [&b"%PDF-1.4"[..], &b"<div>".repeat(99), b"fine"];
+    let bodies = [&b"%PDF-1.4\0"[..], &b"<div>".repeat(99), b"fine"];
     let archive = bodies.map(|body| record("response", "", &response(200, HTML, body))).concat();
     let run = pipe(&["extract", "--max-depth=50", "--allow-damaged"], archive).expect(0);
     assert_eq!(run.says("application/pdf").says("depth limit").says("2 damaged").each("text"), ["fine"]);

@@ -1,18 +1,20 @@
 //! URLs as input, against servers that the tests start on loopback.
 
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
 use serde_json::json;
 
-use crate::server::Server;
-use crate::support::{Folder, chunked, coded_pages, gzip, response, run};
+use crate::server::{Server, serve};
+use crate::support::{Folder, chunked, coded_pages, gzip, response, run, zstd_frame};
 
-fn page(html: &str) -> Vec<u8> {
+pub fn page(html: &str) -> Vec<u8> {
     response(200, &format!("Content-Type: text/html; charset=utf-8|Content-Length: {}", html.len()), html)
 }
 
-fn redirect(status: u16, to: &str) -> Vec<u8> {
+pub fn redirect(status: u16, to: &str) -> Vec<u8> {
     response(status, &format!("Location: {to}|Content-Length: 0"), "")
 }
 
@@ -104,8 +106,20 @@ fn each_failure_is_named() {
         (response(200, &format!("{html}|Transfer-Encoding: chunked"), &chunked(&long)[..100]), "cut off"),
         (response(200, &format!("{html}|Transfer-Encoding: chunked"), "4\r\n<p>a\r\n"), "cut off"),
         (response(200, &zipped, &gzip("<p>some words")[..18]), "cut off"),
+        (
+            response(
+                200,
+                &format!("{html}|Content-Encoding: zstd"),
+                &zstd_frame(b"<p>some words", &[])[..20],
+            ),
+            "cut off",
+        ),
         (response(200, &zipped, corrupt), "not valid gzip"),
         (response(200, &format!("{html}|Content-Encoding: lzma"), b"\x01\x02"), "`lzma`"),
+        (response(200, &format!("{zipped}{}", ",gzip".repeat(5)), gzip("")), "more than 5 content codings"),
+        (response(200, &format!("{html}|Content-Type: text/plain"), "<p>a"), "text/plain, not HTML"),
+        (response(200, "A: b", "{}"), "does not begin as HTML does"),
+        (response(200, "X-Content-Type-Options: NoSniff", "<p>a"), "X-Content-Type-Options"),
         (response(200, html, &long), "larger than the limit"),
         (response(200, &zipped, gzip(&long)), "larger than the limit"),
         (b"not HTTP\r\n\r\n".to_vec(), "request failed"),
@@ -187,4 +201,121 @@ fn tls_needs_a_trusted_certificate_for_the_right_name() {
     let plain = Server::http(move |_| redirect(301, &location));
     let found = folder.run(&["extract", "--ca-file", "ca.pem", &plain.url("/")]).expect(0);
     assert_eq!((found.each("url"), found.each("text")), (vec![json!(url)], vec![json!("secure")]));
+}
+
+#[test]
+fn the_system_is_trusted_by_file_and_by_folder_and_only_for_tls() {
+    let (server, certificate) = Server::https("localhost", |_| page("secure"));
+    let plain = Server::http(|_| page("plain"));
+    let url = format!("https://localhost:{}/", server.port);
+    let (_, other) = Server::https("localhost", |_| page(""));
+    let folder = Folder::new().with("certs/ca.pem", certificate).with("other.pem", other);
+    let extract = |variables: &[(&str, &str)], args: &[&str]| {
+        folder.run_with(variables, &[&["extract"], args].concat())
+    };
+    for variables in [
+        &[("SSL_CERT_FILE", "certs/ca.pem")][..],
+        &[("SSL_CERT_DIR", "certs")],
+        &[("SSL_CERT_FILE", "other.pem"), ("SSL_CERT_DIR", "certs")],
+        &[("SSL_CERT_FILE", "missing.pem"), ("SSL_CERT_DIR", "certs")],
+    ] {
+        assert_eq!(extract(variables, &[&url]).expect(0).each("text"), ["secure"], "{variables:?}");
+    }
+    extract(&[("SSL_CERT_DIR", "certs")], &["--ca-file", "other.pem", &url]).refuses("bad certificate");
+    let missing = [("SSL_CERT_FILE", "missing.pem")];
+    extract(&missing, &[&url]).refuses("SSL_CERT_FILE").says("missing.pem");
+    assert_eq!(extract(&missing, &[&plain.url("/")]).expect(0).each("text"), ["plain"]);
+}
+
+#[test]
+fn a_body_without_a_length_may_end_where_tls_is_dropped() {
+    let (server, certificate) = Server::https("localhost", |path| match path {
+        "/" => response(200, "Content-Type: text/html", "whole"),
+        _ => response(200, "Content-Type: text/html|Content-Length: 9", "part"),
+    });
+    let folder = Folder::new().with("ca.pem", certificate);
+    let fetch = |path| {
+        folder.run(&["extract", "--ca-file=ca.pem", &format!("https://localhost:{}{path}", server.port)])
+    };
+    assert_eq!(fetch("/").expect(0).each("text"), ["whole"]);
+    fetch("/short").refuses("cut off");
+}
+
+#[test]
+fn cookies_last_for_one_chain_and_stay_with_their_host() {
+    let far = Server::http(|_| page("in"));
+    let away = format!("http://localhost:{}/", far.port);
+    let has_been = AtomicBool::new(false);
+    let near = Server::http(move |_| match has_been.fetch_not(Ordering::Relaxed) {
+        false => response(302, "Location: /|Set-Cookie: seen=1|Set-Cookie: other=1; Path=/other", ""),
+        true => redirect(302, &away),
+    });
+    let found = run(&["extract", "--jobs=1", &near.url("/"), &near.url("/")]).expect(0);
+    assert_eq!(found.each("text"), ["in", "in"]);
+    assert_eq!(near.header("cookie"), ["", "seen=1", "", "seen=1"]);
+    assert_eq!(far.header("cookie"), ["", ""]);
+}
+
+#[test]
+fn a_location_goes_back_with_the_bytes_that_it_came_in() {
+    let server = Server::http(|path| match path {
+        "/" => b"HTTP/1.1 302 Found\r\nLocation: /caf\xe9?\xff=%41\r\n\r\n".to_vec(),
+        _ => page(""),
+    });
+    run(&[&server.url("/")]).output();
+    assert_eq!(server.paths(), ["/", "/caf%E9?%FF=%41"]);
+}
+
+#[test]
+fn answers_that_a_browser_reads_are_read() {
+    let html = "Content-Type: text/html";
+    let many =
+        |count, size| (0..count).map(|n| format!("X-{n}: {}|", "v".repeat(size))).collect::<String>() + html;
+    let extended = format!("8;note={}\r\n<p>words\r\n0\r\nTrailer: a\r\n\r\n", "e".repeat(15_000));
+    let cases = [
+        ("folded headers", response(200, "X-A: b| c|Content-Type:|\ttext/html", "words")),
+        ("odd headers", response(200, "no colon|(a): b|Content-Type : text/html", "words")),
+        ("many headers", response(200, &many(5000, 1), "words")),
+        ("large headers", response(200, &many(256, 1024), "words")),
+        ("one large header", response(200, &many(1, 256 << 10), "words")),
+        ("a chunk extension", response(200, &format!("{html}|Transfer-Encoding: chunked"), extended)),
+        (
+            "interim responses",
+            [response(100, "A: b", ""), response(103, "Link: </a>", ""), page("words")].concat(),
+        ),
+        ("an unknown coding", response(200, &format!("{html}|Content-Encoding: none"), "words")),
+        (
+            "five codings",
+            response(
+                200,
+                &format!("{html}{}", "|Content-Encoding: gzip".repeat(5)),
+                (0..5).fold(b"words".to_vec(), |body, _| gzip(body)),
+            ),
+        ),
+        ("two types", response(200, &format!("Content-Type: text/plain|{html}|Content-Type: bad"), "words")),
+        ("no type", response(200, "Content-Encoding: gzip", gzip("<p>words"))),
+        ("an unknown type", response(200, "Content-Type: application/unknown", "\n<html>words")),
+        ("an invalid type", response(200, "Content-Type: html", "<p>words")),
+    ];
+    for (oddity, answer) in cases {
+        let server = Server::http(move |_| answer.clone());
+        let found = run(&["extract", &server.url("/")]);
+        assert_eq!(found.each("text"), ["words"], "{oddity}: {}", found.stderr);
+    }
+}
+
+#[test]
+fn the_timeout_covers_a_slow_body_and_its_decompression() {
+    let slow = Server::listen(|mut socket, requests| {
+        serve(&mut socket, |_| response(200, "Content-Type: text/html", ""), requests);
+        while socket.write_all(b"a").is_ok() {
+            thread::sleep(Duration::from_millis(20));
+        }
+    });
+    run(&["--timeout", "0.2", &slow.url("/")]).refuses("timed out after 200ms");
+    // A few kilobytes that give ten million empty members, and so no output that a limit could stop.
+    let body = gzip(gzip(gzip("").repeat(50_000)).repeat(200));
+    let headers = "Content-Type: text/html|Content-Encoding: gzip, gzip, gzip";
+    let packed = Server::http(move |_| response(200, headers, &body));
+    run(&["--timeout", "0.5", &packed.url("/")]).refuses("timed out after 500ms");
 }

@@ -9,6 +9,10 @@ mod files;
 mod lint;
 mod newline;
 mod normalize;
+mod packaging;
+#[cfg(feature = "fetch")]
+mod proxies;
+mod records;
 mod rules;
 mod scale;
 #[cfg(feature = "fetch")]

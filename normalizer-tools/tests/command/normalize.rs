@@ -100,7 +100,8 @@ fn binary_files_are_refused_by_kind_unless_an_encoding_is_given() {
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR".to_vec(), "image/png"),
         (b"\xff\xd8\xff\xe0\0\x10JFIF\0".to_vec(), "image/jpeg"),
         (b"GIF89a\x01\0\x01\0".to_vec(), "image/gif"),
-        (b"%PDF-1.7\n1 0 obj\n".to_vec(), "application/pdf"),
+        (b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj\n".to_vec(), "application/pdf"),
+        (b"%PDF-1.2\n1 0 obj\nstream\nx\x9c\x03\0".to_vec(), "application/pdf"),
         (b"PK\x03\x04\x14\0\0\0".to_vec(), "application/zip"),
         (gzip("<p>a"), "application/gzip"),
     ];
@@ -121,9 +122,18 @@ fn text_that_resembles_a_signature_is_a_page() {
         "a file starts with %PDF",
         "<p>%PDF-1.4</p>",
         "WARC/1.0 is a format",
+        "WARC/1.0\nis a format",
+        "filedesc:// begins an ARC file",
+        "%PDF-1.4 is the version",
+        "%PDF-1.4\n%äöüß is its second line",
+        "%!PS-Adobe-3.0",
+        "{\\rtf1 is how it begins",
+        "GIF89a is \x1b[1mold\x1b[0m\x08\x7f",
     ] {
         assert_eq!(pipe(&["--fragment"], text).output(), text);
     }
+    let legacy = pipe(&["--fragment"], b"%PDF-1.4 est la version pr\xe9f\xe9r\xe9e").expect(0);
+    assert_eq!(legacy.stdout, "%PDF-1.4 est la version préférée");
 }
 
 #[test]

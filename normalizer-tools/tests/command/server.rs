@@ -1,7 +1,7 @@
-//! HTTP and TLS servers on loopback that answer with given bytes.
+//! HTTP, TLS and SOCKS servers on loopback that answer with given bytes.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -16,36 +16,46 @@ pub struct Server {
 impl Server {
     /// `answer` gets the path of each request.
     pub fn http(answer: impl Fn(&str) -> Vec<u8> + Send + 'static) -> Self {
-        Self::start(None, answer)
+        Self::listen(move |socket, requests| serve(socket, &answer, requests))
     }
 
     /// Also gives the PEM of its certificate, which is self-signed and made out to `name`.
     pub fn https(name: &str, answer: impl Fn(&str) -> Vec<u8> + Send + 'static) -> (Self, String) {
-        let issued = rcgen::generate_simple_self_signed([name.to_owned()]).unwrap();
-        let key = PrivateKeyDer::Pkcs8(issued.signing_key.serialize_der().into());
-        #[allow(deprecated, reason = "the provider is the one that the client uses")]
-        let config = ServerConfig::builder()
-            .with_no_client_auth()
-            .with_single_cert(vec![issued.cert.der().clone()], key);
-        (Self::start(Some(Arc::new(config.unwrap())), answer), issued.cert.pem())
+        let (tls, certificate) = self_signed(name);
+        (Self::listen(move |socket, requests| serve(secured(socket, &tls), &answer, requests)), certificate)
     }
 
-    fn start(tls: Option<Arc<ServerConfig>>, answer: impl Fn(&str) -> Vec<u8> + Send + 'static) -> Self {
+    /// A SOCKS 5 proxy that connects to nothing. `answer` gets the bytes of the host that is asked for.
+    pub fn socks(answer: impl Fn(&[u8]) -> Vec<u8> + Send + 'static) -> Self {
+        Self::listen(move |mut socket, requests| {
+            let methods = take(&mut socket, 2)[1];
+            take(&mut socket, methods);
+            socket.write_all(&[5, 0]).unwrap();
+            let is_name = take(&mut socket, 4)[3] == 3;
+            let length = if is_name { take(&mut socket, 1)[0] } else { 4 };
+            let host = take(&mut socket, length);
+            let _port = take(&mut socket, 2);
+            socket.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).unwrap();
+            serve(socket, |_| answer(&host), requests);
+        })
+    }
+
+    /// A proxy that grants each `CONNECT` and then plays the host itself, with a certificate as for `https`.
+    pub fn tunnel(name: &str, answer: impl Fn(&str) -> Vec<u8> + Send + 'static) -> (Self, String) {
+        let (tls, certificate) = self_signed(name);
+        let server = Self::listen(move |mut socket, requests| {
+            serve(&mut socket, |_| b"HTTP/1.1 200 OK\r\n\r\n".to_vec(), requests);
+            serve(secured(socket, &tls), &answer, requests);
+        });
+        (server, certificate)
+    }
+
+    /// `talk` gets each connection, and the list that `serve` adds its request to.
+    pub fn listen(talk: impl Fn(TcpStream, &Mutex<Vec<String>>) + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Self { port: listener.local_addr().unwrap().port(), requests: Arc::default() };
         let requests = Arc::clone(&server.requests);
-        thread::spawn(move || {
-            for socket in listener.incoming().flatten() {
-                match &tls {
-                    None => serve(socket, &answer, &requests),
-                    Some(tls) => serve(
-                        StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), socket),
-                        &answer,
-                        &requests,
-                    ),
-                }
-            }
-        });
+        thread::spawn(move || listener.incoming().flatten().for_each(|socket| talk(socket, &requests)));
         server
     }
 
@@ -68,7 +78,27 @@ impl Server {
     }
 }
 
-fn serve(mut stream: impl Read + Write, answer: impl Fn(&str) -> Vec<u8>, requests: &Mutex<Vec<String>>) {
+fn self_signed(name: &str) -> (Arc<ServerConfig>, String) {
+    let issued = rcgen::generate_simple_self_signed([name.to_owned()]).unwrap();
+    let key = PrivateKeyDer::Pkcs8(issued.signing_key.serialize_der().into());
+    #[allow(deprecated, reason = "the provider is the one that the client uses")]
+    let config =
+        ServerConfig::builder().with_no_client_auth().with_single_cert(vec![issued.cert.der().clone()], key);
+    (Arc::new(config.unwrap()), issued.cert.pem())
+}
+
+/// It closes without TLS's `close_notify`, as many servers do.
+fn secured(socket: TcpStream, tls: &Arc<ServerConfig>) -> impl Read + Write {
+    StreamOwned::new(ServerConnection::new(Arc::clone(tls)).unwrap(), socket)
+}
+
+fn take(socket: &mut TcpStream, count: u8) -> Vec<u8> {
+    let mut bytes = vec![0; count.into()];
+    socket.read_exact(&mut bytes).unwrap();
+    bytes
+}
+
+pub fn serve(mut stream: impl Read + Write, answer: impl Fn(&str) -> Vec<u8>, requests: &Mutex<Vec<String>>) {
     let lines = BufReader::new(&mut stream).lines().map_while(Result::ok);
     let request = lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
     if !request.is_empty() {

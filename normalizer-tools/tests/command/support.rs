@@ -56,6 +56,12 @@ impl Folder {
         feed(&mut self.command(args), b"")
     }
 
+    /// Runs it with these environment variables.
+    #[cfg(feature = "fetch")]
+    pub fn run_with(&self, variables: &[(&str, &str)], args: &[&str]) -> Run {
+        feed(self.command(args).envs(variables.iter().copied()), b"")
+    }
+
     pub fn pipe(&self, args: &[&str], input: impl AsRef<[u8]>) -> Run {
         feed(&mut self.command(args), input.as_ref())
     }
@@ -151,6 +157,13 @@ pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+/// One frame with a checksum. An empty dictionary is none.
+pub fn zstd_frame(bytes: &[u8], dictionary: &[u8]) -> Vec<u8> {
+    let mut compressor = zstd::bulk::Compressor::with_dictionary(1, dictionary).unwrap();
+    compressor.include_checksum(true).unwrap();
+    compressor.compress(bytes).unwrap()
+}
+
 pub fn chunked(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let frame = |chunk: &[u8]| [format!("{:x}\r\n", chunk.len()).as_bytes(), chunk, b"\r\n"].concat();
     bytes.as_ref().chunks(11).chain([&b""[..]]).flat_map(frame).collect()
@@ -183,6 +196,7 @@ pub fn coded_pages() -> Vec<(String, Vec<u8>)> {
         reader.read_to_end(&mut bytes).unwrap();
         bytes
     }
+    let without_last = |count: usize, bytes: Vec<u8>| bytes[..bytes.len() - count].to_vec();
     // The header must win over the page's own wrong declaration.
     let page = &*encoding_rs::KOI8_R.encode("<meta charset=windows-1251><title>Привет</title>").0;
     let cases = [
@@ -196,6 +210,13 @@ pub fn coded_pages() -> Vec<(String, Vec<u8>)> {
         ("Content-Encoding: deflate", all(DeflateEncoder::new(page, Compression::fast()))),
         ("Content-Encoding: br", all(brotli::CompressorReader::new(page, 4096, 1, 18))),
         ("Content-Encoding: zstd", zstd::encode_all(page, 1).unwrap()),
+        ("Transfer-Encoding: gzip, chunked", chunked(gzip(page))),
+        ("Content-Encoding: utf-8", page.to_vec()),
+        // These lack all or part of their trailer.
+        ("Content-Encoding: gzip", without_last(8, gzip(page))),
+        ("Content-Encoding: gzip", without_last(3, [gzip(&page[..9]), gzip(&page[9..])].concat())),
+        ("Content-Encoding: deflate", without_last(4, all(ZlibEncoder::new(page, Compression::fast())))),
+        ("Content-Encoding: zstd", without_last(4, zstd_frame(page, &[]))),
     ];
     cases
         .map(|(coding, body)| (format!("Content-Type: Text/HTML; Charset=\"koi8-r\";|{coding}"), body))

@@ -243,8 +243,8 @@ pub struct Fetching {
     /// The time allowed for one URL, with its redirects [default: 30]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
-    /// Trust the authorities in this PEM file, in place of Mozilla's
-    #[arg(long, value_name = "FILE", env = "SSL_CERT_FILE", hide_env_values = true)]
+    /// Trust the authorities in this PEM file, in place of the system's
+    #[arg(long, value_name = "FILE")]
     pub ca_file: Option<OsString>,
 }
 

@@ -129,9 +129,9 @@ impl Batch {
             });
             Outcome { position, is_archived, report, result }
         };
-        let entries = self.reader.entries(self.inputs);
-        parallel::map_in_order(entries, threads, work, |outcome| desk.deliver(outcome, &mut collect));
-        desk.finish()
+        let mut entries = self.reader.entries(self.inputs);
+        parallel::map_in_order(&mut entries, threads, work, |outcome| desk.deliver(outcome, &mut collect));
+        desk.finish(entries.skipped())
     }
 }
 

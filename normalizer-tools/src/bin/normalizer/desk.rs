@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use normalizer_tools::input::SkipCounts;
 
 use crate::batch::Batch;
 use crate::console::{self, Failure, Status, counted};
@@ -137,14 +138,16 @@ impl Desk {
         }
     }
 
-    pub fn finish(mut self) -> Tally {
+    /// `skipped` is `None` if there was no archive.
+    pub fn finish(mut self, skipped: Option<&SkipCounts>) -> Tally {
         self.bar.take().inspect(|bar| bar.finish_and_clear());
         if self.has_written
             && let Err(cause) = self.stdout.flush()
         {
             let _ = self.fail(&Failure::Stdout(cause));
         }
-        self.tally.wants_summary = !self.quiet && (self.tally.wants_summary || self.tally.damaged > 0);
+        self.tally.wants_summary = !self.quiet && (self.tally.wants_summary || skipped.is_some());
+        self.tally.skipped = skipped.cloned().unwrap_or_default();
         self.tally
     }
 }
@@ -156,6 +159,7 @@ pub struct Tally {
     pub status: Status,
     failed: usize,
     damaged: usize,
+    skipped: SkipCounts,
     wants_summary: bool,
 }
 
@@ -167,10 +171,20 @@ impl Tally {
             detail,
             (self.failed > 0).then(|| format!("{} failed", self.failed)),
             (self.damaged > 0).then(|| format!("{} skipped", counted(self.damaged, "damaged record"))),
+            self.skipped_records(),
         ];
         if self.wants_summary {
             console::note(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "));
         }
         self.status
+    }
+
+    /// Such as `5 records skipped (3 not HTML, 2 request)`.
+    fn skipped_records(&self) -> Option<String> {
+        let reasons: Vec<_> =
+            self.skipped.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
+        let records =
+            counted(self.skipped.values().sum(), if self.damaged > 0 { "other record" } else { "record" });
+        (!reasons.is_empty()).then(|| format!("{records} skipped ({})", reasons.join(", ")))
     }
 }

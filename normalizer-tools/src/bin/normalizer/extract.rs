@@ -19,6 +19,10 @@ struct Line<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<u16>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    date: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    record_id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<&'a str>,
     encoding: &'static str,
     #[serde(flatten)]
@@ -54,6 +58,8 @@ pub fn run(pages: &Pages, archives: &Archives, base: Option<&str>, words: bool) 
                     .map(Url::as_str)
                     .collect(),
                 status: response.and_then(|response| response.status),
+                date: response.and_then(|response| response.date.as_deref()),
+                record_id: response.and_then(|response| response.record_id.as_deref()),
                 file: page.path().map(|_| page.name.as_str()),
                 encoding: encoding.name(),
                 extract: &extract,

@@ -11,7 +11,7 @@ use memchr::memmem;
 
 /// How far back a search can start.
 const REACH: usize = 8 << 20;
-/// The least room that one read is offered. A gzip member that fits is verified before any of it is used.
+/// The least room that one read is offered. A compressed member that fits is verified before any of it is used.
 const READ: usize = 256 << 10;
 /// The most that `fill_buf` shows: fastwarc counts all of it towards the length of a header.
 const SHOWN: usize = 64 << 10;
