@@ -10,6 +10,7 @@ use ignore::{IncrementalIgnore, WalkBuilder};
 use url::Url;
 use walkdir::{DirEntry, WalkDir};
 
+use super::warc::Format;
 use super::{Error, Problem};
 
 const PAGE_EXTENSIONS: [&str; 3] = ["html", "htm", "xhtml"];
@@ -65,7 +66,12 @@ pub fn without_credentials(mut url: Url) -> Url {
 /// A folder gives its `.html`, `.htm` and `.xhtml` files at any depth, sorted by name. Links to files are
 /// followed, links to folders are not, and neither is the subfolder `skip`.
 pub fn list(arguments: &[OsString], skip: Option<&Path>) -> Vec<Result<Input, Error>> {
-    expand(arguments, skip, None)
+    expand(arguments, skip, None, is_page)
+}
+
+/// Like [`list`], but a folder also gives the files that are named as crawl archives are.
+pub fn list_with_archives(arguments: &[OsString]) -> Vec<Result<Input, Error>> {
+    expand(arguments, None, None, |entry| is_page(entry) || is_archive(entry))
 }
 
 /// What [`list_sources`] has left out.
@@ -82,7 +88,7 @@ pub struct Skipped {
 /// and nothing that git ignores. What is named as an argument is never left out.
 pub fn list_sources(arguments: &[OsString], skip: Option<&Path>) -> (Vec<Result<Input, Error>>, Skipped) {
     let mut skipped = Skipped::default();
-    (expand(arguments, skip, Some(&mut skipped)), skipped)
+    (expand(arguments, skip, Some(&mut skipped), is_page), skipped)
 }
 
 /// With `skipped`, only sources are listed, and the rest is counted there.
@@ -90,6 +96,7 @@ fn expand(
     arguments: &[OsString],
     skip: Option<&Path>,
     mut skipped: Option<&mut Skipped>,
+    is_wanted: fn(&DirEntry) -> bool,
 ) -> Vec<Result<Input, Error>> {
     if arguments.is_empty() {
         return vec![Ok(Input::Stdin)];
@@ -104,7 +111,7 @@ fn expand(
             inputs.push(url.map(Input::Url));
         } else if path.is_dir() {
             let mut sources = skipped.as_deref_mut().map(|skipped| Sources::new(path, skipped));
-            inputs.extend(walk(path, |entry| {
+            inputs.extend(walk(path, is_wanted, |entry| {
                 !is_folder(entry, skip.as_deref())
                     && sources.as_mut().is_none_or(|sources| sources.admit(entry))
             }));
@@ -175,13 +182,17 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// The pages below `root`, without the files and folders that `admit` refuses.
-fn walk(root: &Path, mut admit: impl FnMut(&DirEntry) -> bool) -> impl Iterator<Item = Result<Input, Error>> {
+/// The wanted files below `root`, without the files and folders that `admit` refuses.
+fn walk(
+    root: &Path,
+    is_wanted: fn(&DirEntry) -> bool,
+    mut admit: impl FnMut(&DirEntry) -> bool,
+) -> impl Iterator<Item = Result<Input, Error>> {
     // Siblings share all but their names, so whole paths order them without being taken apart.
     let sorted = WalkDir::new(root).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
     let entries = sorted.into_iter().filter_entry(move |entry| entry.depth() == 0 || admit(entry));
     entries.filter_map(move |entry| match entry {
-        Ok(entry) => is_page(&entry).then(|| {
+        Ok(entry) => is_wanted(&entry).then(|| {
             let found_as = entry.path().strip_prefix(root).ok().map(Path::to_owned);
             Ok(Input::File { path: entry.into_path(), found_as })
         }),
@@ -195,7 +206,14 @@ fn walk(root: &Path, mut admit: impl FnMut(&DirEntry) -> bool) -> impl Iterator<
 
 fn is_page(entry: &DirEntry) -> bool {
     let extension = entry.path().extension().unwrap_or_default();
-    // Pipes and devices could block for ever. A dangling link is listed, so that it gets reported.
-    PAGE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
-        && (entry.file_type().is_file() || entry.path().metadata().map_or(true, |target| target.is_file()))
+    PAGE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) && is_file(entry)
+}
+
+fn is_archive(entry: &DirEntry) -> bool {
+    Format::by_name(&entry.file_name().to_string_lossy()).is_some() && is_file(entry)
+}
+
+/// Pipes and devices could block for ever. A dangling link is listed, so that it gets reported.
+fn is_file(entry: &DirEntry) -> bool {
+    entry.file_type().is_file() || entry.path().metadata().map_or(true, |target| target.is_file())
 }

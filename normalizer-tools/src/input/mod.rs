@@ -7,7 +7,7 @@
 //! use normalizer_tools::input::{self, Reader};
 //!
 //! let reader = Reader::default();
-//! for entry in reader.entries(input::list(&["site".into(), "crawl.warc.gz".into()], None)) {
+//! for entry in reader.entries(input::list_with_archives(&["site".into(), "crawl.warc.gz".into()])) {
 //!     let mut page = reader.open(entry)?;
 //!     let bytes = page.read_all()?;
 //!     println!("{}: {} bytes", page.name, bytes.len());
@@ -34,7 +34,7 @@ use std::time::Duration;
 use entries::State;
 pub use entries::{Entries, Entry};
 pub use error::{Error, Problem};
-pub use list::{Input, Skipped, list, list_sources, without_credentials};
+pub use list::{Input, Skipped, list, list_sources, list_with_archives, without_credentials};
 pub use media::MediaType;
 pub use page::{Page, Response};
 use signature::Peeked;

@@ -232,5 +232,5 @@ fn odd_file_names_are_read_and_shown_harmlessly() {
 
 #[test]
 fn a_folder_without_pages_is_pointed_out() {
-    Folder::new().with("d/crawl.warc", "").run(&["extract", "d"]).expect(0).says("found no .html");
+    Folder::new().with("d/notes.txt", "").run(&["extract", "d"]).expect(0).says("found no .html");
 }

@@ -121,3 +121,21 @@ fn arc_is_refused_by_name() {
         }
     }
 }
+
+#[test]
+fn the_archives_of_a_folder_are_read_by_the_commands_that_read_archives() {
+    let folder = Folder::new()
+        .with("crawl/a.warc", page("a"))
+        .with("crawl/b.html", "<title>b</title>")
+        .with("crawl/c/c.WARC.GZ", gzip(page("c")))
+        .with("crawl/d.warc.zst", frames(&["d"], &[]))
+        .with("crawl/e.wacz", zipped(&[("archive/e.warc", &page("e"))]))
+        .with("crawl/f.tar.gz", gzip("other"));
+    assert_eq!(folder.run(&["extract", "crawl"]).expect(0).each("title"), ["a", "b", "c", "d", "e"]);
+    folder.run(&["crawl"]).expect(0).says("1 page");
+    folder
+        .with("crawl/g.arc.gz", gzip(ARC))
+        .run(&["stats", "crawl"])
+        .expect(2)
+        .says("g.arc.gz: this is an ARC");
+}

@@ -60,7 +60,7 @@ impl Batch {
             ca_file: args.fetching.ca_file.as_ref().filter(|path| !path.is_empty()).map(PathBuf::from),
         };
         if inputs.is_empty() {
-            console::warn("found no .html, .htm or .xhtml file; other files, archives too, must be named");
+            console::warn("found no .html, .htm or .xhtml file; other files must be named");
         }
         let is_one = matches!(
             inputs[..],
@@ -80,7 +80,7 @@ impl Batch {
 
     /// A batch that takes WARC archives apart.
     pub fn with_archives(args: &Pages, archives: &Archives) -> Self {
-        let mut batch = Self::new(args, None);
+        let mut batch = Self::with_inputs(args, input::list_with_archives(&args.inputs));
         batch.reader.archives = true;
         batch.allow_damaged = archives.allow_damaged;
         batch
