@@ -10,7 +10,7 @@ use normalizer_tools::input::{self, Entry, Input, Page, Reader, Skipped};
 use crate::args::{Archives, Folders, Pages};
 use crate::console::{self, Failure, counted};
 use crate::desk::{Desk, Outcome, Report, Tally};
-use crate::parallel::{self, Weight};
+use crate::parallel::{self, Seats, Weight};
 use crate::parsing;
 
 /// The pages of one run, and how to read them.
@@ -110,19 +110,32 @@ impl Batch {
     pub fn run<T: Send>(
         self,
         job: impl Fn(Page, &mut Report) -> Result<T, Failure> + Sync,
+        collect: impl FnMut(T) + Send,
+    ) -> Tally {
+        self.run_and_wait(job, 0, Ok, collect)
+    }
+
+    /// Like [`Self::run`], with a last step that mostly waits. Up to `waiters` pages may be in that step
+    /// without counting as jobs.
+    pub fn run_and_wait<W, T: Send>(
+        self,
+        job: impl Fn(Page, &mut Report) -> Result<W, Failure> + Sync,
+        waiters: usize,
+        wait: impl Fn(W) -> Result<T, Failure> + Sync,
         mut collect: impl FnMut(T) + Send,
     ) -> Tally {
-        let threads = match self.jobs {
+        let jobs = match self.jobs {
             _ if !self.is_many && !self.reader.archives => 1,
             jobs => jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
         };
+        let (threads, seats) = (jobs.saturating_add(waiters), Seats::new(jobs));
         let mut desk = Desk::new(&self);
         let work = |entry: Entry| {
             let position = entry.index as f64 + entry.progress;
             let mut report = Report::default();
             let is_archived = entry.is_archived();
-            let page = self.reader.open(entry).map_err(Failure::from);
-            let result = page.and_then(|page| job(page, &mut report)).map_err(|failure| match failure {
+            let result = seats.with_one(|| job(self.reader.open(entry)?, &mut report));
+            let result = result.and_then(&wait).map_err(|failure| match failure {
                 // Every large crawl has an image sent as HTML, or a page past a limit.
                 Failure::Message(message) if is_archived => Failure::Damaged(message),
                 failure => failure,

@@ -22,6 +22,8 @@ use crate::update::Update;
 const CHUNK: usize = 64 << 10;
 /// How much of a streamed page is kept in memory to tell whether it is a template or a partial.
 const STREAM_SAMPLE: usize = 4 << 20;
+/// A file system serves the syncs that wait together with one write to its journal.
+const SYNCS_AT_ONCE: usize = 16;
 const LONGEST_BYTE_ORDER_MARK: u64 = 3;
 
 pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
@@ -53,18 +55,20 @@ pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
     }
 
     let mut changed = 0;
-    let tally = batch.run(
+    let tally = batch.run_and_wait(
         |mut page, report| {
-            let is_changed = match page.input.as_ref().and_then(|input| targets.get(input)) {
+            let (is_changed, pending) = match page.input.as_ref().and_then(|input| targets.get(input)) {
                 Some(target) => job.update(&mut page, target, report)?,
-                None if args.check => job.check(&mut page, report)?,
-                None => job.print(&mut page, report).map(|()| false)?,
+                None if args.check => (job.check(&mut page, report)?, None),
+                None => (job.print(&mut page, report).map(|()| false)?, None),
             };
             if args.check && is_changed {
                 report.output = format!("{}\n", printable(&page.name)).into();
             }
-            Ok(is_changed)
+            Ok((is_changed, pending))
         },
+        if is_printed || args.check { 0 } else { SYNCS_AT_ONCE },
+        |(is_changed, pending)| pending.map_or(Ok(()), Pending::commit).map(|()| is_changed),
         |is_changed| changed += usize::from(is_changed),
     );
     let verb = if args.check {
@@ -94,6 +98,22 @@ fn with_form<'r>(normalizer: Normalizer<'r>, args: &Output) -> Normalizer<'r> {
         _ => Layout::Keep,
     };
     normalizer.format(format).layout(layout)
+}
+
+/// A result that is written, and has yet to be synced and put in place.
+struct Pending {
+    update: Update,
+    name: String,
+}
+
+impl Pending {
+    fn commit(self) -> Result<(), Failure> {
+        self.update.commit().map_err(|error| cannot_write(&self.name, &error))
+    }
+}
+
+fn cannot_write(name: &str, error: &io::Error) -> Failure {
+    Failure::about(name, format_args!("cannot write: {error}"))
 }
 
 struct Job<'a> {
@@ -145,11 +165,16 @@ impl Job<'_> {
         Ok(is_changed)
     }
 
-    /// Writes the page to its target, unless that would lose something. Tells whether the target changed.
-    fn update(&self, page: &mut Page, target: &Target, report: &mut Report) -> Result<bool, Failure> {
+    /// Writes the page for its target, unless that would lose something. Tells whether the target changes.
+    fn update(
+        &self,
+        page: &mut Page,
+        target: &Target,
+        report: &mut Report,
+    ) -> Result<(bool, Option<Pending>), Failure> {
         let shown =
             self.args.output.as_ref().map_or(page.name.clone(), |_| target.path.display().to_string());
-        let unwritable = |error| Failure::about(&shown, format_args!("cannot write: {error}"));
+        let unwritable = |error| cannot_write(&shown, &error);
         let mut update = Update::new(&target.path, self.args.check).map_err(unwritable)?;
         let original = self.write_as_file(page, &mut update, unwritable)?;
         let is_changed = update.differs().map_err(unwritable)?;
@@ -160,9 +185,8 @@ impl Job<'_> {
         } else if is_changed {
             warnings.extend(self.guard.before_copy(page, &shown, &target.path, &original)?);
         }
-        update.commit().map_err(unwritable)?;
         report.warnings.extend(warnings);
-        Ok(is_changed)
+        Ok((is_changed, is_changed.then_some(Pending { update, name: shown })))
     }
 
     /// Normalizes the page without its final newline, and writes that after the result.

@@ -172,6 +172,38 @@ impl<T, R> Drop for StopOnPanic<'_, T, R> {
     }
 }
 
+/// Bounds how many threads are in one part of their work.
+pub struct Seats {
+    free: Mutex<usize>,
+    has_free: Condvar,
+}
+
+impl Seats {
+    pub fn new(count: usize) -> Self {
+        Self { free: Mutex::new(count), has_free: Condvar::new() }
+    }
+
+    /// Waits for a seat, and keeps it while `work` runs.
+    pub fn with_one<T>(&self, work: impl FnOnce() -> T) -> T {
+        *self
+            .has_free
+            .wait_while(lock(&self.free), |free| *free == 0)
+            .unwrap_or_else(PoisonError::into_inner) -= 1;
+        let _seat = Seat(self);
+        work()
+    }
+}
+
+/// It is given back on a panic too, so that the other threads can end.
+struct Seat<'a>(&'a Seats);
+
+impl Drop for Seat<'_> {
+    fn drop(&mut self) {
+        *lock(&self.0.free) += 1;
+        self.0.has_free.notify_one();
+    }
+}
+
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -191,6 +223,21 @@ mod tests {
         fn weight(&self) -> usize {
             self.bytes
         }
+    }
+
+    #[test]
+    fn no_more_threads_work_than_there_are_seats() {
+        let (seats, working) = (Seats::new(2), AtomicUsize::new(0));
+        let work = || {
+            assert!(working.fetch_add(1, SeqCst) < 2);
+            thread::sleep(std::time::Duration::from_millis(5));
+            working.fetch_sub(1, SeqCst);
+        };
+        thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| seats.with_one(work));
+            }
+        });
     }
 
     #[test]

@@ -59,7 +59,12 @@ impl Update {
                 file.set_permissions(old.permissions())?;
                 // A file system may store the rename before the data, and a power cut would then leave neither
                 // content. The folder needs no sync: a rename that is lost leaves the old file.
-                file.sync_all()?;
+                match file.sync_all() {
+                    // A file system that cannot sync at all says so in these ways.
+                    Err(error)
+                        if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput) => {}
+                    synced => synced?,
+                }
             }
             drop(file);
             temporary.persist(&self.target).map_err(|failed| failed.error)?;
