@@ -246,7 +246,7 @@ impl Candidate<'_> {
     /// Whether its braces belong to a formula or to nested data, as in `{{1,2},{3,4}}` and `x^{{2}}`.
     fn is_nested_braces(&self) -> bool {
         let closes_early = self.sample().chars().find(|brace| matches!(brace, '{' | '}')) == Some('}');
-        let is_formula = self.sample().starts_with(|first: char| first == '\\' || first.is_ascii_digit());
+        let is_formula = self.words().starts_with(|first: char| first == '\\' || first.is_ascii_digit());
         self.open.starts_with('{') && !self.is_padded() && (closes_early || is_formula)
     }
 }

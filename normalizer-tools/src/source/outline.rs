@@ -41,8 +41,12 @@ pub struct Outline<'a> {
     /// The last child element of the body.
     pub last_in_body: Option<Range<usize>>,
     pub ends_in_text: bool,
+    /// The last tag or text that is in the tree.
+    pub last_content: Range<usize>,
     /// The elements that only the end of the source closes, innermost first.
     pub left_open: Vec<Range<usize>>,
+    /// The bytes of text that those elements and the body hold, directly or in a child.
+    pub open_prose: usize,
     /// Whether some other element lacks its end tag.
     pub omits_end_tags: bool,
     /// The outermost elements that have both their tags, each from the one to the other.
@@ -113,6 +117,9 @@ struct Open {
     tag: Range<usize>,
     in_head: bool,
     content: Option<OpaqueKind>,
+    /// The bytes of its own text, and of its children's own text.
+    own_prose: usize,
+    child_prose: usize,
 }
 
 impl Sink for Builder<'_> {
@@ -163,11 +170,14 @@ impl<'a> Builder<'a> {
             Some(_) => OpaqueKind::TypedCode,
             None => OpaqueKind::Code,
         });
-        self.open.push(Open { tag, in_head, content });
+        self.open.push(Open { tag, in_head, content, own_prose: 0, child_prose: 0 });
     }
 
     fn end(&mut self, element: &Element<'_>) {
-        let Some(Open { tag, .. }) = self.open.pop() else { return };
+        let Some(Open { tag, own_prose, child_prose, .. }) = self.open.pop() else { return };
+        if let Some(parent) = self.open.last_mut() {
+            parent.child_prose += own_prose;
+        }
         let is_skeleton = self.is_document && self.open.len() < 2;
         let is_self_closed = || self.outline.text[tag.clone()].ends_with("/>");
         if element.source().is_some_and(|source| source.starts_with("</")) {
@@ -182,8 +192,9 @@ impl<'a> Builder<'a> {
                 self.outline.closed.truncate(inner);
                 self.outline.closed.push(tag.start..element.span().end);
             }
-        } else if !(tag.is_empty() || is_skeleton || element.is(Role::NoEndTag) || is_self_closed()) {
-            self.outline.left_open.push(tag);
+        } else if !(element.is(Role::Head) || element.is(Role::NoEndTag) || is_self_closed()) {
+            self.outline.open_prose += child_prose;
+            self.outline.left_open.extend((!tag.is_empty() && !is_skeleton).then_some(tag));
         }
     }
 
@@ -199,6 +210,9 @@ impl<'a> Builder<'a> {
         if blank < span.len() {
             self.mark_content(span.start + blank..span.end, true);
             self.outline.has_body_content |= !self.in_head();
+            if let Some(open) = self.open.last_mut().filter(|open| open.content.is_none()) {
+                open.own_prose += source.trim_ascii().len();
+            }
         }
     }
 
@@ -211,8 +225,10 @@ impl<'a> Builder<'a> {
         let outline = &mut self.outline;
         outline.first_content.get_or_insert(span.start);
         outline.ends_in_text = is_text;
+        outline.last_content = span.clone();
         outline.omits_end_tags |= !outline.left_open.is_empty();
         outline.left_open.clear();
+        outline.open_prose = 0;
         self.mark_used(span);
     }
 

@@ -8,6 +8,9 @@ use super::names::Class;
 use super::outline::Outline;
 use super::{Sign, Trait};
 
+/// How many bytes of prose show that the elements around them hold a page's content, and do not wait for it.
+const PROSE: usize = 200;
+
 /// For a source that is read as a document.
 pub fn in_document(outline: &Outline<'_>) -> Option<Sign> {
     if !outline.is_page() {
@@ -28,10 +31,16 @@ pub fn in_fragment(outline: &Outline<'_>, normalizer: &Normalizer<'_>) -> Result
     }
 }
 
-/// A header partial stops between tags. What stops in the middle of its text has only lost its end.
+/// A header partial stops between tags, before the content. What stops in its text, or after some paragraphs,
+/// only lacks its end tags.
+fn has_its_content(outline: &Outline<'_>) -> bool {
+    let ends_with_opening = outline.left_open.first() == Some(&outline.last_content);
+    outline.ends_in_text || outline.open_prose >= PROSE && !ends_with_opening
+}
+
 fn left_open(outline: &Outline<'_>) -> Option<Sign> {
     let needs_end = |tag: &&Range<usize>| outline.is_reported(tag) && outline.class(tag).may_span_files();
-    let tag = outline.left_open.iter().find(needs_end).filter(|_| !outline.ends_in_text)?;
+    let tag = outline.left_open.iter().find(needs_end).filter(|_| !has_its_content(outline))?;
     Some(Sign { what: Trait::LeftOpen, span: tag.clone() })
 }
 
@@ -40,7 +49,7 @@ fn open_skeleton(outline: &Outline<'_>) -> Option<Sign> {
     let writes_optional_tags = outline.closes_head && !outline.omits_end_tags && outline.left_open.is_empty();
     let goes_on = match outline.last_in_body.as_ref().map(|tag| outline.class(tag)) {
         _ if !outline.has_body_content => true,
-        _ if outline.ends_in_text => false,
+        _ if has_its_content(outline) => false,
         Some(Class::Opening) => true,
         Some(Class::Closing) => false,
         _ => writes_optional_tags,

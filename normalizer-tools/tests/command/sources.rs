@@ -92,7 +92,7 @@ fn the_braces_and_instructions_of_an_ordinary_page_are_no_markers() {
         r#"<script type=application/ld+json>{"a":{"b":"{{c}}"}}</script>"#,
         "<style>@media print{#a{width:100%}}b{color:#}i:after{content:'{%'}u{top:5%}</style>",
         r#"<a data-a='{"a":{"b":1}}'>{{ never closed</a>"#,
-        r"{{1,2},{3,4}} {{\rm a}}",
+        r"{{{1,2},{3,4}}} {{\rm a}}",
         r"x^{{2}} {{}} {#anchor} #}",
         "<?xml:namespace prefix = o /><o:p/><st1:PlaceName>a</st1:PlaceName> why?>",
         "---\na\n---\n",
@@ -152,7 +152,7 @@ fn old_tag_soup_is_no_component() {
 #[test]
 fn a_partial_is_left_alone() {
     let head = "<!DOCTYPE html>\n<html>\n<head><title>t</title></head>\n";
-    let cases: [(&[&str], &str, &str); 21] = [
+    let cases: [(&[&str], &str, &str); 23] = [
         (&[], "<tr><td>a</td></tr>\n", "1:1: this is a partial, which would be wrapped"),
         (&[], "\n<li>a</li>", "2:1"),
         (&[], "plain words", "--fragment"),
@@ -169,6 +169,8 @@ fn a_partial_is_left_alone() {
         (&[], &format!("{head}<body><main><nav>a</nav><!-- b -->\n"), "4:7"),
         (&[], &format!("{head}<body>\n"), "4:1"),
         (&[], &format!("{head}<body><div id=top>a</div>\n"), "4:1"),
+        (&[], &format!("{head}<body><aside><p>{}</p></aside>", "A notice. ".repeat(30)), "<body>"),
+        (&[], &format!("{head}<body><p>{}</p><main>", "A notice. ".repeat(30)), "<main>"),
         (&[], head, "2:1"),
         (&[], "<html><body><header>a</header>", "1:7"),
         (&["--fragment"], "<tr><td>a</td></tr>", "1:1: <tr> would be dropped"),
@@ -186,7 +188,7 @@ fn a_partial_is_left_alone() {
 
 #[test]
 fn mistakes_and_omitted_tags_make_no_partial() {
-    let cases: [(&[&str], &str); 14] = [
+    let cases: [(&[&str], &str); 15] = [
         (&[], "<!doctype html><title>t</title><p>a"),
         (&[], "<!doctype html><title>t</title>"),
         (&[], "<!doctype html><html lang=en><title>t</title><body><div>a</div>"),
@@ -195,6 +197,7 @@ fn mistakes_and_omitted_tags_make_no_partial() {
         (&[], "<TITLE>t</TITLE><H1>a</H1>"),
         (&[], "junk<html><body><center><div>a</div></div><td></body>"),
         (&[], "<html><body><div><p>cut off in the mid"),
+        (&[], &format!("<html><head></head><body><div>{}", "<p>Some words of a page.</p>".repeat(10))),
         (&[], "<html><frameset><frame src=a></frameset>"),
         (&["--fragment"], "<LI>a<LI>b"),
         (&["--fragment"], "<section><div><b>a</td></span></section></i><form><P>a</form>"),
