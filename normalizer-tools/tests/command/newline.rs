@@ -43,13 +43,14 @@ fn a_printed_page_passes_the_check_with_a_newline_or_without() {
 }
 
 #[test]
-fn utf_16_has_a_final_newline_too() {
+fn utf_16_and_a_lone_carriage_return_end_a_file_too() {
     let little = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     let big = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>();
     let cases = [
         (little("\u{feff}<p>a\r\n"), "--quiet", "<p>a</p>\r\n"),
         (big("\u{feff}<p>a\n"), "--quiet", "<p>a</p>\n"),
         (little("<p>a\n"), "--encoding=utf-16le", "<p>a</p>\n"),
+        (b"<p>a\r".to_vec(), "--quiet", "<p>a</p>\n"),
         // The last byte of this letter is that of a newline.
         (big("\u{feff}<p>\u{10a}"), "--quiet", "<p>\u{10a}</p>"),
     ];

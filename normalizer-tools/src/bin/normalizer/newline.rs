@@ -9,6 +9,7 @@ use normalizer::Encoding;
 const LONGEST: usize = 4;
 
 /// The bytes of each newline in one encoding, and its text. CRLF is first, since LF is its end.
+/// A lone CR becomes LF, as it does in the rest of the page.
 #[derive(Clone, Copy)]
 pub struct Newlines(&'static [(&'static [u8], &'static str)]);
 
@@ -20,9 +21,9 @@ impl Newlines {
     pub fn new(start: &[u8], label: Option<Encoding>) -> Self {
         let marked = encoding_rs::Encoding::for_bom(start).map(|(encoding, _)| encoding.name());
         Self(match marked.or(label.map(Encoding::name)) {
-            Some("UTF-16LE") => &[(b"\r\0\n\0", "\r\n"), (b"\n\0", "\n")],
-            Some("UTF-16BE") => &[(b"\0\r\0\n", "\r\n"), (b"\0\n", "\n")],
-            _ => &[(b"\r\n", "\r\n"), (b"\n", "\n")],
+            Some("UTF-16LE") => &[(b"\r\0\n\0", "\r\n"), (b"\n\0", "\n"), (b"\r\0", "\n")],
+            Some("UTF-16BE") => &[(b"\0\r\0\n", "\r\n"), (b"\0\n", "\n"), (b"\0\r", "\n")],
+            _ => &[(b"\r\n", "\r\n"), (b"\n", "\n"), (b"\r", "\n")],
         })
     }
 
