@@ -40,7 +40,7 @@ mod rules;
 mod stream;
 
 #[cfg(feature = "encoding")]
-pub use encoding::{Decoding, Encoding, EncodingSource, UnknownEncoding, decode};
+pub use encoding::{Decoding, Doubt, Encoding, EncodingSource, UnknownEncoding, decode};
 pub use error::{Error, Limit};
 pub use events::{Attribute, Element, Event, Instruction, Sink, Text};
 pub use findings::{Finding, RuleLine, TraceStep};

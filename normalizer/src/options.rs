@@ -73,7 +73,7 @@ pub struct Normalizer<'r> {
     pub(crate) layout: Layout,
     pub(crate) limits: Limits,
     #[cfg(feature = "encoding")]
-    pub(crate) label: Option<crate::encoding::Label>,
+    pub(crate) provenance: crate::encoding::Provenance,
 }
 
 #[derive(Clone, Debug)]
@@ -93,7 +93,7 @@ impl<'r> Normalizer<'r> {
             layout: Layout::Keep,
             limits: Limits::DEFAULT,
             #[cfg(feature = "encoding")]
-            label: None,
+            provenance: crate::encoding::Provenance { label: None, transport: None, country: None },
         }
     }
 

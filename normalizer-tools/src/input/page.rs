@@ -67,12 +67,11 @@ impl Page {
         self.input.as_ref()?.path()
     }
 
-    /// The options for reading this page's bytes: `normalizer`, told of HTTP's `charset`.
+    /// The options for reading this page's bytes: `normalizer`, told of its address and of HTTP's `charset`.
     pub fn options<'r>(&self, normalizer: &Normalizer<'r>) -> Normalizer<'r> {
-        match self.response.as_ref().and_then(|response| response.charset) {
-            Some(charset) => normalizer.clone().transport_encoding(charset),
-            None => normalizer.clone(),
-        }
+        let Some(Response { url, charset, .. }) = &self.response else { return normalizer.clone() };
+        let addressed = url.iter().map(Url::as_str).fold(normalizer.clone(), Normalizer::address);
+        charset.iter().copied().fold(addressed, Normalizer::transport_encoding)
     }
 
     /// All the bytes that have not been read yet.

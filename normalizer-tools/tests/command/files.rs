@@ -148,9 +148,8 @@ fn rewriting_warns_of_a_doubtful_encoding_and_of_xhtml_written_as_html() {
     let folder = Folder::new().with("a.html", b"<p>un caf\xe9 tr\xe8s fort").with("b.xhtml", "<br/>");
     folder.run(&["--write", "--force", "a.html"]).expect(0).says("guessed windows-1252");
     folder.run(&["--fragment", "--write", "b.xhtml"]).expect(0).says("--format xhtml");
-    let folder = folder
-        .with("c.html", "<meta charset=latin1>café<p>")
-        .with("d.html", b"<meta charset=latin1>caf\xe9<p>");
+    let folder =
+        folder.with("c.html", "<meta charset=gbk>café<p>").with("d.html", b"<meta charset=latin1>caf\xe9<p>");
     folder.run(&["--write", "c.html"]).expect(0).says("looks like UTF-8");
     folder.run(&["--write", "d.html"]).output();
 }

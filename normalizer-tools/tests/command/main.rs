@@ -2,6 +2,7 @@
 
 mod archives;
 mod corpus;
+mod encodings;
 mod extract;
 #[cfg(feature = "fetch")]
 mod fetch;

@@ -1,7 +1,7 @@
 //! From bytes to text.
 //! <https://html.spec.whatwg.org/multipage/parsing.html#determining-the-character-encoding>
 //!
-//! `sniffer` chooses, from a declaration (`search`, `meta`) or a guess (`sample`). `decoder` decodes, and
+//! `sniffer` chooses, from a declaration (`search`, `meta`) or a guess (`guess`). `decoder` decodes, and
 //! `declaration` makes the output say that it is UTF-8.
 //!
 //! Each choice depends on offsets in the input alone, and is made within a bounded number of bytes. That is
@@ -9,8 +9,8 @@
 
 mod declaration;
 mod decoder;
+mod guess;
 mod meta;
-mod sample;
 mod search;
 mod sniffer;
 
@@ -19,7 +19,6 @@ use std::fmt;
 use std::str::FromStr;
 
 pub(crate) use decoder::StreamDecoder;
-use decoder::Transcoder;
 pub(crate) use sniffer::Sniffer;
 
 use crate::error::Error;
@@ -89,12 +88,35 @@ impl std::error::Error for UnknownEncoding {}
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Decoding {
-    /// As what.
+    /// The encoding that they were read as.
     pub encoding: Encoding,
     /// What decided that.
     pub source: EncodingSource,
     /// The offset of the first malformed sequence in the bytes. Each has become U+FFFD.
     pub first_error: Option<usize>,
+    /// Why the encoding may be the wrong one.
+    pub doubt: Option<Doubt>,
+}
+
+impl Decoding {
+    fn new(encoding: Encoding, source: EncodingSource) -> Self {
+        Self { encoding, source, first_error: None, doubt: None }
+    }
+}
+
+/// A choice of encoding that the user should hear of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Doubt {
+    /// A legacy encoding was guessed, and neither the address nor a `lang` told the country.
+    BlindGuess {
+        /// Where the first byte is that is not UTF-8.
+        offset: usize,
+        /// That byte.
+        byte: u8,
+    },
+    /// A `<meta>` tag declares this, but the bytes are UTF-8 and were read so.
+    StaleDeclaration(Encoding),
 }
 
 /// What decided the encoding, in order of precedence.
@@ -111,11 +133,12 @@ pub enum EncodingSource {
     Guess,
 }
 
-/// An encoding that came from outside the input.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Label {
-    Caller(Encoding),
-    Transport(Encoding),
+/// What the caller has said about the bytes.
+#[derive(Clone, Debug)]
+pub(crate) struct Provenance {
+    pub label: Option<Encoding>,
+    pub transport: Option<Encoding>,
+    pub country: Option<String>,
 }
 
 /// Reads the bytes of a document as a browser would. Valid UTF-8 is not copied.
@@ -130,7 +153,7 @@ pub(crate) enum Label {
 /// assert_eq!((decoding.encoding.name(), decoding.source), ("KOI8-R", EncodingSource::Declaration));
 /// ```
 pub fn decode(bytes: &[u8], label: Option<Encoding>) -> (Cow<'_, str>, Decoding) {
-    Transcoder::whole(Sniffer::new(label, false).finish(bytes), bytes)
+    decoder::whole(Sniffer::new(label, None, false), bytes)
 }
 
 /// With the feature `encoding`, which is on by default: bytes in.
@@ -141,7 +164,7 @@ impl Normalizer<'_> {
     /// no `<meta charset>` added.
     #[must_use]
     pub fn encoding(mut self, encoding: Encoding) -> Self {
-        self.label = Some(Label::Caller(encoding));
+        self.provenance.label = Some(encoding);
         self
     }
 
@@ -150,15 +173,20 @@ impl Normalizer<'_> {
     /// The header does not travel with the output, so that declares its encoding even if this is UTF-8.
     #[must_use]
     pub fn transport_encoding(mut self, encoding: Encoding) -> Self {
-        if !matches!(self.label, Some(Label::Caller(_))) {
-            self.label = Some(Label::Transport(encoding));
-        }
+        self.provenance.transport = Some(encoding);
+        self
+    }
+
+    /// The URL that the bytes came from. If their encoding has to be guessed, its country guides the guess.
+    #[must_use]
+    pub fn address(mut self, url: &str) -> Self {
+        self.provenance.country = guess::country_of_address(url);
         self
     }
 
     /// The text that [`Self::normalize_bytes`] reads in these bytes, for [`Self::lint`] and the like.
     pub fn decode<'b>(&self, bytes: &'b [u8]) -> (Cow<'b, str>, Decoding) {
-        Transcoder::whole(self.sniffer().finish(bytes), bytes)
+        decoder::whole(self.sniffer(), bytes)
     }
 
     /// Decodes and normalizes. A document is made to declare UTF-8, which is what the output is.
@@ -179,15 +207,15 @@ impl Normalizer<'_> {
     }
 
     pub(crate) fn sniffer(&self) -> Sniffer {
-        let label = self.label.map(|(Label::Caller(encoding) | Label::Transport(encoding))| encoding);
-        Sniffer::new(label, self.context_name().is_some())
+        let Provenance { label, transport, country } = self.provenance.clone();
+        Sniffer::new(label.or(transport), country, self.context_name().is_some())
     }
 
     /// What the writer is to do about declarations if the input is bytes.
     pub(crate) fn declarer(&self) -> Option<NewDeclarer> {
-        match self.label {
+        match self.provenance.label {
             _ if self.context_name().is_some() => None,
-            Some(Label::Caller(encoding)) if encoding == Encoding::UTF_8 => Some(declaration::correcting),
+            Some(encoding) if encoding == Encoding::UTF_8 => Some(declaration::correcting),
             _ => Some(declaration::ensuring),
         }
     }

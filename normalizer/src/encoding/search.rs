@@ -1,8 +1,8 @@
-//! Finding the declaration in bytes, with the tokenizer.
+//! Finding the declaration and the language in bytes, with the tokenizer.
 
 use normalizer_rules::tables::{Mode, Role};
 
-use super::{Encoding, meta};
+use super::{Encoding, guess, meta};
 use crate::input::{Input, OtherNames};
 use crate::item::{Class, Item};
 use crate::presets::HTML5;
@@ -36,6 +36,8 @@ pub struct Search {
     /// Between `<head>` and `</head>`, where a stray element does not end the search.
     is_in_head: bool,
     is_past_head: bool,
+    /// By the `lang` of the root, or else of the element that ends the head.
+    pub country: Option<&'static str>,
 }
 
 impl Search {
@@ -59,7 +61,7 @@ impl Search {
     }
 
     fn read(&mut self, text_only: u16) -> Option<Encoding> {
-        let Self { text, tokenizer, names, is_in_head, is_past_head } = self;
+        let Self { text, tokenizer, names, is_in_head, is_past_head, country } = self;
         let mut input = Input { tables: &HTML5.tables, text, base: 0, is_last: false, names, flags: 0 };
         tokenizer.refill(0);
         while let Some(token) = tokenizer.next(&mut input) {
@@ -73,14 +75,19 @@ impl Search {
             if token.class != Class::Start {
                 continue;
             }
-            *is_past_head |= !token.name.is_any(BEFORE_BODY) && !*is_in_head;
+            let ends_head = !token.name.is_any(BEFORE_BODY) && !*is_in_head && !*is_past_head;
+            *is_past_head |= ends_head;
+            let tag = Item { attributes: &tokenizer.tags.attributes, ..token.item(&input) };
+            if country.is_none() && (ends_head || token.name.is(Role::Root)) {
+                let language = input.attribute(&tag, "lang").or_else(|| input.attribute(&tag, "xml:lang"));
+                *country = language.and_then(|language| guess::country_of_language(&language));
+            }
             if token.name.is_any(text_only) {
                 tokenizer.switch(Mode::Rawtext, token.name, Some(input.spelling(token.name)));
-            } else if token.name.is(Role::DeclaresEncoding) {
-                let tag = Item { attributes: &tokenizer.tags.attributes, ..token.item(&input) };
-                if let Some(encoding) = meta::declared_by_tag(&input, &tag) {
-                    return Some(encoding);
-                }
+            } else if token.name.is(Role::DeclaresEncoding)
+                && let Some(encoding) = meta::declared_by_tag(&input, &tag)
+            {
+                return Some(encoding);
             }
         }
         None

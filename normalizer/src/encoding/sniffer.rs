@@ -1,96 +1,124 @@
 //! Choosing the encoding: byte order mark, label, declaration, guess.
 
-use super::sample::Sample;
+use super::guess::{self, MARGIN};
 use super::search::{Outcome, Search};
-use super::{Decoding, Encoding, EncodingSource};
+use super::{Decoding, Doubt, Encoding, EncodingSource};
 
-/// The length of the longest byte order mark.
-const MARK: usize = 3;
+/// This many bytes above ASCII are not well-formed UTF-8 by chance.
+const ENOUGH_FOR_UTF_8: usize = 32;
+/// How many of the held bytes are evidence.
+const REACH: usize = 1 << 20;
 
-#[derive(Clone, Copy)]
-pub struct Choice {
-    pub decoding: Decoding,
-    /// The length of the byte order mark.
-    pub skip: usize,
-}
-
-impl Choice {
-    fn new(encoding: Encoding, source: EncodingSource) -> Self {
-        Self { decoding: Decoding { encoding, source, first_error: None }, skip: 0 }
-    }
-}
-
+#[derive(Default)]
 pub struct Sniffer {
     label: Option<Encoding>,
+    country: Option<String>,
     is_fragment: bool,
-    /// The first bytes, for as long as they may be a byte order mark.
-    start: Option<Vec<u8>>,
-    search: Option<Box<Search>>,
+    search: Search,
     outcome: Option<Outcome>,
-    sample: Sample,
+    /// How many bytes at the start read the same in every encoding that can be chosen, and the last of them.
+    pub(super) passed: usize,
+    lead: Vec<u8>,
+    /// The bytes after those.
+    pub(super) held: Vec<u8>,
+    /// The starts of `held` that have been examined, and found to be UTF-8.
+    examined: Prefix,
+    well_formed: Prefix,
+}
+
+#[derive(Default)]
+struct Prefix {
+    len: usize,
+    above_ascii: usize,
+}
+
+impl Prefix {
+    fn grow(&mut self, bytes: &[u8], len: usize) {
+        self.above_ascii += bytes[self.len..len].iter().filter(|byte| !byte.is_ascii()).count();
+        self.len = len;
+    }
 }
 
 impl Sniffer {
-    pub(super) fn new(label: Option<Encoding>, is_fragment: bool) -> Self {
-        let sample = Sample::default();
-        Self { label, is_fragment, start: Some(Vec::new()), search: None, outcome: None, sample }
+    pub(super) fn new(label: Option<Encoding>, country: Option<String>, is_fragment: bool) -> Self {
+        Self { label, country, is_fragment, ..Self::default() }
     }
 
-    /// `None` if more input must tell.
-    pub(super) fn feed(&mut self, bytes: &[u8]) -> Option<Choice> {
-        self.take(bytes, false)
+    /// Takes more input, and returns the part of it that need not wait for the choice.
+    pub(super) fn feed<'b>(&mut self, bytes: &'b [u8]) -> &'b [u8] {
+        let may_pass = self.held.is_empty() && self.label.is_none();
+        let ascii = if may_pass { encoding_rs::Encoding::ascii_valid_up_to(bytes) } else { 0 };
+        // ISO-2022-JP shifts with these.
+        let (plain, rest) =
+            bytes.split_at(memchr::memchr3(0x1B, 0x0E, 0x0F, &bytes[..ascii]).unwrap_or(ascii));
+        self.passed += plain.len();
+        self.lead.extend(&plain[plain.len().saturating_sub(MARGIN)..]);
+        self.lead.drain(..self.lead.len().saturating_sub(MARGIN));
+        self.held.extend(rest);
+        if self.label.is_none() && self.outcome.is_none() {
+            self.outcome = self.search.feed(bytes, false);
+        }
+        plain
     }
 
-    pub(super) fn finish(&mut self, bytes: &[u8]) -> Choice {
-        self.take(bytes, true).unwrap_or_else(|| Choice::new(self.sample.guess(), EncodingSource::Guess))
-    }
-
-    fn take(&mut self, bytes: &[u8], is_last: bool) -> Option<Choice> {
-        if let Some(mut start) = self.start.take() {
-            let earlier = start.len();
-            start.extend(bytes.iter().take(MARK - earlier));
-            if let Some((encoding, skip)) = encoding_rs::Encoding::for_bom(&start) {
-                return Some(Choice {
-                    skip,
-                    ..Choice::new(Encoding(encoding), EncodingSource::ByteOrderMark)
-                });
+    /// The choice, and the length of the byte order mark. `None` if more input must tell.
+    pub(super) fn choose(&mut self, is_last: bool) -> Option<(Decoding, usize)> {
+        match encoding_rs::Encoding::for_bom(&self.held) {
+            _ if self.passed > 0 => {}
+            Some((encoding, len)) => {
+                return Some((Decoding::new(Encoding(encoding), EncodingSource::ByteOrderMark), len));
             }
-            if !is_last && matches!(start[..], [] | [0xEF | 0xFE | 0xFF] | [0xEF, 0xBB]) {
-                self.start = Some(start);
+            None if !is_last && matches!(self.held[..], [] | [0xEF | 0xFE | 0xFF] | [0xEF, 0xBB]) => {
                 return None;
             }
-            if let Some(label) = self.label {
-                return Some(Choice::new(label, EncodingSource::Label));
-            }
-            // Two bytes cannot settle anything.
-            self.examine(&start[..earlier], false);
+            None => {}
         }
-        self.examine(bytes, is_last)
+        let labelled = self.label.map(|label| Decoding::new(label, EncodingSource::Label));
+        Some((labelled.or_else(|| self.by_content(is_last))?, 0))
     }
 
-    fn examine(&mut self, bytes: &[u8], is_last: bool) -> Option<Choice> {
-        if self.outcome.is_none() {
-            self.outcome = self.search.get_or_insert_default().feed(bytes, is_last);
-            self.search.take_if(|_| self.outcome.is_some());
+    fn by_content(&mut self, is_last: bool) -> Option<Decoding> {
+        let (named, by_element) =
+            match self.outcome.or_else(|| is_last.then(|| self.search.feed(&[], true))?)? {
+                Outcome::Declared(encoding) => (Some(encoding), Some(encoding)),
+                Outcome::Undeclared(hint) => (hint, None),
+            };
+        let declared = named.map(|encoding| Decoding::new(encoding, EncodingSource::Declaration));
+        if named == Some(Encoding::UTF_8) {
+            return declared;
         }
-        let hint = match self.outcome {
-            Some(Outcome::Declared(encoding)) if !self.is_fragment || encoding == Encoding::UTF_8 => {
-                return Some(Choice::new(encoding, EncodingSource::Declaration));
-            }
-            Some(Outcome::Declared(encoding)) => Some(Some(encoding)),
-            Some(Outcome::Undeclared(hint)) => Some(hint),
-            None => None,
+        let bytes = &self.held[..self.held.len().min(REACH)];
+        let (is_complete, ends_input) = (is_last || bytes.len() == REACH, is_last && bytes.len() < REACH);
+        let error = str::from_utf8(&bytes[self.well_formed.len..]).err();
+        let is_malformed = error.is_some_and(|error| error.error_len().is_some() || ends_input);
+        self.well_formed
+            .grow(bytes, error.map_or(bytes.len(), |error| self.well_formed.len + error.valid_up_to()));
+        self.examined.grow(bytes, bytes.len());
+
+        // The writer corrects neither a hint nor a fragment's declaration. They yield to UTF-8 more readily than
+        // a document's declaration does, or our own output would be misread.
+        let firm = by_element.filter(|_| !self.is_fragment);
+        let is_no_chance = self.well_formed.above_ascii >= ENOUGH_FOR_UTF_8;
+        let fits = |Encoding(firm)| !firm.is_single_byte() && !firm.decode_without_bom_handling(bytes).1;
+        let is_utf_8 = match () {
+            () if is_no_chance && firm.is_none() => true,
+            () if is_malformed => false,
+            () if !is_complete => return None,
+            () if self.well_formed.above_ascii == 0 => named.is_none(),
+            () => is_no_chance || !firm.is_some_and(fits),
         };
-        self.sample.feed(bytes);
-        // The writer corrects neither a fragment's declaration nor a hint. They yield to well-formed UTF-8,
-        // or our own output would be misread.
-        let (sample, is_complete) = (&self.sample, is_last || self.sample.is_full());
-        let holds = |hint: &Encoding| {
-            *hint == Encoding::UTF_8 || !sample.may_be_utf_8(is_last) || is_complete && sample.is_ascii()
-        };
-        match hint?.filter(holds) {
-            Some(encoding) => Some(Choice::new(encoding, EncodingSource::Declaration)),
-            None => sample.is_full().then(|| Choice::new(sample.guess(), EncodingSource::Guess)),
+        if is_utf_8 {
+            let doubt = by_element.map(Doubt::StaleDeclaration);
+            return Some(Decoding { doubt, ..Decoding::new(Encoding::UTF_8, EncodingSource::Guess) });
         }
+        let is_enough = self.examined.above_ascii >= guess::ENOUGH;
+        declared.or_else(|| {
+            let (country, at) = (self.country.as_deref().or(self.search.country), self.well_formed.len);
+            let encoding = (is_enough || is_complete)
+                .then(|| guess::guess(&self.lead, bytes, ends_input && !is_enough, country))?;
+            let doubt =
+                country.is_none().then(|| Doubt::BlindGuess { offset: self.passed + at, byte: bytes[at] });
+            Some(Decoding { doubt, ..Decoding::new(encoding, EncodingSource::Guess) })
+        })
     }
 }

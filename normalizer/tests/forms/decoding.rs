@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::io::Write;
 
+use normalizer::Doubt::{BlindGuess, StaleDeclaration};
 use normalizer::EncodingSource::{ByteOrderMark, Declaration, Guess, Label};
 use normalizer::presets::{HTML5, SAFE};
-use normalizer::{Encoding, EncodingSource, Event, Format, Limits, decode};
+use normalizer::{Decoding, Encoding, EncodingSource, Event, Format, Limits, Normalizer, decode};
 use normalizer_tests::random;
 
 use crate::{streamed, streams_alike};
@@ -15,18 +16,28 @@ const MIB: usize = 1 << 20;
 const RUSSIAN: &[u8] =
     b"\xCF\xF0\xE8\xE2\xE5\xF2, \xEA\xE0\xEA \xF2\xE2\xEE\xE8 \xE4\xE5\xEB\xE0 \xF1\xE5\xE3\xEE\xE4\xED\xFF?";
 
+/// How the bytes are read, which is the same whole and in a stream.
+#[track_caller]
+fn decoding(options: Normalizer<'_>, bytes: &[u8]) -> Decoding {
+    let options = options.format(Format::Tree);
+    let (tree, decoding) = options.normalize_bytes(bytes).unwrap();
+    for size in if bytes.len() < 10_000 { [1, 2, 7] } else { [1000, 4099, MIB] } {
+        let is_alike = streamed(&options, bytes, size) == (tree.clone(), decoding);
+        assert!(is_alike, "{:.80} in chunks of {size}", bytes.escape_ascii().to_string());
+    }
+    decoding
+}
+
 #[track_caller]
 fn assert_read_as(bytes: &[u8], label: Option<&str>, name: &str, source: EncodingSource) {
-    let mut options = HTML5.options().format(Format::Tree);
-    if let Some(label) = label {
-        options = options.encoding(label.parse().unwrap());
-    }
-    let (tree, decoding) = options.normalize_bytes(bytes).unwrap();
+    let options = label.map_or(HTML5.options(), |label| HTML5.options().encoding(label.parse().unwrap()));
+    let decoding = decoding(options, bytes);
     let start = bytes[..bytes.len().min(80)].escape_ascii();
     assert_eq!((decoding.encoding.name(), decoding.source), (name, source), "{start}");
-    for size in if bytes.len() < 10_000 { [1, 2, 7] } else { [1000, 4099, MIB] } {
-        assert!(streamed(&options, bytes, size) == (tree.clone(), decoding), "{start} in chunks of {size}");
-    }
+}
+
+fn encoded(text: &str, label: &str) -> Vec<u8> {
+    encoding_rs::Encoding::for_label(label.as_bytes()).unwrap().encode(text).0.into_owned()
 }
 
 #[test]
@@ -38,7 +49,7 @@ fn the_standards_order_decides() {
         (b"\xEF\xBB", Some("latin1"), "windows-1252", Label),
         (b"<meta charset=koi8-r>", Some("big5"), "Big5", Label),
         (b"a\0", Some("utf-16"), "UTF-16LE", Label),
-        (b"<meta charset=koi8-r>\xC3\xA9", None, "KOI8-R", Declaration),
+        (b"<meta charset=koi8-r>\xC3\xA9\xC4", None, "KOI8-R", Declaration),
         (b"<META HTTP-EQUIV=content-type CONTENT='a; CHARSET = \"GB2312\"'>", None, "GBK", Declaration),
         (b"<meta charset=bogus><meta charset=big5><meta charset=gbk>", None, "Big5", Declaration),
         (b"<meta charset=utf-16>", None, "UTF-8", Declaration),
@@ -59,11 +70,106 @@ fn the_standards_order_decides() {
 }
 
 #[test]
+fn the_language_guides_the_guess() {
+    let rows = [
+        ("<html lang=hu><p>Az erő és a fűrész", "windows-1250"),
+        ("<html lang=en><p>Home » News, £5, ½ cup", "windows-1252"),
+        ("<!DOCTYPE html><HTML LANG=' EN_gb '><p>Only £5", "windows-1252"),
+        ("<html xml:lang=pt-BR><p>Só £5", "windows-1252"),
+        ("<title>£5</title><body lang=en-US>", "windows-1252"),
+        ("<html lang={{lang}}><p lang=en>Only £5", "windows-1252"),
+        ("<html lang=tr><p>Kış", "windows-1254"),
+        ("<html lang=lt><p>Ačiū", "windows-1257"),
+        ("<html lang=zh-Hant-HK><p>中文", "big5"),
+        ("<html lang=zh><p>中文", "gbk"),
+        ("<html lang=ja><p>東京", "euc-jp"),
+        ("<html lang=en><p>Привет, как твои дела сегодня?", "windows-1251"),
+    ];
+    for (page, label) in rows {
+        let bytes = encoded(page, label);
+        assert_eq!(decode(&bytes, None).0, page);
+        assert_eq!(decoding(HTML5.options(), &bytes).doubt, None, "{page}");
+    }
+}
+
+#[test]
+fn the_address_guides_the_guess_if_it_names_a_country() {
+    let rows = [
+        ("https://shop.example.co.uk/a.pl", "<p>Only £5"),
+        ("HTTP://me:a.pl@EXAMPLE.UK.:8080?a.pl", "<p>Only £5"),
+        ("https://example.edu", "<p>Only £5"),
+        ("https://example.pl/", "<html lang=en><p>Only Ł5"),
+        ("https://example.com/", "<html lang=en><p>Only £5"),
+    ];
+    for (address, page) in rows {
+        let bytes = page.replace(['£', 'Ł'], "\u{A3}").chars().map(|letter| letter as u8).collect::<Vec<_>>();
+        let options = HTML5.options().address(address);
+        assert_eq!(options.decode(&bytes).0, page, "{address}");
+        assert_eq!(decoding(options, &bytes).doubt, None, "{address}");
+    }
+}
+
+#[test]
+fn a_guess_without_a_country_is_in_doubt() {
+    let addresses = [
+        "",
+        "a.uk",
+        "https://example.com/a.uk",
+        "http://192.0.2.10/",
+        "http://[::1]/",
+        "http://db/",
+        "http://a.рф/",
+    ];
+    for address in addresses {
+        let doubt =
+            decoding(HTML5.options().address(address), b"<html lang=xx><p>\xC3\xA9<i lang=en>\xA35").doubt;
+        assert_eq!(doubt, Some(BlindGuess { offset: 30, byte: 0xA3 }), "{address}");
+    }
+    for sure in [&b"a"[..], b"caf\xC3\xA9", b"<meta charset=latin1>\xA3", b"<meta charset=latin1>a"] {
+        assert_eq!(decoding(HTML5.options(), sure).doubt, None, "{}", sure.escape_ascii());
+    }
+}
+
+#[test]
+fn well_formed_utf_8_wins_over_a_stale_declaration() {
+    let long = "これは日本語で書かれた文章です。";
+    let rows = [
+        ("iso-8859-1", "café"),
+        ("koi8-r", long),
+        ("gb2312", "中文字"),
+        ("shift_jis", long),
+        ("iso-2022-jp", "é"),
+    ];
+    for (label, text) in rows {
+        let page = format!("<meta charset={label}><p>{text}</p>");
+        for options in [HTML5.options(), SAFE.options()] {
+            let read = decoding(options, page.as_bytes());
+            let stale = StaleDeclaration(label.parse().unwrap());
+            assert_eq!((read.encoding, read.doubt), (Encoding::UTF_8, Some(stale)), "{page}");
+        }
+        let served = decoding(HTML5.options().transport_encoding(label.parse().unwrap()), page.as_bytes());
+        assert_eq!((served.source, served.doubt), (Label, None), "{page}");
+    }
+}
+
+#[test]
+fn a_true_declaration_holds_though_some_bytes_look_like_utf_8() {
+    for (label, name, text) in [("gbk", "GBK", "茅"), ("euc-kr", "EUC-KR", "치"), ("euc-jp", "EUC-JP", "辿")]
+    {
+        let bytes = encoded(&format!("<meta charset={label}><p>{text}"), label);
+        assert!(str::from_utf8(&bytes).is_ok(), "{text}");
+        assert_read_as(&bytes, None, name, Declaration);
+    }
+    let pasted = ["<meta charset=latin1>".as_bytes(), "é".repeat(5_000).as_bytes(), b"\xE9"].concat();
+    assert_read_as(&pasted, None, "windows-1252", Declaration);
+}
+
+#[test]
 fn a_declaration_counts_anywhere_in_the_head_and_early_in_the_body() {
     let after =
         |start: &str, len, end: &str| [start, &"x".repeat(len), end, "<meta charset=koi8-r>"].concat();
     assert_read_as(
-        after("<title>é</title><style>", 2 * MIB, "</style>").as_bytes(),
+        after("<title>e</title><style>", 2 * MIB, "</style>").as_bytes(),
         None,
         "KOI8-R",
         Declaration,
@@ -123,7 +229,7 @@ fn malformed_sequences_are_replaced_and_the_first_is_located() {
 #[test]
 fn random_bytes_decode_alike_whole_streamed_and_by_encoding_rs() {
     let pieces: Vec<&[u8]> = b"a|<p>|<|0| |\r\n|\0|\x1B$B|\x1B(B|\x0E|\xEF\xBB\xBF|\xFF\xFE|\xFE|\xC3\xA9|\xF0\x9F\x98\x80|\xE2|\x82|\x81|\xD8|\
-        <meta charset=gb18030>|<meta charset=iso-2022-jp>|<meta charset=utf-8>|<meta charset=euc-jp>|<script>|</script>"
+        <meta charset=gb18030>|<meta charset=iso-2022-jp>|<meta charset=utf-8>|<meta charset=euc-jp>|<script>|</script>|<p lang=hu>"
         .split(|&byte| byte == b'|')
         .collect();
     for seed in random::seeds(3000) {

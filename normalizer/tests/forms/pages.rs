@@ -4,7 +4,7 @@ use std::fs;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use normalizer::presets::{HTML5, WHATWG};
-use normalizer::{Encoding, EncodingSource, Format, decode};
+use normalizer::{Doubt, Encoding, EncodingSource, Format, decode};
 use normalizer_tests::check::same;
 use normalizer_tests::shared;
 use serde_json::Value;
@@ -22,11 +22,12 @@ fn html5lib_encodings() {
             let (input, label) = test.split_once("\n#encoding\n").unwrap();
             let bytes = Vec::from_iter(input.chars().map(|byte| byte as u8));
             let (_, decoding) = decode(&bytes, None);
-            // Where nothing decides, the tests expect a browser's default, and we guess.
-            let found = if decoding.source == EncodingSource::Guess {
-                "windows-1252".parse().unwrap()
-            } else {
-                decoding.encoding
+            let found = match decoding.doubt {
+                // One page was saved as UTF-8 under its declaration, which is what the test is about.
+                Some(Doubt::StaleDeclaration(declared)) => declared,
+                // Where nothing decides, the tests expect a browser's default, and we guess.
+                _ if decoding.source == EncodingSource::Guess => "windows-1252".parse().unwrap(),
+                _ => decoding.encoding,
             };
             assert_eq!(Some(found), Encoding::for_label(label), "{}:{number}", file.display());
             streams_alike(&HTML5.options(), &bytes, &[1, 2, 7, 64]).unwrap();

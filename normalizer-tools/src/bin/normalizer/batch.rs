@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use normalizer::{Encoding, Normalizer};
+use normalizer::{Doubt, Encoding, Normalizer};
 use normalizer_tools::input::{self, Entry, Input, Page, Reader, Skipped};
 
 use crate::args::{Archives, Folders, Pages};
@@ -98,7 +98,9 @@ impl Batch {
             let (html, decoding) = page.options(normalizer).decode(&bytes);
             // Crawls are full of such pages, and their user can mend none of them.
             if page.input.is_some() {
-                report.warnings.extend(parsing::misreading(&page, &decoding));
+                report.warnings.extend(parsing::encoding_warnings(&page, &decoding));
+            } else {
+                report.is_blind_guess = matches!(decoding.doubt, Some(Doubt::BlindGuess { .. }));
             }
             job(&page, &html, decoding.encoding, &mut report.output)
         };

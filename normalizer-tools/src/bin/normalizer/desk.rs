@@ -22,6 +22,8 @@ const BAR_STEPS: f64 = 1000.0;
 pub struct Report {
     pub output: Vec<u8>,
     pub warnings: Vec<String>,
+    /// The page is archived, and its encoding was guessed without its country.
+    pub is_blind_guess: bool,
 }
 
 /// What became of one page.
@@ -73,6 +75,7 @@ impl Desk {
         self.tally.wants_summary |= is_archived;
         let failure = result.map(collect).err();
         self.tally.pages += usize::from(failure.is_none());
+        self.tally.blind_guesses += usize::from(failure.is_none() && report.is_blind_guess);
         // Output on the terminal shows progress by itself, and the bar would overwrite an unfinished line.
         if self.is_terminal && !report.output.is_empty() {
             self.bar_due = None;
@@ -159,6 +162,7 @@ pub struct Tally {
     pub status: Status,
     failed: usize,
     damaged: usize,
+    blind_guesses: usize,
     skipped: SkipCounts,
     wants_summary: bool,
 }
@@ -169,6 +173,7 @@ impl Tally {
         let parts = [
             Some(counted(self.pages, "page")),
             detail,
+            (self.blind_guesses > 0).then(|| format!("{} in a guessed encoding", self.blind_guesses)),
             (self.failed > 0).then(|| format!("{} failed", self.failed)),
             (self.damaged > 0).then(|| format!("{} skipped", counted(self.damaged, "damaged record"))),
             self.skipped_records(),

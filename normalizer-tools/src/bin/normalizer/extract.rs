@@ -2,6 +2,7 @@
 
 use std::path::{self, Path};
 
+use normalizer::Normalizer;
 use normalizer_tools::extract::{self, Extract};
 use normalizer_tools::input::{Input, Page, without_credentials};
 use serde::Serialize;
@@ -39,7 +40,7 @@ pub fn run(pages: &Pages, archives: &Archives, base: Option<&str>, words: bool) 
     let base = base.map_err(|error| {
         Failure::about("--base", format_args!("{error}; give one like https://example.com/"))
     })?;
-    let normalizer = parsing::normalizer(pages)?;
+    let normalizer = base.iter().map(Url::as_str).fold(parsing::normalizer(pages)?, Normalizer::address);
     let tally = Batch::with_archives(pages, archives).run_on_text(
         &normalizer,
         |page, html, encoding, output| {

@@ -148,7 +148,7 @@ impl Job<'_> {
             report.output = output;
             decoding
         };
-        report.warnings.extend(parsing::misreading(page, &decoding));
+        report.warnings.extend(parsing::encoding_warnings(page, &decoding));
         Ok(())
     }
 
@@ -161,7 +161,7 @@ impl Job<'_> {
             Some(path) if is_changed && path.is_file() => self.guard.before_rewrite(page, path, &original)?,
             _ => {}
         }
-        report.warnings.extend(parsing::misreading(page, &original.decoding));
+        report.warnings.extend(parsing::encoding_warnings(page, &original.decoding));
         Ok(is_changed)
     }
 
@@ -178,7 +178,7 @@ impl Job<'_> {
         let mut update = Update::new(&target.path, self.args.check).map_err(unwritable)?;
         let original = self.write_as_file(page, &mut update, unwritable)?;
         let is_changed = update.differs().map_err(unwritable)?;
-        let mut warnings = Vec::from_iter(parsing::misreading(page, &original.decoding));
+        let mut warnings = Vec::from_iter(parsing::encoding_warnings(page, &original.decoding));
         if is_changed && target.is_input {
             self.guard.before_rewrite(page, &target.path, &original)?;
             warnings.extend(self.guard.doubts(page, &original));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use normalizer::{Decoding, EncodingSource, Error, Limit, Limits, Normalizer, Rules, presets};
+use normalizer::{Decoding, Doubt, EncodingSource, Error, Limit, Limits, Normalizer, Rules, presets};
 use normalizer_tools::input::Page;
 use normalizer_tools::source::Reading;
 
@@ -69,4 +69,20 @@ pub fn misreading(page: &Page, decoding: &Decoding) -> Option<String> {
         None => return None,
     };
     Some(format!("{}: {sign}; if it is in another encoding, give --encoding", page.name))
+}
+
+/// All that the user should hear about how the page's bytes were read.
+pub fn encoding_warnings(page: &Page, decoding: &Decoding) -> impl Iterator<Item = String> + use<> {
+    let (name, encoding) = (&page.name, decoding.encoding);
+    let doubt = match decoding.doubt {
+        Some(Doubt::BlindGuess { offset, byte }) => Some(format!(
+            "{name}: byte {offset} (0x{byte:02X}) is not UTF-8 and no encoding is declared; guessed {encoding}; \
+             if it is in another, give --encoding"
+        )),
+        Some(Doubt::StaleDeclaration(declared)) => Some(format!(
+            "{name}: it declares {declared} but is UTF-8, and was read so; to read it as declared, give --encoding"
+        )),
+        _ => None,
+    };
+    doubt.into_iter().chain(misreading(page, decoding))
 }

@@ -74,7 +74,8 @@ impl Guard<'_> {
         let (name, encoding) = (&page.name, original.decoding.encoding);
         let reading = match original.decoding.source {
             _ if encoding == Encoding::UTF_8 || self.args.check => None,
-            EncodingSource::Guess => {
+            // A blind guess has a warning in every command.
+            EncodingSource::Guess if original.decoding.doubt.is_none() => {
                 Some(format!("{name}: it declared no encoding; guessed {encoding} and wrote UTF-8"))
             }
             EncodingSource::Declaration if looks_like_utf_8(&original.bytes) => {
