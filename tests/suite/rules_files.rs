@@ -142,6 +142,10 @@ fn a_policy_past_a_limit_of_the_tables_is_told_which() {
             lines(40, "proc p# { p$; p$ }") + "proc p40 {}\nstate in_body { <b> => p0 }",
             "actions pass the limit of 20000",
         ),
+        (
+            format!("@t = ({})\ndrop ({})", lines(500, "a[x=\"#\"]"), lines(5_000, "@t")),
+            "limit of 500000000 steps",
+        ),
         (lines(300, "state s# { _ => ignore }"), "states than the limit of"),
     ];
     for (lines, expected) in table {
@@ -150,6 +154,23 @@ fn a_policy_past_a_limit_of_the_tables_is_told_which() {
             .to_string();
         assert!(error.contains(expected) && error.contains("big.rules:"), "{expected}: {error:.600}");
     }
+}
+
+#[test]
+fn a_cycle_is_found_among_thousands_of_repairs() {
+    let wraps = lines(1_500, "x-# never child of x-$ else wrap div");
+    let table = [
+        format!("{wraps}rename b to i\nrename i to b"),
+        // Trying every way through these would take a million million steps.
+        lines(14, &format!("x-# never child of p else {}rename x-$", "rename x-$ or ".repeat(9))),
+    ];
+    for lines in table {
+        let error =
+            Rules::from_source("big.rules", &format!("extends html5\n{lines}")).unwrap_err().to_string();
+        assert!(error.contains("go in a cycle"), "{error:.600}");
+    }
+    let rules = Rules::from_source("big.rules", &format!("extends html5\n{wraps}")).unwrap();
+    assert_eq!(fragment(&rules, "<x-8><x-7>a"), "<x-8><div><x-7>a</x-7></div></x-8>");
 }
 
 #[test]

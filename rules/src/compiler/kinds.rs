@@ -21,11 +21,16 @@ impl Kinds {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.iter().fold(0, |any, word| any | word) == 0
+        self.digest() == 0
     }
 
     pub fn is_within(self, other: Self) -> bool {
         (self - other).is_empty()
+    }
+
+    /// The set folded into a word. Sets that share a kind have digests that share a bit.
+    pub fn digest(&self) -> u64 {
+        self.0.iter().fold(0, |digest, word| digest | word)
     }
 
     pub fn iter(self) -> impl Iterator<Item = Kind> {
@@ -121,11 +126,12 @@ impl Selection {
         if kinds.is_empty() {
             return;
         }
-        self.effort += searched + Self::TERM_EFFORT;
         // Terms tend to differ in their last condition, which is the newest test.
         let is_like = |known: &Vec<Condition>| known.last() == conditions.last() && *known == conditions;
-        match self.terms[..searched].iter_mut().find(|(_, known)| is_like(known)) {
-            Some((known, _)) => *known = *known | kinds,
+        let like = self.terms[..searched].iter().position(|(_, known)| is_like(known));
+        self.effort += like.unwrap_or(searched) + Self::TERM_EFFORT;
+        match like {
+            Some(index) => self.terms[index].0 = self.terms[index].0 | kinds,
             None => self.terms.push((kinds, conditions)),
         }
     }

@@ -46,10 +46,11 @@ impl Pool {
 
     pub fn set(&mut self, kinds: Kinds) -> Set {
         let words = &kinds.0[..self.words_per_set];
-        *self
-            .sets
-            .entry(words.to_vec())
-            .or_insert_with(|| Set(append(&mut self.set_words, words.iter().copied()).0))
+        self.sets.get(words).copied().unwrap_or_else(|| {
+            let set = Set(append(&mut self.set_words, words.iter().copied()).0);
+            self.sets.insert(words.to_vec(), set);
+            set
+        })
     }
 
     pub fn contains(&self, set: Set, kind: crate::tables::Kind) -> bool {

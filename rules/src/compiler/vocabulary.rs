@@ -20,6 +20,8 @@ pub struct Vocabulary {
     pub prefixed: Kinds,
     /// By namespace.
     elements: [Kinds; 3],
+    /// By kind and namespace.
+    twins: Vec<[Kind; 3]>,
 }
 
 pub fn namespace(prefix: &str) -> Option<Namespace> {
@@ -90,6 +92,9 @@ impl Vocabulary {
                 _ => {}
             }
         }
+        let namespaces = [Namespace::Html, Namespace::Svg, Namespace::MathMl];
+        vocabulary.twins =
+            vocabulary.all().map(|kind| namespaces.map(|other| vocabulary.find_twin(kind, other))).collect();
         let lower = declared.iter().map(|name| name.text.to_ascii_lowercase());
         vocabulary.declared = lower.filter_map(|name| vocabulary.find(Namespace::Html, &name)).collect();
         Ok(vocabulary)
@@ -126,6 +131,10 @@ impl Vocabulary {
 
     /// The kind that an element of this name has in another namespace.
     pub fn twin(&self, kind: Kind, namespace: Namespace) -> Kind {
+        self.twins[kind.index()][namespace as usize]
+    }
+
+    fn find_twin(&self, kind: Kind, namespace: Namespace) -> Kind {
         let named = self.find(namespace, self.name(kind)).filter(|_| !self.name(kind).is_empty());
         named
             .or_else(|| self.find(namespace, "").filter(|_| namespace != Namespace::Html))

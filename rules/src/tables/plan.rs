@@ -7,6 +7,8 @@ use super::{Kind, Line, Repair, Selector, Str, Tables, TestId};
 
 /// The most repairs that one node can need.
 pub const MAX_REPAIRS: usize = 12;
+/// Alternatives that lead to more alternatives multiply. A search that has tried this many goes no deeper.
+const MAX_ATTEMPTS: u32 = 4096;
 
 /// Answers attribute tests about a node. `None` asks whether it is the fragment's context element.
 pub type Probe<'a> = &'a dyn Fn(Option<TestId>) -> bool;
@@ -65,6 +67,8 @@ pub struct Plan {
     wrapped_in: u64,
     /// The outcome holds only if the element turns out to have content.
     pub unless_empty: bool,
+    /// How many repairs were tried, also in vain.
+    pub attempts: u32,
 }
 
 impl Plan {
@@ -166,7 +170,7 @@ impl Tables {
         })
     }
 
-    /// Tries a violated line's repairs in turn. On failure the plan and the place are as they were.
+    /// Tries a violated line's repairs in turn. On failure the plan's steps and the place are as they were.
     pub fn repair(
         &self,
         index: u16,
@@ -178,6 +182,7 @@ impl Tables {
         // One line can be needed twice, by a node and by its wrapper; a third time is a cycle.
         if usize::from(plan.violated_count) == MAX_REPAIRS
             || plan.violated().iter().filter(|&&earlier| earlier == index).count() == 2
+            || plan.attempts > MAX_ATTEMPTS && plan.violated_count > 0
         {
             return Err(Obstacle::Cycle(index));
         }
@@ -186,12 +191,13 @@ impl Tables {
         for &repair in self.policy.repairs.part(line.repairs) {
             plan.violated[usize::from(plan.violated_count)] = index;
             plan.violated_count += 1;
+            plan.attempts += 1;
             match self.attempt(repair, index, line, node, place, plan) {
                 Ok(outcome) => return Ok(outcome),
                 Err(found) if obstacle == Obstacle::Inapplicable => obstacle = found,
                 Err(_) => {}
             }
-            (*place, *plan) = before;
+            (*place, *plan) = (before.0, Plan { attempts: plan.attempts, ..before.1 });
         }
         Err(obstacle)
     }

@@ -1,6 +1,7 @@
 //! Measures the normalizer beside its peers. `docs/performance.md` has the method and the figures.
 
 mod chart;
+mod compiler;
 mod contenders;
 mod costs;
 mod processes;
@@ -29,7 +30,7 @@ Examples:
 #[derive(Parser)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 struct Options {
-    /// Measure only what has all these words: a table (speed, goals, scaling, processes, costs)
+    /// Measure only what has all these words: a table (speed, goals, scaling, compiler, processes, costs)
     /// or a name that it prints
     words: Vec<String>,
     /// Each document counts with its best time of so many
@@ -54,6 +55,8 @@ enum Mode {
         #[arg(long, default_value_t = 5)]
         seconds: u64,
     },
+    /// Time the compiler on a rules file, and write the seconds and its verdict to another
+    Compile { file: String, result: String },
     /// Time one hostile shape at both sizes, with no cap on time or memory
     Shape { rules: String, shape: String },
 }
@@ -68,6 +71,7 @@ fn main() -> Result<()> {
     let options = Options::parse();
     match &options.mode {
         Some(Mode::Loop { contender, workload, seconds }) => repeat(contender, workload, *seconds),
+        Some(Mode::Compile { file, result }) => compiler::time_file(file, result),
         Some(Mode::Shape { rules, shape }) => scaling::time_shape(rules, shape),
         None => measure(&options),
     }
@@ -85,6 +89,7 @@ fn measure(options: &Options) -> Result<()> {
     add(times.speed_table(options));
     add(times.goals_table(options));
     add(scaling::table(options)?);
+    add(compiler::table(options)?);
     add(processes::table(options)?);
     add(costs::table(options)?);
     ensure!(!tables.is_empty(), "nothing is named by all of: {}", options.words.join(" "));

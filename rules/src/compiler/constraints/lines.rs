@@ -25,9 +25,13 @@ impl Builder<'_, '_> {
     pub(super) fn add_constraints(&mut self) {
         for statement in self.compiler.statements() {
             if let Form::Constraint(constraint) = &statement.form {
+                let is_past_limit = self.lines.len() == MAX_LINES;
                 let repairs = self.repair_list(&constraint.repairs);
                 let draft = self.constraint(constraint, statement.span, &repairs);
                 self.add(draft, &repairs);
+                if is_past_limit {
+                    return;
+                }
             }
         }
     }
@@ -99,7 +103,8 @@ impl Builder<'_, '_> {
         };
         let source = LineSource {
             span,
-            subject,
+            maybe: subject.maybe(),
+            surely: subject.surely(),
             parents: self.parents,
             siblings: Kinds::NONE,
             names_parents: false,

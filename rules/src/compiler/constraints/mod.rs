@@ -22,7 +22,9 @@ use crate::tables::{Candidate, Condition, Kind, Line, Policy, Repair, Selector, 
 /// What the checks need to know about a line, beside its tables.
 pub struct LineSource {
     span: Span,
-    subject: Selection,
+    /// The nodes that it may be about, and those that it surely is.
+    maybe: Kinds,
+    surely: Kinds,
     /// The parents under which it can be violated.
     parents: Kinds,
     /// It names those parents, as `contains only` and `never child of` do.
@@ -123,7 +125,7 @@ impl Builder<'_, '_> {
         let mut by_kind = vec![Vec::new(); self.subjects.len()];
         let mut suspects = vec![Kinds::NONE; self.subjects.len()];
         for (line, source) in self.lines.iter().zip(&self.sources) {
-            let children = source.subject.maybe();
+            let children = source.maybe;
             if line.inside != 0 && source.parents == self.parents && source.siblings.is_empty() {
                 let scope = if line.inside & line.offends == 0 { line.inside } else { line.offends };
                 children.iter().for_each(|kind| self.subjects[kind.index()].forbidden |= scope);
@@ -135,7 +137,7 @@ impl Builder<'_, '_> {
                     .for_each(|kind| suspects[kind.index()] = suspects[kind.index()] | children);
             }
         }
-        let mut order = Vec::new();
+        let (mut order, mut candidates) = (Vec::new(), Vec::new());
         // Parents with the same suspects share a bit. Past 64 such groups some share with others, which costs only time.
         let mut groups = Vec::new();
         for (parent, children) in suspects.into_iter().enumerate() {
@@ -146,8 +148,8 @@ impl Builder<'_, '_> {
         for (index, (line, source)) in self.lines.iter().zip(&self.sources).enumerate() {
             let under =
                 source.parents.iter().fold(0, |bits, kind| bits | self.subjects[kind.index()].as_parent);
-            let candidate = Candidate { line: index as u16, inside: line.inside, under };
-            source.subject.maybe().iter().for_each(|kind| by_kind[kind.index()].push(candidate));
+            candidates.push(Candidate { line: index as u16, inside: line.inside, under });
+            source.maybe.iter().for_each(|kind| by_kind[kind.index()].push(index as u16));
         }
         // Most kinds have the same lines as some other.
         let mut known = HashMap::new();
@@ -155,7 +157,9 @@ impl Builder<'_, '_> {
             subject.watched = subject.forbidden | self.split_scopes;
             let is_special = subject.traits & (traits::WATCHED | traits::HIDDEN | traits::EDITED) != 0;
             subject.doubtful_under = if is_special { u64::MAX } else { subject.suspect_under };
-            subject.lines = *known.entry(lines.clone()).or_insert_with(|| append(&mut order, lines));
+            subject.lines = *known.entry(lines).or_insert_with_key(|lines| {
+                append(&mut order, lines.iter().map(|&line| candidates[usize::from(line)]))
+            });
         }
         order
     }

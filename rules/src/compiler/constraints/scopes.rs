@@ -60,12 +60,16 @@ impl Question {
 }
 
 impl Local {
+    /// Each of these parents is tested against all the terms, so they are kept few.
+    const MAX_SHARED_TERMS: usize = 4096;
+
     /// The tables have room for one list of siblings a bit.
     fn agrees_with(&self, other: &Self) -> bool {
         let common = self.tested_parents & other.tested_parents;
         (self.tested_parents & other.ordered_parents | self.ordered_parents & other.tested_parents).is_empty()
             && self.after.zip(other.after).is_none_or(|(one, another)| one == another)
-            && self.selected.among(common) == other.selected.among(common)
+            && (self.selected.terms.len() < Self::MAX_SHARED_TERMS || common == other.tested_parents)
+            && (common.is_empty() || self.selected.among(common) == other.selected.among(common))
     }
 }
 
