@@ -22,13 +22,15 @@ impl Budget {
         self.spent = self.spent.saturating_add(bytes);
     }
 
-    /// Counts a string at the most that it can take in JSON, where an escape has up to six bytes.
-    pub fn keep(&mut self, text: &str) {
-        let escapes = text.bytes().filter(|byte| matches!(byte, ..b' ' | b'"' | b'\\')).count();
-        self.spend(text.len() + 5 * escapes);
-    }
-
     pub fn check(&self) -> Result<(), Error> {
         if self.spent > self.limit { Err(Error::Links(self.limit)) } else { Ok(()) }
     }
+}
+
+/// The most that a string can take in JSON, where an escape has up to six bytes.
+pub(super) fn json_size(text: &str) -> usize {
+    let is_escaped = |byte: &u8| matches!(byte, ..b' ' | b'"' | b'\\');
+    // Counts that fit in a byte are compiled to vector instructions.
+    let count = |block: &[u8]| block.iter().map(|byte| u8::from(is_escaped(byte))).sum::<u8>();
+    text.len() + 5 * text.as_bytes().chunks(128).map(|block| usize::from(count(block))).sum::<usize>()
 }

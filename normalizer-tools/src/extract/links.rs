@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use url::{ParseOptions, Url};
 
 use super::Error;
-use super::budget::Budget;
+use super::budget::{Budget, json_size};
 
 /// The parser may copy the whole base for a link that keeps little of it, such as `..`. That takes time but no
 /// memory, so this many bytes of it count as one.
@@ -69,7 +69,7 @@ impl<'a> Resolver<'a> {
             match resolved {
                 Some(resolved) if resolved == head => return,
                 Some(resolved) => {
-                    self.budget.keep(resolved);
+                    self.budget.spend(json_size(resolved));
                     return *link = [resolved, tail].concat();
                 }
                 None => {}
@@ -80,7 +80,7 @@ impl<'a> Resolver<'a> {
             self.whole.insert(link.clone(), absolute);
         }
         if let Some(absolute) = &self.whole[link] {
-            self.budget.keep(absolute);
+            self.budget.spend(json_size(absolute));
             link.clone_from(absolute);
         }
     }

@@ -2,7 +2,7 @@
 
 use normalizer::{Element, Event, Namespace, Role, Sink};
 
-use super::budget::Budget;
+use super::budget::{Budget, json_size};
 use super::metadata::Metadata;
 use super::prose::{Prose, one_line};
 use super::{Extract, Link};
@@ -170,9 +170,7 @@ impl Collector {
         self.budget.check().ok()?;
         let url = element.attribute("href")?.trim_ascii().to_owned();
         let rel = element.attribute("rel").map(|rel| one_line(&rel)).unwrap_or_default();
-        self.budget.spend(size_of::<Link>());
-        self.budget.keep(&url);
-        self.budget.keep(&rel);
+        self.budget.spend(size_of::<Link>() + json_size(&url) + json_size(&rel));
         Some(Link { url, text: String::new(), rel })
     }
 
