@@ -1,6 +1,6 @@
 //! Decoding, whole or in chunks, with a note of the first malformed sequence.
 
-use std::borrow::Cow;
+use std::borrow::Cow::{self, Borrowed};
 
 use encoding_rs::{DecoderResult, UTF_8};
 
@@ -10,14 +10,15 @@ use crate::error::Error;
 
 /// Chunks are decoded in steps of this many bytes, whose text stays in the processor's cache.
 const STEP: usize = 1 << 16;
+/// Most pages tell their encoding early, so the sniffer gets shorter steps.
+const SNIFFING_STEP: usize = 2048;
 
 /// Takes decoded text.
 type Emit<'a> = &'a mut dyn FnMut(&str) -> Result<(), Error>;
 
 /// Decodes a whole input. Valid UTF-8 is not copied.
 pub fn whole(mut sniffer: Sniffer, bytes: &[u8]) -> (Cow<'_, str>, Decoding) {
-    // Most pages tell early, so the sniffer gets short steps.
-    let mut steps = bytes.chunks(2048);
+    let mut steps = bytes.chunks(SNIFFING_STEP);
     let (decoding, skip) = loop {
         let step = steps.next();
         sniffer.feed(step.unwrap_or_default());
@@ -56,8 +57,15 @@ impl Transcoder {
         Self { decoder, decoding, offset, text: String::new() }
     }
 
-    /// Decodes at most a step.
-    fn decode(&mut self, mut bytes: &[u8], is_last: bool) -> &str {
+    /// Decodes at most a step. Valid UTF-8 that begins between two characters is not copied.
+    fn decode<'b>(&'b mut self, mut bytes: &'b [u8], is_last: bool) -> &'b str {
+        if self.decoding.encoding == Encoding::UTF_8
+            && self.decoder.latin1_byte_compatible_up_to(&[]).is_some()
+            && let Some(Borrowed(text)) = UTF_8.decode_without_bom_handling_and_without_replacement(bytes)
+        {
+            self.offset += text.len();
+            return text;
+        }
         self.text.clear();
         self.text.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
         let end = self.offset + bytes.len();
@@ -94,22 +102,22 @@ impl StreamDecoder {
         Self { sniffer, transcoder: None }
     }
 
-    pub fn feed(&mut self, bytes: &[u8], emit: Emit<'_>) -> Result<(), Error> {
-        bytes.chunks(STEP).try_for_each(|step| match &mut self.transcoder {
-            Some(transcoder) => emit(transcoder.decode(step, false)),
-            None => {
-                emit(str::from_utf8(self.sniffer.feed(step)).unwrap_or_default())?;
-                self.release(false, emit)
-            }
-        })
+    pub fn feed(&mut self, mut bytes: &[u8], emit: Emit<'_>) -> Result<(), Error> {
+        while self.transcoder.is_none() && !bytes.is_empty() {
+            let step = bytes.split_off(..bytes.len().min(SNIFFING_STEP)).unwrap_or_default();
+            emit(str::from_utf8(self.sniffer.feed(step)).unwrap_or_default())?;
+            self.release(false, emit)?;
+        }
+        let Some(transcoder) = &mut self.transcoder else { return Ok(()) };
+        bytes.chunks(STEP).try_for_each(|step| emit(transcoder.decode(step, false)))
     }
 
     /// Decodes the bytes that wait, if the encoding can be chosen now.
     fn release(&mut self, is_last: bool, emit: Emit<'_>) -> Result<(), Error> {
         let Some((decoding, skip)) = self.sniffer.choose(is_last) else { return Ok(()) };
-        let sniffer = std::mem::take(&mut self.sniffer);
-        self.transcoder = Some(Transcoder::new(decoding, sniffer.passed + skip));
-        self.feed(&sniffer.held[skip..], emit)
+        self.transcoder = Some(Transcoder::new(decoding, self.sniffer.passed + skip));
+        let held = std::mem::take(&mut self.sniffer.held);
+        self.feed(&held[skip..], emit)
     }
 
     pub fn finish(mut self, emit: Emit<'_>) -> Result<Decoding, Error> {

@@ -34,7 +34,8 @@ struct Prefix {
 
 impl Prefix {
     fn grow(&mut self, bytes: &[u8], len: usize) {
-        self.above_ascii += bytes[self.len..len].iter().filter(|byte| !byte.is_ascii()).count();
+        let mixed = bytes[self.len..len].chunks(64).filter(|block| !block.is_ascii());
+        self.above_ascii += mixed.flatten().filter(|byte| !byte.is_ascii()).count();
         self.len = len;
     }
 }
@@ -47,7 +48,11 @@ impl Sniffer {
     /// Takes more input, and returns the part of it that need not wait for the choice.
     pub(super) fn feed<'b>(&mut self, bytes: &'b [u8]) -> &'b [u8] {
         let may_pass = self.held.is_empty() && self.label.is_none();
-        let ascii = if may_pass { encoding_rs::Encoding::ascii_valid_up_to(bytes) } else { 0 };
+        let ascii = match may_pass {
+            true if bytes.is_ascii() => bytes.len(),
+            true => encoding_rs::Encoding::ascii_valid_up_to(bytes),
+            false => 0,
+        };
         // ISO-2022-JP shifts with these.
         let (plain, rest) =
             bytes.split_at(memchr::memchr3(0x1B, 0x0E, 0x0F, &bytes[..ascii]).unwrap_or(ascii));
