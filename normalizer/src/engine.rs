@@ -4,18 +4,33 @@ use std::cell::Cell;
 
 use normalizer_rules::tables::{Namespace, pack, status};
 
+use crate::budget::Budget;
 use crate::error::{Error, Limit};
 use crate::input::{Input, OtherNames};
 use crate::item::{Class, Item, Name, flag};
-use crate::machine::{Machine, Quickly, Switch};
+use crate::machine::{LOOK_BACK, Machine, Quickly, Switch};
 use crate::options::Normalizer;
-use crate::pass::{Budget, Pass, Stage};
+use crate::pass::{Pass, Stage};
+use crate::tally::Tally;
 use crate::tokenizer::Tokenizer;
 use crate::tokenizer::decode::is_space;
 
 /// Input is taken in steps of at most this many bytes. Between steps the limits are checked and held
 /// events lapse, so a large string needs no more working memory than a stream.
-pub const STEP: usize = 1 << 18;
+const STEP: usize = 1 << 18;
+/// Memory is counted after at least this many bytes have been read or made.
+const TALLY_INTERVAL: usize = 1 << 15;
+/// If a finished document leaves lists with more room than this in all, the thread does not keep them.
+const KEPT_ROOM: usize = 8 << 20;
+/// From this length on, the memory that one token will take is asked for beforehand.
+const HUGE_TOKEN: usize = 1 << 20;
+
+/// The start of `rest` that makes one step, given its offset. Steps end at the same offsets however the
+/// input comes, so that the output limit is judged at the same places.
+pub fn next_step(rest: &str, offset: usize) -> &str {
+    let longest_character = 4;
+    &rest[..rest.floor_char_boundary((offset + longest_character).next_multiple_of(STEP) - offset)]
+}
 
 /// The state of one document. It keeps its buffers for the next.
 #[derive(Default)]
@@ -27,8 +42,9 @@ pub struct Engine {
     has_begun: bool,
     /// Where the input at hand started last time.
     base: usize,
-    /// The length of the longest document so far.
-    furthest: usize,
+    /// The bytes that the stages held when they were last counted, and the work after which they are again.
+    held: usize,
+    next_tally: usize,
     /// Empty buffers that the last stream has left.
     pub spare_input: String,
     pub spare_output: Vec<u8>,
@@ -41,6 +57,8 @@ pub struct AtHand<'a> {
     /// The offset of its first byte.
     pub base: usize,
     pub is_last: bool,
+    /// The text and the output are kept only while they have to be, so they count as memory that is held.
+    pub is_streamed: bool,
 }
 
 thread_local! {
@@ -70,11 +88,11 @@ impl Lent {
 impl Drop for Lent {
     #[inline]
     fn drop(&mut self) {
-        // A large document may have left large buffers.
-        let is_small =
-            |engine: &mut Box<Engine>| engine.furthest.max(engine.spare_output.capacity()) <= 16 * STEP;
-        if let Some(mut engine) = self.0.take_if(is_small) {
-            engine.restart();
+        // An error, a panic or a stream that was not finished leaves the stages in the middle of a document.
+        if let Some(mut engine) = self.0.take_if(|engine| !engine.has_begun) {
+            if engine.next_tally > TALLY_INTERVAL {
+                engine.give_back_room();
+            }
             let _ = SPARE.try_with(|spare| spare.set(Some(engine)));
         }
     }
@@ -88,13 +106,17 @@ impl Engine {
         text: &str,
         out: &mut dyn Stage,
     ) -> Result<(), Error> {
-        self.restart();
         let mut end = 0;
         loop {
             // A trace shows whole tokens.
-            let step = if out.watches() & status::TRACING == 0 { STEP } else { STEP << 12 };
-            end = text.ceil_char_boundary(end + step);
-            self.run(options, AtHand { text: &text[..end], base: 0, is_last: end == text.len() }, out)?;
+            end += if out.watches() & status::TRACING == 0 {
+                next_step(&text[end..], end).len()
+            } else {
+                text.len()
+            };
+            let at_hand =
+                AtHand { text: &text[..end], base: 0, is_last: end == text.len(), is_streamed: false };
+            self.run(options, at_hand, out)?;
             if end == text.len() {
                 return Ok(());
             }
@@ -103,7 +125,9 @@ impl Engine {
 
     /// Makes the next run start a new document.
     pub fn restart(&mut self) {
-        self.has_begun = false;
+        if self.has_begun {
+            *self = Self::default();
+        }
     }
 
     /// Takes the input that is new in what is at hand, which must reach back to [`Self::needed_from`].
@@ -114,50 +138,74 @@ impl Engine {
         out: &mut dyn Stage,
     ) -> Result<(), Error> {
         let Self { tokenizer, machine, names, budget, .. } = self;
-        let AtHand { text, base, is_last } = at_hand;
+        let AtHand { text, base, is_last, is_streamed } = at_hand;
         let input =
             Input { tables: &options.rules.tables, text, base, is_last, names, flags: machine.flags() };
-        let pass = &mut Pass { input, budget, out };
+        let (pass, end) = (&mut Pass { input, budget, out }, base + text.len());
         if !std::mem::replace(&mut self.has_begun, true) {
-            self.base = base;
+            (self.base, self.held, self.next_tally) = (base, 0, TALLY_INTERVAL);
             begin(tokenizer, machine, pass, options)?;
+        }
+        let horizon = if is_last { end } else { end.next_multiple_of(STEP) };
+        if is_streamed {
+            let held = self.held + text.len() + pass.out.held();
+            pass.budget.prepare(horizon, pass.out.written(), options.limits.memory.saturating_sub(held));
+            pass.budget.reserve(1, end);
+        } else {
+            pass.budget.prepare(horizon, 0, usize::MAX);
         }
         tokenizer.refill(base - std::mem::replace(&mut self.base, base));
         if base == 0 {
             tokenizer.skip_byte_order_mark(text);
         }
         feed(tokenizer, machine, pass);
-
-        let (end, read) = (base + text.len(), base + tokenizer.position());
-        self.furthest = self.furthest.max(end);
-        if is_last {
-            machine.is_double_escaped = tokenizer.is_double_escaped();
-            machine.token(pass, Class::Eof, Item::implied(Name::NONE, end));
-        } else {
-            machine.hold.pause(pass, read);
-            if tokenizer.is_in_markup() && end - read > pass.budget.limits.token {
-                pass.budget.exceed(Limit::Token, read);
-            }
-        }
-        pass.out.pause(&pass.input);
-        if let Some(at) = pass.out.gave_up_at() {
-            pass.budget.exceed(Limit::Output, at);
-        } else if is_last && pass.out.is_over(pass.budget.limits.output_for(end)) {
-            pass.budget.exceed(Limit::Output, end);
+        if pass.budget.error.is_none() {
+            end_step(tokenizer, machine, pass);
         }
         if names.wants_sweep(machine.size()) {
             names.sweep(machine.names());
         }
-        budget.error.take().map_or(Ok(()), Err)
+        let work = end.saturating_add(budget.made());
+        if work >= self.next_tally {
+            let tally = self.tally(Tally::WORKING_ROOM);
+            (self.held, self.next_tally) = (tally.used, work + TALLY_INTERVAL.max(tally.items / 4));
+            if !is_last && self.held > options.limits.memory {
+                self.budget.exceed(Limit::Memory, end);
+            }
+        }
+        self.has_begun = !is_last || self.budget.error.is_some();
+        self.budget.error.take().map_or(Ok(()), Err)
+    }
+
+    fn tally(&mut self, least_room: usize) -> Tally {
+        let mut tally = Tally::new(least_room);
+        self.tokenizer.tally(&mut tally);
+        self.machine.tally(&mut tally);
+        self.names.tally(&mut tally);
+        tally.text(&mut self.spare_input).list(&mut self.spare_output);
+        tally
+    }
+
+    /// A large document has ended, and may have left large lists.
+    #[cold]
+    fn give_back_room(&mut self) {
+        self.machine.clear();
+        self.machine.hold.constraints.clear();
+        self.names.clear();
+        if self.tally(usize::MAX).reserved > KEPT_ROOM {
+            *self = Self::default();
+        }
     }
 
     /// The offset from which the input is still needed, once [`Self::detach`] has been called.
+    /// It may lie inside a character.
     pub fn needed_from(&self) -> usize {
-        self.machine.hold.needed_from().unwrap_or(usize::MAX).min(self.base + self.tokenizer.position())
+        let looked_at = self.base + self.tokenizer.position().saturating_sub(LOOK_BACK);
+        self.machine.hold.needed_from().unwrap_or(usize::MAX).min(looked_at)
     }
 
     /// Copies the open elements' tags out of the input at hand, whose start is about to be dropped.
-    pub fn detach(&mut self, options: &Normalizer<'_>, AtHand { text, base, is_last }: AtHand<'_>) {
+    pub fn detach(&mut self, options: &Normalizer<'_>, AtHand { text, base, is_last, .. }: AtHand<'_>) {
         self.machine.detach(&Input {
             tables: &options.rules.tables,
             text,
@@ -180,12 +228,20 @@ fn begin(
     pass: &mut Pass<'_>,
     options: &Normalizer<'_>,
 ) -> Result<(), Error> {
-    pass.input.names.begin();
+    pass.input.names.clear();
     *pass.budget = Budget::new(options.limits);
     let context = options.context_name().map(|name| context(&mut pass.input, name)).transpose()?;
+    let policy = &pass.input.tables.policy;
     pass.input.flags = pass.out.watches()
-        | if options.scripting { status::SCRIPTING } else { 0 }
+        | if options.scripting && !policy.turns_scripting_off { status::SCRIPTING } else { 0 }
         | if context.is_some() { status::FRAGMENT } else { 0 };
+    if let Some(name) = context.filter(|_| policy.has_allow_list) {
+        // An SVG `script` holds code too, though a parser reads markup in it.
+        let in_html = pass.input.tables.names.entries.get(name.id() as usize);
+        if in_html.is_some_and(|entry| entry.name.is_any(pass.input.raw_text_roles())) {
+            return Err(Error::RawTextContext(pass.input.spelling(name).to_owned()));
+        }
+    }
     tokenizer.reset(options.limits.token);
     machine.begin(pass, context);
     if let (Some(Switch { mode: Some((mode, _)), .. }), Some(name)) = (machine.switch.take(), context) {
@@ -216,13 +272,46 @@ fn context(input: &mut Input<'_>, text: &str) -> Result<Name, Error> {
     Ok(input.name_in(name, namespace))
 }
 
-/// Hands each token of the input at hand to the machine.
+/// The input at hand has been read: ends the document, or sends on what may leave.
+#[inline]
+fn end_step(tokenizer: &Tokenizer, machine: &mut Machine, pass: &mut Pass<'_>) {
+    let (end, read) = (pass.input.base + pass.input.text.len(), pass.input.base + tokenizer.position());
+    if pass.input.is_last {
+        machine.is_double_escaped = tokenizer.is_double_escaped();
+        machine.token(pass, Class::Eof, Item::implied(Name::NONE, end));
+    } else {
+        machine.hold.pause(pass, read);
+        if tokenizer.is_in_markup() && end - read > pass.budget.limits.token {
+            pass.budget.exceed(Limit::Token, read);
+        }
+    }
+    pass.out.pause(&pass.input);
+    if let Some(at) = pass.out.gave_up_at() {
+        pass.budget.exceed(Limit::Output, at);
+    }
+    pass.has_room_to_write(end);
+}
+
+/// About how much memory it takes to pass on and write a tag or a comment, at the most.
+#[cold]
+fn memory_for(input: &Input<'_>, token: &Item<'_>) -> usize {
+    let escaped = token
+        .source(input)
+        .bytes()
+        .filter(|byte| matches!(byte, ..b' ' | b'"' | b'&' | b'<' | b'>' | 0xA0))
+        .count();
+    let names = token.attributes.iter().map(|attr| attr.name_range().len()).sum::<usize>();
+    let name = if token.name == Name::NONE { 0 } else { input.spelling(token.name).len() };
+    (token.end - token.start) / 2 * 3 + 8 * escaped + 16 * (name + names)
+}
+
+/// Hands each token of the input at hand to the machine, until there is an error.
 fn feed(tokenizer: &mut Tokenizer, machine: &mut Machine, pass: &mut Pass<'_>) {
     let longest = pass.budget.limits.token;
-    loop {
+    while pass.budget.error.is_none() {
         if longest >= Tokenizer::LONGEST_QUICK && tokenizer.read_quickly(Quickly::new(machine, pass)) {
             switch(tokenizer, machine, &pass.input);
-            machine.hold.drain(pass);
+            machine.hold.drain(pass, pass.input.base + tokenizer.position());
             machine.skim(tokenizer, pass);
             continue;
         }
@@ -239,6 +328,10 @@ fn feed(tokenizer: &mut Tokenizer, machine: &mut Machine, pass: &mut Pass<'_>) {
                     pass.report_attribute(tables.str(message.text), message.origin, &item, attr);
                 }
             }
+        }
+        let is_huge = token.class != Class::Text && token.end - token.start >= HUGE_TOKEN;
+        if is_huge && !pass.budget.reserve(memory_for(&pass.input, &item), item.start) {
+            return;
         }
         machine.token(pass, token.class, item);
         switch(tokenizer, machine, &pass.input);

@@ -34,6 +34,8 @@ pub enum Error {
     },
     /// This context is not the name of an element.
     Context(String),
+    /// The rules have an allow-list, and this context holds raw text, which that cannot judge.
+    RawTextContext(String),
     /// A stream's writer failed.
     Io(io::Error),
 }
@@ -50,6 +52,8 @@ pub enum Limit {
     Hold,
     /// [`Limits::output_factor`] and [`Limits::output_allowance`]
     Output,
+    /// [`Limits::memory`]
+    Memory,
 }
 
 impl Error {
@@ -59,6 +63,7 @@ impl Error {
             Limit::Token => limits.token,
             Limit::Hold => limits.hold,
             Limit::Output => limits.output_for(offset),
+            Limit::Memory => limits.memory,
         };
         Self::OverLimit { limit, value, offset }
     }
@@ -77,12 +82,27 @@ impl fmt::Display for Error {
                     Limit::Hold => {
                         write!(f, "a repair reaches further back than the hold limit of {value} bytes")
                     }
-                    Limit::Output => write!(f, "the output grows past the output limit of {value} bytes"),
+                    Limit::Output => {
+                        write!(
+                            f,
+                            "the output, or the work of repairing, passes the output limit of {value} bytes"
+                        )
+                    }
+                    Limit::Memory => {
+                        write!(f, "more has to be held than the memory limit of {value} bytes allows")
+                    }
                 }
             }
             Self::Loop { rule, offset } => write!(f, "{rule}: the rules loop on the token at byte {offset}"),
             Self::Context(name) => {
                 write!(f, "the context {name:?} is no element: expected a name like \"td\" or \"svg path\"")
+            }
+            Self::RawTextContext(name) => {
+                write!(
+                    f,
+                    "an allow-list cannot make the content of <{name}> safe, since that is no markup: "
+                )?;
+                write!(f, "choose a context such as \"div\"")
             }
             Self::Io(error) => write!(f, "cannot write the output: {error}"),
         }

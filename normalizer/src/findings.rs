@@ -38,7 +38,8 @@ impl fmt::Display for RuleLine {
 pub struct Finding {
     /// The bytes of the text that it is about.
     pub span: Range<usize>,
-    /// A sentence. It quotes names from the input as they are, control characters included.
+    /// A sentence. It quotes names from the input as they are, control characters included,
+    /// up to 64 characters.
     pub message: String,
     /// The sentence with its blanks, such as `{tag}`, unfilled: the same for all findings of a kind.
     pub template: String,
@@ -57,6 +58,11 @@ impl Finding {
             message.extend(filled.unwrap_or(["{", piece]));
         }
         Self { span, message, template: template.to_owned(), rule }
+    }
+
+    /// About how many bytes of memory it takes.
+    pub(crate) fn size(&self) -> usize {
+        size_of::<Self>() + self.message.capacity() + self.template.len() + self.rule.file.len() + 3 * 16
     }
 }
 
@@ -103,6 +109,10 @@ impl<F: FnMut(TraceStep<'_>)> Stage for Tracer<'_, F> {
 
     fn finish(&mut self, input: &Input<'_>) {
         self.writer.finish(input);
+    }
+
+    fn written(&self) -> usize {
+        self.writer.written()
     }
 
     fn gave_up_at(&self) -> Option<usize> {

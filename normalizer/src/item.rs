@@ -6,6 +6,7 @@ pub use normalizer_rules::tables::Name;
 use normalizer_rules::tables::status;
 
 use crate::input::Input;
+use crate::tally::Tally;
 
 /// What an [`Item`] or an [`Entry`](crate::entry::Entry) is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -200,9 +201,10 @@ impl Attr {
     /// the same bit as a tag's, which a tag keeps only if all its attributes have it.
     pub const VERBATIM: u8 = flag::VERBATIM as u8;
     pub const RESPELLED: u8 = 1 << 4;
-    /// The offsets are in the rules' strings.
+    /// The offsets are in the rules' strings or, with [`Attr::MADE`], in the document's.
     pub const ASSIGNED: u8 = 1 << 5;
     pub const NULL_IN_NAME: u8 = 1 << 6;
+    pub const MADE: u8 = 1 << 7;
     /// The flags by which its name is not simply its source in lower case.
     pub const ODD_NAME: u8 = Self::RESPELLED | Self::ASSIGNED | Self::NULL_IN_NAME;
 
@@ -251,6 +253,10 @@ impl SavedTag {
             None if self.len == 0 => "",
             None => &input.text[self.start - input.base..][..self.len],
         }
+    }
+
+    pub fn tally(&self, tally: &mut Tally) {
+        self.own.iter().for_each(|own| tally.add_allocation(own.len()));
     }
 
     /// Takes a copy, before the input goes.

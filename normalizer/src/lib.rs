@@ -22,6 +22,7 @@ mod machine;
 mod tokenizer;
 mod write;
 
+mod budget;
 mod cache;
 #[cfg(feature = "encoding")]
 mod encoding;
@@ -38,6 +39,7 @@ mod pass;
 pub mod presets;
 mod rules;
 mod stream;
+mod tally;
 
 #[cfg(feature = "encoding")]
 pub use encoding::{Decoding, Doubt, Encoding, EncodingSource, UnknownEncoding, decode};

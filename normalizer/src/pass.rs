@@ -1,14 +1,15 @@
-//! One run of the pipeline over the input at hand: where events go, and what they may cost.
+//! One run of the pipeline over the input at hand: where its events and findings go.
+
+use std::borrow::Cow;
 
 use normalizer_rules::tables::{Kind, OriginId, StateId, Str, status};
 
+use crate::budget::{Budget, Maker};
 use crate::entry::Entry;
-use crate::error::{Error, Limit};
 use crate::findings::{Finding, RuleLine};
 use crate::hold::tape::Tape;
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name};
-use crate::limits::Limits;
 
 /// The end of the pipeline. It receives balanced events.
 pub trait Stage {
@@ -62,9 +63,14 @@ pub trait Stage {
     /// The document has ended. A last `pause` follows.
     fn finish(&mut self, _input: &Input<'_>) {}
 
-    /// Whether it has written more than this.
-    fn is_over(&self, _bytes: usize) -> bool {
-        false
+    /// How many bytes it has written in all.
+    fn written(&self) -> usize {
+        0
+    }
+
+    /// About how many bytes of memory it holds, output that has not been taken included.
+    fn held(&self) -> usize {
+        0
     }
 
     /// The offset in the input at which it stopped writing, having reached the output limit.
@@ -83,44 +89,6 @@ pub trait Stage {
     fn step(&mut self, _input: &Input<'_>, _token: Item<'_>, _state: StateId, _rules: &[OriginId]) {}
 }
 
-/// The stages that make markup. They are counted apart, since how their work interleaves depends on the chunks.
-#[derive(Clone, Copy)]
-pub enum Maker {
-    Machine,
-    Constraints,
-}
-
-/// The limits, and how a document stands against them.
-#[derive(Default)]
-pub struct Budget {
-    pub limits: Limits,
-    /// By [`Maker`]: bytes of markup that were made and not read.
-    generated: [usize; 2],
-    /// The first error. The pipeline stays consistent after one, and stops when the input at hand is used up.
-    pub error: Option<Error>,
-}
-
-impl Budget {
-    pub fn new(limits: Limits) -> Self {
-        Self { limits, generated: [0; 2], error: None }
-    }
-
-    #[cold]
-    pub fn exceed(&mut self, limit: Limit, at: usize) {
-        self.error.get_or_insert(Error::over(limit, &self.limits, at));
-    }
-
-    /// Counts markup that is made at an offset. Returns whether it may be.
-    pub fn generate(&mut self, maker: Maker, bytes: usize, at: usize) -> bool {
-        let generated = &mut self.generated[maker as usize];
-        *generated = generated.saturating_add(bytes);
-        if *generated > self.limits.output_for(at) {
-            self.exceed(Limit::Output, at);
-        }
-        self.error.is_none()
-    }
-}
-
 pub struct Pass<'a> {
     pub input: Input<'a>,
     pub budget: &'a mut Budget,
@@ -131,6 +99,12 @@ impl Pass<'_> {
     #[inline(always)]
     pub fn is_linting(&self) -> bool {
         self.input.flags & status::LINTING != 0
+    }
+
+    /// Whether the work may go on, now that the last stage has taken the events up to an offset.
+    #[inline(always)]
+    pub fn has_room_to_write(&mut self, at: usize) -> bool {
+        self.budget.allows_output(self.out.written(), at)
     }
 
     /// Counts an element that is made at an offset, from a start tag with this source or from none.
@@ -156,7 +130,8 @@ impl Pass<'_> {
 
     #[cold]
     pub fn report_attribute(&mut self, template: &str, origin: OriginId, tag: &Item<'_>, attr: &Attr) {
-        let (name, element) = (self.input.attribute_name(tag, attr), self.describe(Class::Start, tag.name));
+        let name = abridged(&self.input.attribute_name(tag, attr)).into_owned();
+        let element = self.describe(Class::Start, tag.name);
         self.report_at(template, origin, tag.span_of(attr), &[("tag", &element), ("attribute", &name)]);
     }
 
@@ -168,8 +143,13 @@ impl Pass<'_> {
         span: std::ops::Range<usize>,
         words: &[(&str, &str)],
     ) {
-        if self.is_linting() && !template.is_empty() {
-            self.out.finding(Finding::new(span, template, words, RuleLine::new(self.input.tables, origin)));
+        if self.is_linting() && !template.is_empty() && self.budget.error.is_none() {
+            let finding = Finding::new(span, template, words, RuleLine::new(self.input.tables, origin));
+            // A finding about an element may come long after its start tag.
+            if self.budget.generate(Maker::Findings, finding.size(), self.input.base + self.input.text.len())
+            {
+                self.out.finding(finding);
+            }
         }
     }
 
@@ -177,14 +157,22 @@ impl Pass<'_> {
         match class {
             Class::Start if name.kind() == Kind::DOCUMENT => "the document".to_owned(),
             Class::Start | Class::Cutoff | Class::LateAttributes => {
-                format!("<{}>", self.input.spelling(name))
+                format!("<{}>", abridged(self.input.spelling(name)))
             }
-            Class::End => format!("</{}>", self.input.spelling(name)),
+            Class::End => format!("</{}>", abridged(self.input.spelling(name))),
             Class::Text | Class::Cdata => "text".to_owned(),
             Class::Comment => "a comment".to_owned(),
             Class::Instruction => "a processing instruction".to_owned(),
             Class::Doctype => "the doctype".to_owned(),
             _ => "the end of the input".to_owned(),
         }
+    }
+}
+
+/// A name for a finding. In full, a long one would cost its length in each of many findings.
+fn abridged(name: &str) -> Cow<'_, str> {
+    match name.char_indices().nth(64) {
+        Some((end, _)) => format!("{}…", &name[..end]).into(),
+        None => name.into(),
     }
 }

@@ -1,10 +1,36 @@
-"""Answers each JSON case on standard input with Chromium's tree, as one JSON line."""
+"""Answers each JSON question on standard input with what Chromium makes of a case, as one JSON line."""
 
 import json
 import sys
 
 from browser_tree import Browser
 
+# A parser gives controls to forms only in a document that has a frame. A form's controls shadow its properties.
+OWNERS = """
+async function owners({input}) {
+  const frame = document.body.appendChild(document.createElement('iframe')), page = frame.contentDocument;
+  page.open();
+  const parsed = new Promise(done => page.addEventListener('readystatechange', done, {once: true}));
+  Document.prototype.write.call(page, input);
+  Document.prototype.close.call(page);
+  await parsed;
+  const controls = [...Document.prototype.querySelectorAll.call(page, 'button,fieldset,input,object,output,select,textarea')]
+    .filter(control => control.namespaceURI == 'http://www.w3.org/1999/xhtml');
+  const read = (element, name) => Element.prototype.getAttribute.call(element, name) ?? '';
+  const firstControl = new Map();
+  const lines = controls.map(control => {
+    const name = `${control.localName} ${read(control, 'name')}`, form = control.form;
+    if (!form) return `${name} has no form`;
+    if (!firstControl.has(form)) firstControl.set(form, name);
+    return `${name} goes to ${read(form, 'action')} with ${firstControl.get(form)}`;
+  });
+  frame.remove();
+  return lines.join('\\n');
+}
+"""
+
 with Browser() as browser:
+    browser.evaluate(OWNERS)
     for line in sys.stdin.buffer:
-        print(json.dumps(browser.trees([json.loads(line)])[0]), flush=True)
+        function, case = json.loads(line)
+        print(json.dumps(browser.evaluate(f"{function}({json.dumps(case)})")), flush=True)

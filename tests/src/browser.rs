@@ -21,6 +21,15 @@ impl Browser {
 
     /// The dump of the tree that Chromium builds.
     pub fn dump(&self, case: &Case) -> String {
-        self.0.lock().expect(HINT).ask(case).expect(HINT)
+        self.ask("tree", case)
+    }
+
+    /// A line for each control of a document, which names its form by its action and its first control.
+    pub fn form_owners(&self, case: &Case) -> String {
+        self.ask("owners", case)
+    }
+
+    fn ask(&self, function: &str, case: &Case) -> String {
+        self.0.lock().expect(HINT).ask(&(function, case)).expect(HINT)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use normalizer::{Normalizer, Rules};
+use normalizer::{Error, Normalizer, Rules};
 use serde::Serialize;
 
 /// An input and how to parse it.
@@ -38,7 +38,10 @@ impl Case {
     pub fn normalizer<'r>(&self, rules: &'r Rules) -> Normalizer<'r> {
         let normalizer = rules.options().scripting(self.scripting);
         match &self.context {
-            Some(context) => normalizer.context(context),
+            // An allow-list refuses a context that holds raw text. The input is worth a run all the same.
+            Some(context) => Some(normalizer.clone().context(context))
+                .filter(|in_context| !matches!(in_context.normalize(""), Err(Error::RawTextContext(_))))
+                .unwrap_or_else(|| normalizer.context("div")),
             None => normalizer,
         }
     }

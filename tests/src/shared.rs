@@ -70,9 +70,14 @@ pub fn html5lib_inputs() -> Vec<Case> {
 
 /// The pages below a folder of the corpus (`""` for all), decoded.
 pub fn corpus(folder: &str) -> Vec<Case> {
+    pages(&format!("corpus/{folder}"))
+}
+
+/// The pages below a shared folder, decoded.
+pub fn pages(folder: &str) -> Vec<Case> {
     let page = |file: PathBuf| {
         let bytes = fs::read(&file).unwrap();
         Case::new(file.file_name().unwrap().to_string_lossy(), normalizer::decode(&bytes, None).0)
     };
-    files(&path("corpus").join(folder), "html").into_iter().map(page).collect()
+    files(&path(folder), "html").into_iter().map(page).collect()
 }

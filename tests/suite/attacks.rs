@@ -1,8 +1,11 @@
 //! `safe` against the known ways to get script past a sanitizer. The inputs are only ever text here.
 
-use normalizer::presets::SAFE;
+use fastrand::Rng;
+use normalizer::presets::{SAFE, WHATWG};
+use normalizer::{Error, Rules};
 use normalizer_tests::policies::{self, Policy};
-use normalizer_tests::{Case, check, peer};
+use normalizer_tests::tree::Node;
+use normalizer_tests::{Case, check, peer, random};
 
 const ATTACKS: &[&str] = &[
     // Elements that run, load, post or restyle.
@@ -94,4 +97,153 @@ fn a_whole_document_loses_late_attributes_too() {
         policy.oracle.judge(&peer::tree(&case.with_input(streamed)), None)?;
         policy.holds(case)
     });
+}
+
+fn extending_safe(lines: &str) -> Rules {
+    Rules::from_source("test.rules", &format!("extends safe\n{lines}")).unwrap()
+}
+
+#[test]
+fn a_context_that_holds_raw_text_is_refused() {
+    for context in
+        ["noscript", "style", "script", "xmp", "iframe", "noembed", "noframes", "plaintext", "svg script"]
+    {
+        let result = SAFE.options().context(context).normalize("</noscript><img src=x onerror=x()>");
+        assert!(matches!(result, Err(Error::RawTextContext(_))), "{context}");
+    }
+    assert_eq!(
+        SAFE.options().context("textarea").normalize("</textarea><b>").unwrap(),
+        "&lt;/textarea&gt;&lt;b&gt;"
+    );
+}
+
+/// Fails if a browser would find in the HTML anything that runs, loads a frame or redirects.
+fn is_inert(html: &Case) -> check::Verdict {
+    const ELEMENTS: &str = "script|svg script|iframe|frame|frameset|object|embed|applet|meta|base|link";
+    let mut found = None;
+    peer::tree(html).walk(&mut |node, _| {
+        let Node::Element(element) = node else { return };
+        let runs = |(name, value): &(&String, &String)| {
+            name.starts_with("on")
+                || *name == "srcdoc"
+                || *name != "alt" && value.trim().starts_with("javascript:")
+        };
+        let attribute = element.attributes.iter().find(runs).map(|(name, _)| name);
+        let name = Some(&element.name).filter(|name| ELEMENTS.split('|').any(|known| known == *name));
+        found = found.take().or(name.or(attribute).cloned());
+    });
+    found.map_or(Ok(()), |name| Err(format!("{name} is left in {:?}", html.input).into()))
+}
+
+#[test]
+fn only_its_name_lets_in_what_can_run() {
+    for lines in [
+        "allow @phrasing",
+        "allow * - script\n* keeps *",
+        "allow html|* svg|* math|* comment\n* keeps o* s* h* *",
+    ] {
+        let rules = extending_safe(lines);
+        check::all(&cases(), |case| {
+            let output =
+                case.with_input(case.normalizer(&rules).normalize(&case.input)?).with_context(Some("div"));
+            [true, false]
+                .into_iter()
+                .try_for_each(|scripting| is_inert(&Case { scripting, ..output.clone() }))
+        });
+    }
+    let named = extending_safe("allow @phrasing iframe\n* keeps * onclick");
+    assert_eq!(
+        named.normalize("<iframe onload=a onclick=b srcdoc=c>").unwrap(),
+        "<iframe onclick=\"b\"></iframe>"
+    );
+}
+
+#[test]
+fn allowed_noscript_is_harmless_with_scripts_on_and_off() {
+    let rules = extending_safe("allow * comment\n* keeps *");
+    assert_eq!(
+        rules.normalize("<noscript><img src=a onerror=x()>").unwrap(),
+        "<noscript><img src=\"a\"></noscript>"
+    );
+    let tags = [
+        "noscript",
+        "noscript",
+        "style",
+        "xmp",
+        "svg",
+        "textarea",
+        "p",
+        "b title='</noscript><img onerror=x()>'",
+    ];
+    let case = |seed| {
+        let input =
+            random::sequence(&mut Rng::with_seed(seed), &tags).replace("x", "</noscript><img onerror=a>");
+        Case::new(format!("seed {seed}"), input.replace("<!--c", "<!--</noscript><img onerror=a>"))
+    };
+    check::all(&Vec::from_iter(random::seeds(3_000).map(case)), |case| {
+        let output = case.with_input(rules.normalize(&case.input)?).with_context(Some("div"));
+        [true, false].into_iter().try_for_each(|scripting| is_inert(&Case { scripting, ..output.clone() }))
+    });
+}
+
+#[test]
+fn urls_are_found_wherever_an_attribute_holds_them() {
+    let rules = extending_safe("allow * meta object param\n* keeps * http-equiv");
+    let places = [
+        "<meta http-equiv=Refresh content='0;url=#'>",
+        "<meta http-equiv=refresh content=\" 1.5 , URL = '#'\">",
+        "<meta http-equiv=refresh content='0 #'>",
+        "<svg><set attributeName=href to='#'>",
+        "<svg><animate attributeName=xlink:href values='/a; #'>",
+        "<svg><animate attributeName=href from='#' to=/a>",
+        "<svg><path fill='URL( \"#\" )'>",
+        "<svg><a xlink:href='#'>",
+        "<math href='#'>",
+        "<math altimg='#'>",
+        "<math><mi definitionURL='#'>",
+        "<object><param name=Movie value='#'>",
+        "<object code='#'>",
+    ];
+    for place in places {
+        let output = |url| rules.normalize(&place.replace('#', url)).unwrap();
+        assert!(output("https://example.com/").contains("example.com"), "{place}");
+        assert!(!output("javascript:x").contains("javascript"), "{place}");
+    }
+    let others = "<meta name=\"a\" content=\"a: b\"><svg><set attributeName=\"fill\" to=\"a:b\"></set></svg>";
+    assert_eq!(rules.normalize(others).unwrap(), others);
+}
+
+#[test]
+fn the_output_closes_nothing_of_its_host() {
+    let hosts = [
+        "<div>",
+        "<ul><li><div>",
+        "<ul><li>",
+        "<dl><dd>",
+        "<dl><dt><b><div>",
+        "<table><tr><td>",
+        "<h1><div>",
+        "<button><div>",
+    ];
+    let tags = "li|li|dd|dt|div|p|b|a|ul|dl|td|tr|table|caption|h1|address|center|rt|menu|section|svg";
+    let case = |seed| {
+        Case::new(
+            format!("seed {seed}"),
+            random::sequence(&mut Rng::with_seed(seed), &Vec::from_iter(tags.split('|'))),
+        )
+    };
+    check::all(&Vec::from_iter(random::seeds(2_000).map(case)), |case| {
+        let output = SAFE.normalize(&case.input)?;
+        hosts.iter().try_for_each(|host| {
+            let page = |content: &str| WHATWG.normalize(&format!("<!DOCTYPE html>{host}{content}<!--end-->"));
+            check::same(host, &page("<!--here-->")?.replace("<!--here-->", &output), &page(&output)?)
+        })
+    });
+}
+
+#[test]
+fn harmless_meaning_stays() {
+    let html = "<ol type=\"a\" reversed=\"\"><li value=\"3\" dir=\"rtl\">a</li></ol><time datetime=\"2020\">b</time>\
+                <details open=\"\"><summary>c</summary></details>";
+    assert_eq!(SAFE.normalize(html).unwrap(), html);
 }

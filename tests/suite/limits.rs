@@ -1,7 +1,7 @@
 //! Input past a limit is refused by the limit's name, input below it is not, and depth costs no stack.
 
 use normalizer::presets::{self, HTML5};
-use normalizer::{Encoding, Error, Format, Layout, Limits, Normalizer};
+use normalizer::{Encoding, Error, Event, Format, Layout, Limit, Limits, Normalizer, Rules};
 use normalizer_tests::check::{self, same};
 use normalizer_tests::{PRESETS, chunks, random};
 
@@ -26,10 +26,10 @@ fn amplifier(count: usize) -> String {
 
 #[test]
 fn the_defaults_are_the_documented_ones() {
-    let Limits { depth, token, hold, output_factor, output_allowance, .. } = Limits::default();
+    let Limits { depth, token, hold, output_factor, output_allowance, memory, .. } = Limits::default();
     assert_eq!(
-        (depth, token, hold, output_factor, output_allowance),
-        (1_000_000, 128 << 20, 64 << 20, 100, 8 << 20)
+        (depth, token, hold, output_factor, output_allowance, memory),
+        (1_000_000, 128 << 20, 64 << 20, 100, 8 << 20, 384 << 20)
     );
 }
 
@@ -109,4 +109,82 @@ fn deep_nesting_needs_no_stack() {
             assert_eq!(output.matches(end).count(), DEPTH, "{open}");
         }
     }
+}
+
+#[test]
+fn nothing_is_done_after_a_limit_is_passed() {
+    let (mut starts, shallow) = (0, limited(|limits| limits.depth = 50));
+    let mut count = |event: Event<'_>| starts += usize::from(matches!(event, Event::Start(_)));
+    assert!(shallow.events(&"<div>".repeat(10_000), &mut count).is_err());
+    assert!(starts <= 51, "{starts}");
+}
+
+#[test]
+fn a_stream_writes_nothing_past_the_output_limit() {
+    let tight = limited(|limits| (limits.output_factor, limits.output_allowance) = (2, 100));
+    let mut stream = tight.stream(Vec::new());
+    let refused_at = (1..10_000).find(|chunks| {
+        let result = stream.feed(&"&".repeat(100));
+        assert!(stream.get_ref().len() <= 2 * 100 * chunks + 100);
+        result.is_err()
+    });
+    assert!(refused_at.is_some_and(|chunks| chunks < 3_000), "{refused_at:?}");
+}
+
+#[test]
+fn what_is_held_counts_against_the_memory_limit() {
+    let numbered =
+        |text: &str| String::from_iter((0..40_000).map(|number| text.replace('#', &number.to_string())));
+    let inputs = [
+        format!("a</body>{}", "<!>".repeat(100_000)),
+        format!("<p{}>", " a".repeat(300_000)),
+        numbered("<body a#>"),
+        numbered(&format!("<div title={}>", "a".repeat(100))),
+        numbered(&format!("<x-{}#>", "a".repeat(100))),
+        format!("<p title='{}'>", "\"".repeat(1 << 20)),
+        format!("<table>{}</tr>moved", "<td>a".repeat(50_000)),
+    ];
+    for input in inputs {
+        let result = chunks::output(&limited(|limits| limits.memory = 4 << 20), input.as_bytes(), &[4096]);
+        assert!(matches!(result, Err(Error::OverLimit { limit: Limit::Memory, .. })), "{input:.40}");
+    }
+}
+
+#[test]
+fn a_table_that_outgrows_the_memory_limit_is_written_all_the_same() {
+    let input = format!("<table>{}<td><table>near</table>", "<tr><td>a<td>b".repeat(50_000));
+    let streamed = chunks::output(&limited(|limits| limits.memory = 4 << 20), input.as_bytes(), &[4096]);
+    same("the output", &HTML5.normalize(&input).unwrap(), &streamed.unwrap()).unwrap();
+}
+
+#[test]
+fn repairs_that_write_little_are_not_refused() {
+    let unwrapping = Rules::from_source("test.rules", "extends html5\ndiv never empty else unwrap").unwrap();
+    assert_eq!(
+        unwrapping.options().context("body").normalize(&"<div> ".repeat(60_000)).unwrap(),
+        " ".repeat(60_000)
+    );
+    assert_eq!(
+        presets::STRICT.normalize(&"<span><div>".repeat(1_200)).unwrap().matches("<div>").count(),
+        1_200
+    );
+}
+
+#[test]
+fn findings_quote_only_the_start_of_a_long_name() {
+    let findings = HTML5.options().lint(&format!("<x-{0} {0} {0}>", "a".repeat(1_000))).unwrap();
+    assert!(!findings.is_empty() && findings.iter().all(|finding| finding.message.len() < 250));
+}
+
+#[test]
+fn a_document_that_fails_leaves_nothing_for_the_next() {
+    let waiting = Rules::from_source("test.rules", "extends html5\ndiv never empty else drop").unwrap();
+    let shallow = waiting.options().limits(Limits { depth: 2_000, ..Limits::default() });
+    let (failing, next) = (" ".repeat(100_000) + &"<div id=k>".repeat(3_000), "<p>a".repeat(20_000));
+    let whatwg = presets::WHATWG.options().encoding(Encoding::UTF_8);
+    let expected = whatwg.normalize(&next).unwrap();
+    assert!(shallow.normalize(&failing).is_err());
+    assert_eq!(chunks::output(&whatwg, next.as_bytes(), &[100]).unwrap(), expected);
+    shallow.stream(Vec::new()).feed(&failing[..110_000]).unwrap();
+    assert_eq!(chunks::output(&whatwg, next.as_bytes(), &[100]).unwrap(), expected);
 }

@@ -6,6 +6,7 @@ mod command;
 mod conformance;
 mod deviations;
 mod docs;
+mod form_owners;
 mod limits;
 mod lint;
 mod random_policies;

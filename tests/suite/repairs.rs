@@ -1,6 +1,6 @@
 //! The exact output of lists, conditions and repairs, in the cases that the recipes do not show.
 
-use normalizer::Rules;
+use normalizer::{Layout, Rules};
 
 /// Each row is a policy for fragments, an input and its output.
 fn check(rows: &[(&str, &str, &str)]) {
@@ -131,4 +131,170 @@ fn a_later_context_undoes_an_earlier_one() {
 #[test]
 fn a_new_category_leaves_the_inherited_one_of_its_name() {
     check(&[("@block = span\nunwrap @block", "<p><span>a</span><div>b", "<p>a</p><div>b</div>")]);
+}
+
+#[test]
+fn a_wrapper_stays_when_the_offender_loses_its_tags() {
+    let wrap = "span[class] always child of strong else wrap strong\n";
+    let input = "<span class=b>a<i>b</i></span> <span class=b>c</span>d";
+    check(&[
+        (&format!("{wrap}unwrap span"), input, "<strong>a<i>b</i> c</strong>d"),
+        (&format!("{wrap}replace span with \"[\" \"]\""), input, "<strong>[a<i>b</i>] [c]</strong>d"),
+        (
+            &format!("{wrap}escape span"),
+            "<span class=b>a</span>",
+            "<strong>&lt;span class=b&gt;a&lt;/span&gt;</strong>",
+        ),
+        (&format!("{wrap}drop span"), input, " d"),
+        (&format!("{wrap}span never empty else unwrap"), "<span class=b></span>a", "a"),
+    ]);
+}
+
+#[test]
+fn break_writes_its_first_half_whatever_else_the_file_says() {
+    let rule = "img never inside p else break\n";
+    check(&[
+        (&format!("{rule}video never inside p else split"), "<p id=k><img></p>", "<p id=\"k\"></p><img>"),
+        ("img never inside b else break\nunwrap div", "y<div><b><img>", "y<b></b><img>"),
+        (&format!("{rule}p never empty else drop"), "<p><img></p>", "<img>"),
+    ]);
+}
+
+#[test]
+fn the_second_repair_is_made_where_nothing_can_be_split() {
+    check(&[
+        ("b never child of body else split or rename i", "<b>x</b>", "<i>x</i>"),
+        ("text never child of body else break or wrap p", "x", "<p>x</p>"),
+    ]);
+}
+
+#[test]
+fn provisos_see_comments_and_whole_runs_of_text() {
+    check(&[
+        (
+            "b never child of p if after comment else unwrap",
+            "<p><b>a</b><!--c--><b>b</b>",
+            "<p><b>a</b><!--c-->b</p>",
+        ),
+        ("h1 never child of body if after text if after text else drop", "a</b>b<h1>", "ab<h1></h1>"),
+        ("h1 never child of body if after text if after text else drop", "a<br>b<h1>", "a<br>b"),
+        ("text never child of p if after text else drop", "<p>a</b>b<br>c", "<p>ab<br></p>"),
+        ("b never inside p if quirks unless quirks else unwrap", "<p><b>a", "<p><b>a</b></p>"),
+        ("b never inside p unless inside p else unwrap", "<p><b>a", "<p><b>a</b></p>"),
+    ]);
+}
+
+#[test]
+fn a_comment_is_judged_where_it_lands() {
+    let in_list = "ul contains only li else join li\ncomment never inside li else drop";
+    check(&[
+        (in_list, "<ul>a<!--c--></ul>", "<ul><li>a</li><!--c--></ul>"),
+        (in_list, "<ul><li>a</li><!--c-->b", "<ul><li>a</li><!--c--><li>b</li></ul>"),
+        (
+            "p never empty else unwrap\ncomment never child of div else drop",
+            "<div><p><!--c--></p></div>",
+            "<div></div>",
+        ),
+        (
+            "img never inside p else split\ncomment never child of div else drop",
+            "<div><p><!--c--><img>",
+            "<div><img></div>",
+        ),
+    ]);
+}
+
+#[test]
+fn prefixes_count_wherever_urls_are_declared_or_judged() {
+    let link = "<a data-url=javascript:x() data-set='/a 1x, javascript:x() 2x' data-ok=https://example.com/>";
+    let kept = "<a data-ok=\"https://example.com/\"></a>";
+    check(&[
+        ("allow a\na keeps data-url data-ok\na[data-*] schemes https", link, kept),
+        ("allow a\na keeps data-url data-ok\nurls data-*", link, kept),
+        ("allow a\na keeps data-*\nsrcsets data-s*\nurls data-*", link, kept),
+        ("srcsets data-set\na[data-*] schemes https relative", link, kept),
+        ("a[data-ok] schemes https\na[data-*] schemes tel", link, kept),
+    ]);
+}
+
+#[test]
+fn an_attribute_may_be_named_like_a_keyword() {
+    for name in
+        "always and before contains else if inside keeps never or schemes to unless until with".split(' ')
+    {
+        let expected = format!("<b {name}=\"1\"></b>");
+        check(&[(&format!("b keeps {name} id"), &format!("<b {name}=1 class=c>"), &expected)]);
+        check(&[(
+            &format!("allow b\nb keeps *\nurls {name}"),
+            &format!("<b {name}=javascript:x()>"),
+            "<b></b>",
+        )]);
+    }
+    for clause in ["else drop", "if inside p", "unless quirks"] {
+        assert!(Rules::from_source("test.rules", &format!("extends html5\nb keeps id {clause}")).is_err());
+    }
+}
+
+#[test]
+fn a_role_can_depend_on_attributes() {
+    check(&[
+        ("@not_prose += p[id]\nallow b", "<p id=k>a</p><p>b</p>", "b"),
+        ("@breaks_line += span[id]\nunwrap span", "a<span>b</span><span id=k>c</span>d", "ab\nc\nd"),
+        ("@breaks_line -= div[id]\nunwrap div", "a<div id=k>b</div>c<div>d", "abc\nd"),
+        (
+            "@never_split += p[id]\nb never inside p else split",
+            "<p id=k><b>a</b><p><b>b",
+            "<p id=\"k\">a</p><b>b</b>",
+        ),
+    ]);
+    let laid_out = [
+        (
+            "@keeps_layout += div[id]",
+            "<div id=k>a  b</div><div>a  b</div>",
+            "<div id=\"k\">a  b</div><div>a b</div>",
+        ),
+        (
+            "@own_line += span[id]",
+            "a <span id=k> b </span> <span> c",
+            "a<span id=\"k\">b</span><span> c</span>",
+        ),
+    ];
+    for (line, input, expected) in laid_out {
+        let rules =
+            Rules::from_source("test.rules", &format!("extends html5\nfragment body\n{line}")).unwrap();
+        assert_eq!(rules.options().layout(Layout::Compact).normalize(input).unwrap(), expected, "{line}");
+    }
+}
+
+#[test]
+fn what_would_end_the_head_moves_to_the_body() {
+    let table = [
+        (
+            "unwrap noscript",
+            "<noscript>x</noscript><title>t</title><body id=k>y",
+            "<title>t</title></head><body id=\"k\">x\ny",
+        ),
+        ("rename title to h1", "<title>t</title><link>", "<link></head><body><h1>t</h1>"),
+        ("escape link", "<link><link>a", "</head><body>&lt;link&gt;\n&lt;link&gt;\na"),
+    ];
+    for (line, input, expected) in table {
+        let rules = Rules::from_source("test.rules", &format!("extends html5\n{line}")).unwrap();
+        assert_eq!(rules.normalize(input).unwrap(), format!("<html><head>{expected}</body></html>"));
+    }
+    let to_footer = "small never child of body else move to footer or rename i";
+    check(&[
+        (to_footer, "<small>a<b>b</b></small>c<footer>d", "c<footer><small>a<b>b</b></small>\nd</footer>"),
+        (to_footer, "<footer></footer><small>a</small>b", "<footer></footer><i>a</i>b"),
+        (to_footer, "<small>a</small><p>b", "<p>b</p><i>a</i>"),
+    ]);
+}
+
+#[test]
+fn new_keywords_are_still_names() {
+    for name in "marker unsafe tie move first in while attributes steps refresh css".split(' ') {
+        let lines = format!(
+            "element {name}\n{name} b never inside p else unwrap\n{name} keeps id\n{name} i keeps lang"
+        );
+        let input = format!("<p><{name}>a</{name}></p><{name} id=k class=c>");
+        check(&[(&lines, &input, &format!("<p>a</p><{name} id=\"k\"></{name}>"))]);
+    }
 }

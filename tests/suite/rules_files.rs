@@ -113,23 +113,23 @@ fn lines(count: u32, line: &str) -> String {
 
 #[test]
 fn the_shipped_files_leave_the_room_that_the_manual_states() {
-    for (base, room) in [("html5", 50), ("strict", 19)] {
+    for base in PRESETS {
         let compiles = |count| {
             let own = lines(count, "b never inside x-# else unwrap");
             let about_parents = lines(100, "i never child of x-#[id] else unwrap");
             Rules::from_source("room.rules", &format!("extends {base}\n{about_parents}{own}")).is_ok()
         };
-        assert!(compiles(room) && !compiles(room + 1), "{base}");
+        assert!(compiles(50) && !compiles(129), "{base}");
     }
 }
 
 #[test]
 fn a_policy_past_a_limit_of_the_tables_is_told_which() {
     let table = [
-        (lines(70, "b never inside x-# else unwrap"), "ancestor lists than the limit of 64"),
+        (lines(130, "b never inside x-# else unwrap"), "ancestor lists than the limit of 128"),
         (lines(5_000, "@c# = b"), "categories than the limit of"),
         (lines(5_000, "drop x-#"), "than the limit of"),
-        (lines(100, "flag f#"), "more flags than the limit of 52"),
+        (lines(100, "flag f#"), "more flags than the limit of 51"),
         (
             format!("state in_body {{\n{}}}", lines(300, "<b> if [a#] => ignore")),
             "deeper than the limit of 256",

@@ -1,6 +1,7 @@
 //! Under every policy the output is a fixed point, parses back to the tree of the events, satisfies
 //! the policy and keeps the text.
 
+use fastrand::Rng;
 use normalizer::presets::WHATWG;
 use normalizer_tests::browser::Browser;
 use normalizer_tests::check::{self, same};
@@ -62,7 +63,12 @@ fn html5_changes_nothing_that_survives_a_second_parse() {
     // follows it; a form in a p or a hidden input in a select, if the parser is also within table parts.
     let lucky =
         Regex::new(r"(?is)<a\b.*<(select|svg|math).*<a\b|<p\b.*<form|<select.*<input type=hidden").unwrap();
-    check::all_except(&random::cases(10_000), is_unchanged, |case| lucky.is_match(&case.input));
+    // Here the tree survives, but a control would lose its form.
+    let tied = Regex::new(r"(?is)<form.*<(button|fieldset|input|object|output|select|textarea)").unwrap();
+    check::all_except(&random::cases(10_000), is_unchanged, |case| {
+        lucky.is_match(&format!("<{}>{}", case.context.as_deref().unwrap_or_default(), case.input))
+            || tied.is_match(&case.input)
+    });
 }
 
 #[test]
@@ -128,5 +134,42 @@ fn elements_named_text_and_comment_are_not_those_nodes() {
     let case = Case::new("the fuzzer", "<comment>a</comment><!--b--><ul><text>c</text></ul>");
     for policy in policies::shipped().iter().chain(policies::recipes()) {
         check::all(std::slice::from_ref(&case), |case| policy.holds(case));
+    }
+}
+
+#[test]
+fn output_is_stable_where_the_parser_has_a_mode_of_its_own() {
+    let unwrapping = "extends html5\nunwrap noscript noframes title\nescape link\nrename base to p\nreplace meta with \"[\" \"]\"";
+    let unwrapping = policies::Policy::compile("unwrapping", unwrapping).unwrap();
+    let topics: [(&[&str], Option<&str>); 4] = [
+        (&["frameset", "frameset", "frame", "noframes", "html", "u", "a", "body"], None),
+        (&["head", "noscript", "noscript", "title", "link", "base", "meta", "img", "template", "body"], None),
+        (
+            &["select", "option", "optgroup", "hr", "input", "input type=hidden", "table", "td", "p", "svg"],
+            Some("select"),
+        ),
+        (
+            &["select", "option", "keygen", "textarea", "button", "b", "template", "div", "li", "rt"],
+            Some("select"),
+        ),
+    ];
+    for (tags, context) in topics {
+        let case = |seed| Case {
+            scripting: seed % 2 == 0,
+            ..Case::new(format!("seed {seed}"), random::sequence(&mut Rng::with_seed(seed), tags))
+                .with_context(context)
+        };
+        let cases = Vec::from_iter(random::seeds(2_000).map(case));
+        for policy in [policies::named("html5"), policies::named("strict"), &unwrapping] {
+            check::all(&cases, |case| {
+                let output = case.normalizer(policy.rules).normalize(&case.input)?;
+                same(&policy.name, &output, &case.normalizer(policy.rules).normalize(&output)?)
+            });
+        }
+        check::all(&cases, |case| {
+            let safe = case.normalizer(policies::named("safe").rules);
+            let output = safe.normalize(&case.input)?;
+            same("safe", &output, &safe.normalize(&output)?)
+        });
     }
 }

@@ -1,11 +1,17 @@
-//! `keeps`, `schemes` and `set`.
+//! `keeps`, `schemes` and `set`, and the tests that the rules make of attributes.
 
-use normalizer_rules::tables::{About, Assignment, OriginId, Selector, TestId, traits};
+use std::cmp::Ordering;
+
+use normalizer_rules::tables::{
+    Assignment, AttributeLine, AttributeName, Effect, Elements, OriginId, Schemes, Selector, Subject, TestId,
+    UrlForm, pack, traits,
+};
 
 use super::urls::allows;
 use crate::input::Input;
-use crate::item::{Attr, Item};
+use crate::item::{Attr, Item, Name};
 use crate::pass::Pass;
+use crate::tokenizer::names::{lower_word, name_word};
 
 const NOT_KEPT: &str = "{tag} loses the attribute {attribute}";
 const WRONG_SCHEME: &str =
@@ -21,6 +27,15 @@ pub fn probe(input: &Input<'_>, tag: &Item<'_>, test: Option<TestId>) -> bool {
         tag.attributes = &written;
     }
     input.passes(test, |name| input.attribute(&tag, name))
+}
+
+/// A name with the roles that a start tag's attributes give it.
+#[inline]
+pub fn with_tested_roles(input: &Input<'_>, name: Name, tag: &Item<'_>) -> Name {
+    let tests = input.tables.policy.role_tests.iter();
+    let passed =
+        tests.filter(|test| input.tables.selects(test.on, name.kind(), &|test| probe(input, tag, test)));
+    passed.fold(name, |name, test| name.with_roles(test.role))
 }
 
 /// Puts in `out` the attributes that a tag is written with. Returns whether they differ from its own.
@@ -50,74 +65,159 @@ fn filter(
     out: &mut Vec<Attr>,
     mut on_loss: impl FnMut(&Attr, &'static str, OriginId),
 ) -> bool {
-    let policy = &input.tables.policy;
-    let subject = &policy.subjects[tag.name.kind().index()];
-    let (kept, assignments) = (policy.kept.part(subject.kept), policy.assignments.part(subject.assignments));
-    let is_filtered =
-        subject.traits & traits::FILTERED != 0 || kept.iter().any(|kept| applies(input, tag, &kept.about));
+    let (rules, subject) =
+        (&input.tables.policy.attributes, &input.tables.policy.subjects[tag.name.kind().index()]);
+    let is_filtered = subject.traits & traits::FILTERED != 0 || selects(input, tag, rules.filtered);
     out.clear();
     for attr in tag.attributes {
-        let is_about = |about: &About| is_named(input, tag, attr, about) && applies(input, tag, about);
-        let may_be = |about: &About| about.bits >> attr.bit & 1 != 0;
-        // What is overwritten keeps its place, or a second pass would move it.
-        if assignments.iter().any(|line| may_be(&line.about) && is_about(&line.about)) {
+        let said = Said::about(input, tag, attr, subject);
+        let form = said.form.map(|(_, form)| form);
+        if said.is_assigned {
+            // What is overwritten keeps its place, or a second pass would move it.
             out.extend(whole.then_some(*attr));
-        } else if is_filtered
-            && (subject.kept_bits >> attr.bit & 1 == 0
-                || !kept.iter().any(|kept| may_be(&kept.about) && is_about(&kept.about)))
+        } else if is_filtered && !said.is_kept() {
+            on_loss(attr, NOT_KEPT, subject.keeps_origin);
+        } else if let Some(schemes) =
+            said.schemes.map(|(_, schemes)| schemes).or(form.and(rules.default_schemes.as_ref()))
+            && !allows(
+                input.tables,
+                schemes,
+                form.unwrap_or(UrlForm::OneUrl),
+                &input.attribute_value(tag, attr),
+            )
         {
-            on_loss(attr, NOT_KEPT, kept.first().map_or(policy.allow_origin, |kept| kept.origin));
-        } else if let Some(rule) = policy
-            .url_rules
-            .part(subject.url_rules)
-            .iter()
-            .find(|rule| may_be(&rule.about) && is_about(&rule.about))
-            && !allows(input.tables, rule, &input.attribute_value(tag, attr))
-        {
-            on_loss(attr, WRONG_SCHEME, rule.origin);
+            on_loss(attr, WRONG_SCHEME, schemes.origin);
         } else {
             out.push(*attr);
         }
     }
-    let mut changed = out.len() < tag.attributes.len();
+    let has_lost = out.len() < tag.attributes.len();
+    whole && subject.traits & traits::ASSIGNED != 0 && assign(input, tag, out) || has_lost
+}
+
+/// Applies the `set` lines to a tag's attributes. Returns whether any is about the tag.
+fn assign(input: &Input<'_>, tag: &Item<'_>, out: &mut Vec<Attr>) -> bool {
+    let mut has_assigned = false;
     // The first line for an attribute wins, so it is applied last.
-    for line in assignments.iter().rev().filter(|line| whole && applies(input, tag, &line.about)) {
-        match out.iter().position(|attr| is_named(input, tag, attr, &line.about)) {
+    for line in
+        input.tables.policy.attributes.assignments.iter().rev().filter(|line| applies(input, tag, line.on))
+    {
+        match out.iter().position(|attr| input.attribute_is(tag, attr, input.tables.bytes(line.name))) {
             Some(at) => out[at] = assigned(line),
             None => out.push(assigned(line)),
         }
-        changed = true;
+        has_assigned = true;
     }
-    changed
+    has_assigned
+}
+
+/// What all lines together say about one attribute of a tag. A form and schemes come with their line's rank.
+#[derive(Default)]
+struct Said<'t> {
+    is_kept_by_name: bool,
+    is_kept_by_prefix: bool,
+    is_unsafe: bool,
+    is_assigned: bool,
+    form: Option<(u32, UrlForm)>,
+    schemes: Option<(u32, &'t Schemes)>,
+}
+
+impl<'t> Said<'t> {
+    #[inline(always)]
+    fn about(input: &Input<'t>, tag: &Item<'_>, attr: &Attr, subject: &Subject) -> Self {
+        let (rules, mut said) = (&input.tables.policy.attributes, Self::default());
+        if subject.named_attributes >> attr.bit & 1 == 0 {
+            return said;
+        }
+        let (source, len) = (input.attribute_onward(tag, attr), attr.name_range().len());
+        said.add(
+            input,
+            tag,
+            find(input, rules.names.part(rules.whole_names[usize::from(attr.bit % 64)]), source, len),
+        );
+        for prefixes in rules.prefixes.iter().map(|&group| rules.names.part(group)) {
+            match prefixes[0].name.len() {
+                prefix_len if prefix_len <= len => {
+                    said.add(input, tag, find(input, prefixes, source, prefix_len))
+                }
+                _ => break,
+            }
+        }
+        said
+    }
+
+    #[inline(always)]
+    fn add(&mut self, input: &Input<'_>, tag: &Item<'_>, lines: &'t [AttributeLine]) {
+        for AttributeLine { effect, rank, .. } in lines.iter().filter(|line| applies(input, tag, line.on)) {
+            match effect {
+                Effect::KeptByName => self.is_kept_by_name = true,
+                Effect::KeptByPrefix => self.is_kept_by_prefix = true,
+                Effect::Unsafe => self.is_unsafe = true,
+                Effect::Assigned => self.is_assigned = true,
+                Effect::Holds(form) => keep_first(&mut self.form, *rank, *form),
+                Effect::HeldTo(schemes) => keep_first(&mut self.schemes, *rank, schemes),
+            }
+        }
+    }
+
+    fn is_kept(&self) -> bool {
+        self.is_kept_by_name || self.is_kept_by_prefix && !self.is_unsafe
+    }
 }
 
 #[inline(always)]
-fn is_named(input: &Input<'_>, tag: &Item<'_>, attr: &Attr, about: &About) -> bool {
-    let (len, wanted) = (attr.name_range().len(), about.name.len());
-    (len == wanted || about.is_prefix && len > wanted)
-        && input.attribute_begins(tag, attr, about.word, input.tables.bytes(about.name))
+fn keep_first<T>(known: &mut Option<(u32, T)>, rank: u32, value: T) {
+    if known.as_ref().is_none_or(|(first, _)| rank < *first) {
+        *known = Some((rank, value));
+    }
+}
+
+/// The lines for the name that is the first `len` bytes of `source`, in any case, among sorted names.
+#[inline(always)]
+fn find<'t>(input: &Input<'t>, names: &[AttributeName], source: &[u8], len: usize) -> &'t [AttributeLine] {
+    let word = lower_word(match source.first_chunk() {
+        Some(&first) if (1..8).contains(&len) => name_word(first, len),
+        _ => pack(&source[..len]),
+    });
+    let order = |known: &AttributeName| match (known.name.len(), known.word.swap_bytes())
+        .cmp(&(len, word.swap_bytes()))
+    {
+        Ordering::Equal if len > 8 => input.tables.bytes(known.name)[8..]
+            .iter()
+            .copied()
+            .cmp(source[8..len].iter().map(u8::to_ascii_lowercase)),
+        order => order,
+    };
+    names
+        .binary_search_by(order)
+        .map_or(&[], |found| input.tables.policy.attributes.lines.part(names[found].lines))
 }
 
 #[inline(always)]
-fn applies(input: &Input<'_>, tag: &Item<'_>, about: &About) -> bool {
-    about.on.is_none_or(|on| selects(input, tag, on))
+fn applies(input: &Input<'_>, tag: &Item<'_>, on: Elements) -> bool {
+    input.tables.contains(on.surely, tag.name.kind()) || selects(input, tag, on.tested)
 }
 
-#[cold]
+/// Whether a selector has a tag, by the attributes of the input.
+#[inline(always)]
 fn selects(input: &Input<'_>, tag: &Item<'_>, selector: Selector) -> bool {
-    let probe =
-        |test: Option<_>| test.is_some_and(|test| input.passes(test, |name| input.attribute(tag, name)));
-    input.tables.selects(selector, tag.name.kind(), &probe)
+    #[cold]
+    fn by_tests(input: &Input<'_>, tag: &Item<'_>, selector: Selector) -> bool {
+        let probe =
+            |test: Option<_>| test.is_some_and(|test| input.passes(test, |name| input.attribute(tag, name)));
+        input.tables.selects(selector, tag.name.kind(), &probe)
+    }
+    !selector.0.is_empty() && by_tests(input, tag, selector)
 }
 
-fn assigned(&Assignment { about, value, is_plain }: &Assignment) -> Attr {
+fn assigned(&Assignment { name, value, bit, is_plain, .. }: &Assignment) -> Attr {
     Attr {
-        name_start: about.name.0,
-        name_end: about.name.1,
+        name_start: name.0,
+        name_end: name.1,
         value_start: value.0,
         value_end: value.1,
         flags: Attr::ASSIGNED | if is_plain { Attr::VERBATIM } else { 0 },
-        bit: about.bits.trailing_zeros() as u8,
+        bit,
         spelling: 0,
     }
 }

@@ -1,18 +1,20 @@
 //! What is due when an element ends: its own end tag, what its repair left to do, and the verdict on emptiness.
 
-use normalizer_rules::tables::traits;
+use normalizer_rules::tables::{Outcome, traits};
 
 use super::frames::{Frame, Standing};
 use super::repair::Occasion;
+use super::rulings::Knowledge;
 use super::{Constraints, Duty, LEVEL, Undecided};
 use crate::hold::tape::Tape;
 use crate::item::{Class, Item};
-use crate::pass::{Maker, Pass};
+use crate::pass::Pass;
 
 impl Constraints {
     #[inline(never)]
     pub(super) fn end(&mut self, pass: &mut Pass<'_>, tag: Item<'_>) {
         if self.dropping != 0 && self.depth > self.dropping {
+            self.moved.add(&pass.input, Class::End, &tag);
             self.depth -= LEVEL;
             return;
         }
@@ -22,7 +24,10 @@ impl Constraints {
         {
             self.judge_empty(pass, mark);
         }
-        self.dropping = 0;
+        if std::mem::take(&mut self.dropping) != 0 {
+            self.moved.add(&pass.input, Class::End, &tag);
+            self.moved.end();
+        }
         let own = self.first_frame_from(self.depth);
         if self.frames.get(own).is_some_and(|frame| self.may_be_joined(pass, frame)) {
             self.close_from(pass, own + 1, None);
@@ -74,6 +79,10 @@ impl Constraints {
                     self.reopen(pass, &copies);
                     false
                 }
+                Duty::FreeWrappers => {
+                    self.free_wrappers(pass);
+                    false
+                }
             };
             if keeps_apart {
                 self.keep_apart("\n");
@@ -83,22 +92,32 @@ impl Constraints {
 
     /// The element at the current depth has proved empty. It is taken back and starts over.
     fn judge_empty(&mut self, pass: &mut Pass<'_>, mark: usize) {
+        let own_depth = self.depth;
         for index in (self.first_frame_from(self.depth)..self.frames.len()).rev() {
             self.frames[index].is_optional = true;
             self.close_from(pass, index, None);
         }
-        while self.duties.pop_if(|duty| duty.0 == self.depth && !matches!(duty.1, Duty::Reopen(_))).is_some()
-        {
+        let is_undone =
+            |(depth, duty): &mut (u32, Duty)| *depth == own_depth && !matches!(duty, Duty::Reopen(_));
+        let mut has_said = false;
+        while let Some((_, duty)) = self.duties.pop_if(is_undone) {
+            has_said |= matches!(duty, Duty::Escape { .. } | Duty::Write { .. });
+            if matches!(duty, Duty::FreeWrappers) {
+                self.free_wrappers(pass);
+            }
         }
-        let mut taken = Tape::default();
         // Copies that a split inside it has reopened stay, with their start tags.
         let kept = self.pending.last().map_or(0, |&(last, _)| last as usize + 1);
+        if kept <= mark && !has_said && self.unwrap_in_queue(pass, mark) {
+            return;
+        }
+        pass.budget.repeat(self.queue.entries.len() - mark, self.position);
+        let mut taken = Tape::default();
         for entry in &self.queue.entries[mark..] {
             let item = self.queue.item(entry);
             if matches!(entry.class, Class::Note if taken.entries.is_empty())
                 || !matches!(entry.class, Class::Start | Class::Note | Class::Vacant) && !item.is_implied()
             {
-                pass.budget.generate(Maker::Constraints, 1, self.position);
                 taken.push(entry.class, &item);
             }
         }
@@ -112,9 +131,24 @@ impl Constraints {
             match entry.class {
                 Class::Text if self.dropping != 0 => self.keep_apart(" "),
                 Class::Note => self.open(pass, taken.item(entry), Occasion::Empty),
-                class if self.dropping == 0 => self.put_filler(pass, class, taken.item(entry)),
-                _ => {}
+                Class::Text => self.put_filler(pass, Class::Text, taken.item(entry)),
+                class => self.other(pass, class, taken.item(entry)),
             }
         }
+    }
+
+    /// If all that becomes of the empty element at `mark` is to lose its tags, takes them away and returns true.
+    /// Its whitespace and comments stay in the queue: taking them out for each ancestor would be quadratic.
+    fn unwrap_in_queue(&mut self, pass: &mut Pass<'_>, mark: usize) -> bool {
+        let (mut note, knowledge) = (Tape::default(), Knowledge { is_empty: true, is_stuck: false });
+        note.push(Class::Note, &self.queue.item(&self.queue.entries[mark]));
+        let tag = note.item(&note.entries[0]);
+        let (outcome, plan) = self.judge_under(self.base(), pass, &tag, tag.name.kind(), knowledge);
+        let is_unwrapped = outcome == Outcome::Unwrap && plan.wrappers().is_empty();
+        if is_unwrapped {
+            self.queue.entries[mark].class = Class::Vacant;
+            self.open(pass, tag, Occasion::Empty);
+        }
+        is_unwrapped
     }
 }

@@ -3,11 +3,13 @@
 //! A frame is *pending* while its start tag waits in the queue, because it may yet prove empty: a wrapper,
 //! a half of a split element, or an element that must not be empty. Real content *commits* the queue.
 
-use normalizer_rules::tables::{Kind, Role, Subject, Tables, traits};
+use std::sync::Arc;
+
+use normalizer_rules::tables::{Kind, Role, Scopes, Subject, Tables, traits};
 
 use super::Constraints;
 use crate::input::Input;
-use crate::item::{Class, Item, Name, SavedTag, flag};
+use crate::item::{Class, Item, Name, flag};
 use crate::pass::Pass;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,7 +26,7 @@ pub enum Standing {
 pub struct Frame {
     pub name: Name,
     /// The scopes that are open in it.
-    pub inside: u64,
+    pub inside: Scopes,
     /// Its column of the parent-by-child table.
     pub as_parent: u64,
     /// Its start tag in the input; the length may be 0 if that has no attributes.
@@ -52,7 +54,7 @@ impl Frame {
         tag_start: usize,
         tag_len: u32,
         subject: &Subject,
-        inside: u64,
+        inside: Scopes,
         depth: u32,
     ) -> Self {
         Self {
@@ -94,6 +96,7 @@ impl Constraints {
     pub(super) fn push(&mut self, pass: &mut Pass<'_>, source: Item<'_>, kind: Kind, waits: bool) {
         let name = if kind == source.name.kind() { source.name } else { pass.input.name_of(kind) };
         let (input, parent) = (&pass.input, self.top());
+        let name = super::attributes::with_tested_roles(input, name, &source);
         let subject = &input.tables.policy.subjects[name.kind().index()];
         let probe = |test| super::attributes::probe(input, &source, test);
         let inside = input.tables.scopes_in(parent.inside, name.kind(), subject.tested, &probe);
@@ -101,13 +104,14 @@ impl Constraints {
             subject.traits & traits::SPLIT != 0 || parent.inside & input.tables.policy.split_scopes != 0;
         let is_plain = name == source.name
             && parent.standing == Standing::Element
-            && subject.traits & (traits::JOINED | traits::HIDDEN) == 0;
+            && subject.traits & (traits::JOINED | traits::HIDDEN) == 0
+            && name == input.name_of(kind).with_id(name.id());
         let len = if source.attributes.is_empty() { 0 } else { (source.end - source.start) as u32 };
         let mut frame = Frame::plain(name, source.start, len, subject, inside, self.depth);
         frame.is_busy = !is_plain;
 
-        let mut tag = if name == source.name {
-            source
+        let mut tag = if kind == source.name.kind() {
+            Item { name, ..source }
         } else {
             Item { name, ..source.without(flag::AS_READ | flag::GATHERS) }
         };
@@ -124,30 +128,29 @@ impl Constraints {
         }
         self.note_child(pass, name.kind());
         self.frames.push(frame);
+        self.is_in_noted_text = false;
         self.edited = edited;
-        if source.own.is_some() && !source.attributes.is_empty() {
-            self.save(self.frames.len() - 1, SavedTag::of(&source));
+        if let Some(own) = source.own.filter(|_| !source.attributes.is_empty()) {
+            self.save(self.frames.len() - 1, Some(own.into()));
         }
     }
 
-    fn save(&mut self, index: usize, tag: SavedTag) {
+    fn save(&mut self, index: usize, tag: Option<Arc<str>>) {
         if self.saved.len() <= index {
-            self.saved.resize(index + 1, SavedTag::default());
+            self.saved.resize(index + 1, None);
         }
         self.saved[index] = tag;
         (self.frames[index].is_saved, self.frames[index].is_busy) = (true, true);
     }
 
-    /// A frame's start tag, as the input had it.
-    pub(super) fn tag_of(&self, index: usize, input: &Input<'_>) -> SavedTag {
+    /// A frame's start tag, as the input had it, if that has attributes.
+    pub(super) fn tag_of(&self, index: usize, input: &Input<'_>) -> Option<Arc<str>> {
         let frame = &self.frames[index];
-        let mut tag = if frame.is_saved {
-            self.saved[index].clone()
-        } else {
-            SavedTag::at(frame.tag_start, frame.tag_len as usize)
-        };
-        tag.detach(input);
-        tag
+        match frame.tag_len {
+            _ if frame.is_saved => self.saved[index].clone(),
+            0 => None,
+            len => Some(input.text[frame.tag_start - input.base..][..len as usize].into()),
+        }
     }
 
     /// Copies the frames' tags out of the input at hand.
@@ -178,11 +181,13 @@ impl Constraints {
 
     fn close_top(&mut self, pass: &mut Pass<'_>, end_tag: Option<Item<'_>>) {
         let Frame { name, standing, is_optional, is_saved, .. } = *self.top();
-        let end_tag = end_tag.filter(|tag| tag.name == name).unwrap_or(Item::implied(name, self.position));
+        let end_tag = end_tag.filter(|tag| tag.name.is_same_element(name));
+        let end_tag = end_tag.map_or(Item::implied(name, self.position), |tag| Item { name, ..tag });
         if let Some((mark, inside)) = self.pending.pop_if(|_| is_optional) {
             let parent = self.frames.len() - 2;
             self.frames[parent].inside = inside;
             self.queue.entries[mark as usize].class = Class::Vacant;
+            self.drop_stranded_comments(pass, mark as usize, parent);
             if name.is(Role::BreaksLine) && standing == Standing::Element {
                 self.keep_apart("\n");
             }
@@ -194,6 +199,7 @@ impl Constraints {
             self.send(pass, Class::End, end_tag);
         }
         self.frames.pop();
+        self.is_in_noted_text = false;
         if is_saved {
             self.saved.truncate(self.frames.len());
         }
@@ -235,6 +241,9 @@ impl Constraints {
         for entry in &queue.entries {
             if !matches!(entry.class, Class::Note | Class::Vacant) {
                 self.send(pass, entry.class, queue.item(entry));
+                if !pass.has_room_to_write(entry.start) {
+                    break;
+                }
             }
         }
         queue.clear();

@@ -1,6 +1,6 @@
 //! A light stack for the elements of one batch. Only those that outlast it get frames.
 
-use normalizer_rules::tables::{Kind, Subject};
+use normalizer_rules::tables::{Kind, Scopes, Subject};
 
 use crate::entry::Entry;
 use crate::item::{Class, flag};
@@ -10,7 +10,7 @@ const MAX_LEVELS: usize = 64;
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
 pub struct Level {
-    pub inside: u64,
+    pub inside: Scopes,
     pub as_parent: u64,
     /// Where its start tag is, counted from the end of the tape.
     pub from_end: usize,
@@ -42,7 +42,7 @@ impl Default for Levels {
 
 impl Levels {
     #[inline(always)]
-    pub fn reset(&mut self, inside: u64, as_parent: u64) {
+    pub fn reset(&mut self, inside: Scopes, as_parent: u64) {
         (self.all[0], self.depth) = (Level { inside, as_parent, from_end: 0 }, 0);
     }
 
@@ -84,7 +84,9 @@ impl Levels {
             // In this form the tests stay branches, which are predicted better than a jump table.
             if entry.class as u8 <= Class::Void as u8 {
                 let subject = &subjects[entry.name.kind().index()];
-                let doubts = parent.inside & subject.watched | parent.as_parent & subject.doubtful_under;
+                let watched = parent.inside & subject.watched;
+                let doubts =
+                    watched as u64 | (watched >> 64) as u64 | parent.as_parent & subject.doubtful_under;
                 if doubts != 0 || entry.has(flag::OWNED) || depth >= MAX_LEVELS - 1 {
                     break;
                 }

@@ -1,7 +1,7 @@
 //! The constraints, applied to balanced events and judged against the *output* ancestors.
 //!
 //! Two tests show that no constraint concerns a node, and it passes on as it is: `plain` does that.
-//! The rest is for offenders: `repair`, `split` and `ending` carry out what [`Tables::judge`] plans,
+//! The rest is for offenders: `repair`, `split`, `moving` and `ending` carry out what [`Tables::judge`] plans,
 //! `frames` keeps the output stack, `text` keeps words apart, and `attributes` filters attributes.
 //!
 //! [`Tables::judge`]: normalizer_rules::tables::Tables::judge
@@ -10,6 +10,7 @@ mod attributes;
 mod ending;
 mod frames;
 mod levels;
+mod moving;
 mod other;
 mod plain;
 mod repair;
@@ -18,18 +19,22 @@ mod split;
 mod text;
 mod urls;
 
-use normalizer_rules::tables::{Kind, Str, Subject};
+use std::sync::Arc;
+
+use normalizer_rules::tables::{Kind, Scopes, Str, Subject};
 
 use crate::hold::tape::Tape;
 use crate::input::Input;
-use crate::item::{Attr, Name, SavedTag};
+use crate::item::{Attr, Name};
 use crate::pass::Pass;
+use crate::tally::Tally;
 use crate::tokenizer::tag::TagReader;
 use frames::{Frame, Standing};
 use split::Copy;
 
-/// Depths go in twos, which leaves a depth for the copies that `invert` puts between an element and its content.
-const LEVEL: u32 = 2;
+/// Depths go in threes. One above an element's depth is for the copies that `invert` puts inside it, and one
+/// below for the wrappers that hold its content once it has lost its tags.
+const LEVEL: u32 = 3;
 
 /// What is to be done at the end of an input element, beside closing its frame.
 enum Duty {
@@ -44,6 +49,8 @@ enum Duty {
     },
     /// Open again what was split for it.
     Reopen(Vec<Copy>),
+    /// The wrappers that have held its content may be shared again.
+    FreeWrappers,
 }
 
 /// An element that must not be empty, and has been so far. Its start tag is in the queue, at `mark`.
@@ -59,6 +66,7 @@ enum Run {
     Unjudged,
     Placed,
     Dropped,
+    Moved,
 }
 
 #[derive(Default)]
@@ -72,21 +80,24 @@ pub struct Constraints {
     frames: Vec<Frame>,
     levels: levels::Levels,
     /// By frame: the start tags that are not in the input at hand.
-    saved: Vec<SavedTag>,
+    saved: Vec<Option<Arc<str>>>,
     /// For each of the top frames whose start tag is in the queue: where, and its parent's scopes before it came.
-    pending: Vec<(u32, u64)>,
+    pending: Vec<(u32, Scopes)>,
     /// Start tags that may yet be taken back, and the whitespace and comments after them.
     queue: Tape,
     undecided: Vec<Undecided>,
     duties: Vec<(u32, Duty)>,
     /// What `invert` is about to open inside the offender.
     inverted: Vec<Copy>,
-    /// The depth of the element that is being dropped, or 0.
+    /// The depth of the element that is being dropped or moved, or 0.
     dropping: u32,
+    moved: moving::Moved,
     /// Where the event at hand is, and where the end tag of the lingering element was.
     position: usize,
     lingered: std::ops::Range<usize>,
     run: Run,
+    /// The top frame's last child is text that `after` has counted, so more text is no new sibling.
+    is_in_noted_text: bool,
     /// The last that a reader sees is neither whitespace nor a line break.
     pub after_word: bool,
     /// That and the gap, as they were before each open element that is not rendered.
@@ -103,21 +114,46 @@ pub struct Constraints {
 
 impl Constraints {
     pub fn begin(&mut self, pass: &Pass<'_>, context: Option<Name>) {
+        self.clear();
         self.is_active = pass.input.tables.policy.active;
-        if !self.is_active {
-            return self.frames.clear();
+        if self.is_active {
+            self.text_subject = pass.input.tables.policy.subjects[Kind::TEXT.index()];
+            self.frames.push(Frame::root(pass.input.tables, context));
         }
-        (self.is_careful, self.depth, self.dropping) = (false, 0, 0);
-        self.text_subject = pass.input.tables.policy.subjects[Kind::TEXT.index()];
+    }
+
+    /// Forgets the document.
+    #[inline]
+    pub fn clear(&mut self) {
+        (self.is_careful, self.depth, self.dropping, self.is_in_noted_text) = (false, 0, 0, false);
+        (self.run, self.after_word, self.gap, self.is_before_content) = (Run::Unjudged, false, None, false);
         self.pending.clear();
         self.saved.clear();
         self.hidden.clear();
-        (self.run, self.after_word, self.gap, self.is_before_content) = (Run::Unjudged, false, None, false);
         self.queue.clear();
+        self.moved.reset();
         self.undecided.clear();
         self.duties.clear();
+        self.inverted.clear();
         self.frames.clear();
-        self.frames.push(Frame::root(pass.input.tables, context));
+    }
+
+    pub fn tally(&mut self, tally: &mut Tally) {
+        self.saved.iter().flatten().for_each(|tag| tally.add_allocation(tag.len()));
+        for (_, duty) in &self.duties {
+            if let Duty::Reopen(copies) = duty {
+                tally.add_allocation(size_of::<Copy>() * copies.capacity());
+                copies
+                    .iter()
+                    .flat_map(|copy| &copy.tag)
+                    .for_each(|tag| tally.add(tag.len() / Arc::strong_count(tag)));
+            }
+        }
+        self.queue.tally(tally);
+        self.moved.tally(tally);
+        self.reader.tally(tally);
+        tally.list(&mut self.frames).list(&mut self.saved).list(&mut self.pending).list(&mut self.undecided);
+        tally.list(&mut self.duties).list(&mut self.inverted).list(&mut self.hidden).list(&mut self.edited);
     }
 
     #[inline(always)]
@@ -135,6 +171,8 @@ impl Constraints {
             || self.run != Run::Unjudged
             || self.gap.is_some()
             || self.is_before_content
+            || self.is_in_noted_text
+            || self.moved.is_waiting()
             || !self.queue.entries.is_empty()
             || self.top().standing != Standing::Element;
     }
@@ -142,6 +180,7 @@ impl Constraints {
     pub fn finish(&mut self, pass: &mut Pass<'_>) {
         if self.is_active && self.is_careful {
             self.end_run(pass);
+            self.place_unclaimed(pass);
             self.close_from(pass, 1, None);
             self.commit(pass, false);
         }
@@ -158,6 +197,6 @@ impl Constraints {
     }
 
     pub fn names(&self) -> impl Iterator<Item = Name> {
-        self.frames.iter().map(|frame| frame.name).chain(self.queue.names())
+        self.frames.iter().map(|frame| frame.name).chain(self.queue.names()).chain(self.moved.names())
     }
 }

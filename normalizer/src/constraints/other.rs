@@ -2,9 +2,11 @@
 
 use normalizer_rules::tables::{Kind, Outcome};
 
+use super::frames::Frame;
 use super::repair::Occasion;
+use super::rulings::Knowledge;
 use super::{Constraints, LEVEL};
-use crate::item::{Class, Item};
+use crate::item::{Class, Item, Name};
 use crate::pass::Pass;
 
 impl Constraints {
@@ -12,13 +14,13 @@ impl Constraints {
     #[inline(never)]
     pub(super) fn other(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
         if self.dropping != 0 {
-            return;
+            return self.moved.add(&pass.input, class, &item);
         }
         self.end_run(pass);
         self.position = item.start;
         match class {
             Class::Cutoff => {
-                if self.judge(pass, &item, item.name.kind(), false).0 == Outcome::Escape {
+                if self.judge(pass, &item, item.name.kind()).0 == Outcome::Escape {
                     self.escape(pass, item);
                 }
             }
@@ -30,13 +32,21 @@ impl Constraints {
     }
 
     fn comment(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
-        // A comment that offends nobody stays in an open wrapper, like whitespace.
-        if self.judge(pass, &item, Kind::COMMENT, false).1.violated().is_empty() {
+        let base = self.base();
+        self.is_in_noted_text = self.is_in_noted_text && self.comment_offends(base, pass, &item);
+        // Like whitespace, a comment stays in an open wrapper, unless that makes a difference to a constraint.
+        if !(base..self.frames.len()).any(|parent| self.minds_comment(parent, pass, &item)) {
+            return self.put_filler(pass, class, item);
+        }
+        if !self.comment_offends(base, pass, &item) {
+            self.close_from(pass, base + 1, None);
+            self.note_child(pass, Kind::COMMENT);
             return self.put_filler(pass, class, item);
         }
         self.depth += LEVEL;
         match self.make_room(pass, class, &item, Kind::COMMENT, Occasion::First) {
             (Outcome::Keep(_), _) => {
+                self.note_child(pass, Kind::COMMENT);
                 self.commit(pass, false);
                 self.send(pass, class, item);
             }
@@ -46,15 +56,54 @@ impl Constraints {
                     self.say(pass, Item::literal(pass.input.tables.str(text), item.start));
                 }
             }
-            _ => {}
+            (Outcome::Move(targets), _) => {
+                self.moved.begin(&pass.input, targets, class, &item);
+                self.moved.end();
+            }
+            (Outcome::Unwrap | Outcome::Erase | Outcome::Split { .. }, _) => {}
         }
         self.do_duties(pass, None);
         self.depth -= LEVEL;
     }
 
+    fn comment_offends(&mut self, parent: usize, pass: &Pass<'_>, comment: &Item<'_>) -> bool {
+        !self.judge_under(parent, pass, comment, Kind::COMMENT, Knowledge::default()).1.violated().is_empty()
+    }
+
+    /// Whether a comment would offend in a frame, or be a sibling that a later child is judged by.
+    fn minds_comment(&mut self, parent: usize, pass: &Pass<'_>, comment: &Item<'_>) -> bool {
+        let Frame { name, inside, .. } = self.frames[parent];
+        pass.input.tables.scopes_after(inside, name.kind(), Kind::COMMENT) != inside
+            || self.comment_offends(parent, pass, comment)
+    }
+
+    /// The start tag at `mark` in the queue is not written, so the comments after it fall to the frame `parent`.
+    /// It is too late to repair those that offend there.
+    pub(super) fn drop_stranded_comments(&mut self, pass: &mut Pass<'_>, mark: usize, parent: usize) {
+        let (Frame { name, inside, as_parent, .. }, tables) = (self.frames[parent], pass.input.tables);
+        let any_comment = Item::implied(Name::NONE, self.position);
+        if !tables.policy.subjects[Kind::COMMENT.index()].is_suspect(inside, as_parent)
+            || !self.minds_comment(parent, pass, &any_comment)
+            || !pass.budget.repeat(self.queue.entries.len() - mark, self.position)
+        {
+            return;
+        }
+        let offends = self.comment_offends(parent, pass, &any_comment);
+        for entry in &mut self.queue.entries[mark..] {
+            match entry.class {
+                Class::Comment | Class::Instruction if offends => entry.class = Class::Vacant,
+                Class::Comment | Class::Instruction => {
+                    self.frames[parent].inside = tables.scopes_after(inside, name.kind(), Kind::COMMENT);
+                }
+                _ => {}
+            }
+        }
+    }
+
     fn late_attributes(&mut self, pass: &mut Pass<'_>, tag: Item<'_>) {
         let own = self.first_frame_from(self.depth);
-        if self.frames.get(own).is_none_or(|frame| frame.name != tag.name || frame.is_optional) {
+        if self.frames.get(own).is_none_or(|frame| !frame.name.is_same_element(tag.name) || frame.is_optional)
+        {
             return;
         }
         let mut edited = Vec::new();

@@ -1,20 +1,23 @@
 //! The events that no constraint concerns, which are nearly all. They go on to the last stage in batches.
 
-use normalizer_rules::tables::{Kind, Outcome, Role, Subject, Tables, traits};
+use normalizer_rules::tables::{Kind, Outcome, Role, Scopes, Subject, Tables, traits};
 
 use super::frames::Frame;
+use super::rulings::Knowledge;
 use super::text::ends_in_word;
 use super::{Constraints, LEVEL, attributes};
 use crate::entry::Entry;
-use crate::hold::tape::{Tape, list};
+use crate::hold::tape::Tape;
 use crate::item::{Class, Item, Name, flag};
 use crate::pass::Pass;
 
 /// How far to look for the end of an element that is unwrapped.
 const NEAR: usize = 48;
+/// How many events are written between two looks at the limits.
+const UNCHECKED: usize = 128;
 
 impl Constraints {
-    /// Takes the events of a tape from an index up to its next link or its end, and returns that index.
+    /// Takes the events of a tape from an index up to its next link, its end or an error, and returns that index.
     #[inline]
     pub fn take(&mut self, pass: &mut Pass<'_>, tape: &mut Tape, mut from: usize) -> usize {
         loop {
@@ -25,12 +28,20 @@ impl Constraints {
                 () if self.is_careful => from,
                 () => self.pass_plain(pass, tape, from),
             };
-            if to > from {
-                pass.out.batch(&pass.input, tape, &tape.entries[from..to]);
+            for entries in tape.entries[from..to].chunks(UNCHECKED) {
+                pass.out.batch(&pass.input, tape, entries);
+                if !pass.has_room_to_write(entries[entries.len() - 1].start) {
+                    return to;
+                }
             }
             match tape.entries.get(to) {
                 None | Some(Entry { class: Class::Jump | Class::Pin, .. }) => return to,
-                Some(entry) if self.is_active => self.take_with_care(pass, tape, entry),
+                Some(entry) if self.is_active => {
+                    self.take_with_care(pass, tape, entry);
+                    if !pass.has_room_to_write(entry.start) {
+                        return to + 1;
+                    }
+                }
                 Some(_) => {}
             }
             from = to + 1;
@@ -39,7 +50,7 @@ impl Constraints {
 
     /// The masks of the current parent, unless something is under way.
     #[inline]
-    pub fn plain_parent(&self) -> Option<(u64, u64)> {
+    pub fn plain_parent(&self) -> Option<(Scopes, u64)> {
         if self.is_active {
             (!self.is_careful).then(|| (self.top().inside, self.top().as_parent))
         } else {
@@ -75,7 +86,7 @@ impl Constraints {
         pops || !self.is_active
     }
 
-    fn take_with_care(&mut self, pass: &mut Pass<'_>, tape: &Tape, entry: &Entry) {
+    pub(super) fn take_with_care(&mut self, pass: &mut Pass<'_>, tape: &Tape, entry: &Entry) {
         match entry.class {
             Class::Start => self.start(pass, tape.item(entry)),
             Class::End => self.end(pass, tape.item(entry)),
@@ -116,13 +127,16 @@ impl Constraints {
                     }
                 }
                 Class::Start | Class::Void if subject.traits & traits::HIDDEN == 0 => {
+                    if subject.traits & traits::AWAITED != 0 {
+                        self.moved.note_target(entry.name.kind());
+                    }
                     if entry.class == Class::Start {
                         self.levels.push(inner);
                     }
                     self.edit(pass, tape, subject, at);
                 }
                 // Most elements that are not rendered hold a run of text at most, as scripts do.
-                Class::Start if inner.passes(&self.text_subject) => {
+                Class::Start if inner.passes(&self.text_subject) && subject.traits & traits::AWAITED == 0 => {
                     let (text, end) = match &tape.entries[at + 1..] {
                         [Entry { class: Class::End, .. }, ..] => (None, at + 1),
                         [text @ Entry { class: Class::Text, .. }, Entry { class: Class::End, .. }, ..] => {
@@ -156,8 +170,9 @@ impl Constraints {
             0 => self.top().name,
             _ => tape.entries[tape.entries.len() - level.from_end].name,
         };
-        let is_suspect = !level.passes(&pass.input.tables.policy.subjects[entry.name.kind().index()]);
-        if !is_suspect
+        let subject = &pass.input.tables.policy.subjects[entry.name.kind().index()];
+        if level.passes(subject)
+            || subject.traits & traits::TESTED != 0
             || entry.name.is(Role::BreaksLine)
             || parent.kind() == Kind::DOCUMENT
             || pass.is_linting()
@@ -169,9 +184,9 @@ impl Constraints {
             &tape.item(entry),
             (entry.name.kind(), parent.kind()),
             level.inside,
-            false,
+            Knowledge::default(),
         );
-        if outcome != Outcome::Unwrap || plan.unless_empty {
+        if outcome != Outcome::Unwrap || plan.unless_empty || !plan.wrappers().is_empty() {
             return false;
         }
         let mut depth = 0;
@@ -204,7 +219,7 @@ impl Constraints {
     #[inline(always)]
     fn edit(&mut self, pass: &mut Pass<'_>, tape: &mut Tape, subject: &Subject, index: usize) {
         if subject.traits & traits::EDITED != 0
-            && !(tape.entries[index].attributes().is_empty() && subject.assignments.is_empty())
+            && !(tape.entries[index].attributes().is_empty() && subject.traits & traits::ASSIGNED == 0)
         {
             self.edit_attributes(pass, tape, index);
         }
@@ -212,11 +227,10 @@ impl Constraints {
 
     #[inline(never)]
     fn edit_attributes(&mut self, pass: &mut Pass<'_>, tape: &mut Tape, index: usize) {
-        let entry = &mut tape.entries[index];
+        let entry = &tape.entries[index];
         let tag = Item { attributes: &tape.attributes[entry.attributes()], ..entry.bare() };
         if attributes::edit(pass, &tag, true, &mut self.edited) {
-            (entry.pair, entry.flags) =
-                (list(&mut tape.attributes, &self.edited), entry.flags & !flag::AS_READ);
+            tape.set_attributes(index, &self.edited);
         }
     }
 }

@@ -2,10 +2,13 @@
 
 use normalizer_rules::tables::{BARE, Kind, MAX_REPAIRS, Node, Outcome, Place, Plan, Role};
 
+use super::attributes::with_tested_roles;
 use super::frames::{Frame, Standing};
+use super::rulings::Knowledge;
 use super::{Constraints, Duty, LEVEL, Undecided};
+use crate::budget::Maker;
 use crate::item::{Class, Item};
-use crate::pass::{Maker, Pass};
+use crate::pass::Pass;
 
 /// What is being placed.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +24,9 @@ pub enum Occasion {
 impl Constraints {
     #[inline(never)]
     pub(super) fn start(&mut self, pass: &mut Pass<'_>, tag: Item<'_>) {
+        let tag = Item { name: with_tested_roles(&pass.input, tag.name, &tag), ..tag };
         if self.dropping != 0 {
+            self.moved.add(&pass.input, Class::Start, &tag);
             self.depth += LEVEL;
             if tag.name.is(Role::BreaksLine) {
                 self.keep_apart("\n");
@@ -38,17 +43,19 @@ impl Constraints {
             self.open(pass, tag, Occasion::First);
         }
         self.settle(pass);
+        self.place_moved(pass, tag.name.kind());
     }
 
     pub(super) fn open(&mut self, pass: &mut Pass<'_>, tag: Item<'_>, occasion: Occasion) {
         let (outcome, plan) = self.make_room(pass, Class::Start, &tag, tag.name.kind(), occasion);
         let (depth, broke_line) = (self.depth, tag.name.is(Role::BreaksLine));
-        if plan.unless_empty && outcome != Outcome::Erase {
+        if plan.unless_empty && !matches!(outcome, Outcome::Erase | Outcome::Move(_)) {
             let mark = self.queue.push(Class::Note, &tag) as usize;
             self.undecided.push(Undecided { depth, mark });
         }
-        let loses_break = broke_line
-            && !matches!(outcome, Outcome::Keep(kind) if pass.input.name_of(kind).is(Role::BreaksLine));
+        let breaks_line =
+            |kind| with_tested_roles(&pass.input, pass.input.name_of(kind), &tag).is(Role::BreaksLine);
+        let loses_break = broke_line && !matches!(outcome, Outcome::Keep(kind) if breaks_line(kind));
         if loses_break && (outcome != Outcome::Escape || tag.is_implied()) {
             self.keep_apart("\n");
         }
@@ -58,6 +65,10 @@ impl Constraints {
                 self.duties.extend(loses_break.then_some((depth, Duty::KeepApart)));
             }
             Outcome::Erase => self.dropping = depth,
+            Outcome::Move(targets) => {
+                self.dropping = depth;
+                self.moved.begin(&pass.input, targets, Class::Start, &tag);
+            }
             Outcome::Escape => {
                 self.escape(pass, tag);
                 self.duties.push((depth, Duty::Escape { breaks_line: broke_line }));
@@ -78,8 +89,7 @@ impl Constraints {
             let inverted = std::mem::take(&mut self.inverted);
             // Where the offender would not take them as they are, `invert` is only `split`.
             let first = inverted[0].name;
-            if self.judge(pass, &Item::implied(first, tag.start), first.kind(), false).1.violated().is_empty()
-            {
+            if self.judge(pass, &Item::implied(first, tag.start), first.kind()).1.violated().is_empty() {
                 self.reopen(pass, &inverted);
             }
         }
@@ -91,19 +101,24 @@ impl Constraints {
     }
 
     /// Judges an item under the open element, as a node of a kind.
-    pub(super) fn judge(
+    pub(super) fn judge(&mut self, pass: &Pass<'_>, item: &Item<'_>, kind: Kind) -> (Outcome, Plan) {
+        self.judge_under(self.base(), pass, item, kind, Knowledge::default())
+    }
+
+    pub(super) fn judge_under(
         &mut self,
+        parent: usize,
         pass: &Pass<'_>,
         item: &Item<'_>,
         kind: Kind,
-        empty: bool,
+        knowledge: Knowledge,
     ) -> (Outcome, Plan) {
-        let Frame { name, inside, .. } = self.frames[self.base()];
-        self.rulings.on(&pass.input, item, (kind, name.kind()), inside, empty)
+        let Frame { name, inside, .. } = self.frames[parent];
+        self.rulings.on(&pass.input, item, (kind, name.kind()), inside, knowledge)
     }
 
-    /// Judges a node, and arranges the output stack so that the top frame is the parent for it. The outcome
-    /// is `Split` only if there is no way out of the offended ancestor.
+    /// Judges a node, and arranges the output stack so that the top frame is the parent for it, or for what
+    /// stands in its place. The outcome is `Split` only for a copy.
     pub(super) fn make_room(
         &mut self,
         pass: &mut Pass<'_>,
@@ -113,26 +128,58 @@ impl Constraints {
         occasion: Occasion,
     ) -> (Outcome, Plan) {
         let mut splits = 0;
+        let mut knowledge = Knowledge { is_empty: occasion == Occasion::Empty, is_stuck: false };
         if occasion != Occasion::Copy {
             self.inverted.clear();
         }
         loop {
-            let (outcome, plan) = self.judge(pass, item, kind, occasion == Occasion::Empty);
-            if pass.is_linting() && occasion != Occasion::Copy && splits == 0 {
+            let (outcome, plan) = self.judge_under(self.base(), pass, item, kind, knowledge);
+            if pass.is_linting() && occasion != Occasion::Copy && splits == 0 && !knowledge.is_stuck {
                 self.report(pass, class, item, &plan, occasion);
             }
             match outcome {
                 Outcome::Keep(kind) => self.enter_wrappers(pass, plan.wrappers(), kind),
-                Outcome::Split { scope, inward } if occasion != Occasion::Copy => {
+                _ if occasion == Occasion::Copy => {}
+                Outcome::Split { scope, cut } => {
                     // The elements in between may bring the offence back, by being wrapped. Then they stay behind.
                     splits += 1;
-                    if splits <= 2 * MAX_REPAIRS && self.split(pass, scope, inward, splits <= MAX_REPAIRS) {
-                        continue;
-                    }
+                    knowledge.is_stuck =
+                        splits > 2 * MAX_REPAIRS || !self.split(pass, scope, cut, splits <= MAX_REPAIRS);
+                    continue;
                 }
-                _ => {}
+                Outcome::Move(targets)
+                    if self.moved.has_missed(pass.input.tables.policy.repair_kinds.part(targets)) =>
+                {
+                    knowledge.is_stuck = true;
+                    continue;
+                }
+                Outcome::Unwrap | Outcome::Escape | Outcome::Replace { .. } => {
+                    self.bind_wrappers(pass, &plan)
+                }
+                Outcome::Erase | Outcome::Move(_) => {}
             }
             return (outcome, plan);
+        }
+    }
+
+    /// A node that was wrapped loses its tags. Its content stays in the wrappers, which end no sooner than it does.
+    fn bind_wrappers(&mut self, pass: &mut Pass<'_>, plan: &Plan) {
+        if !plan.wrappers().is_empty() {
+            self.enter_wrappers(pass, plan.wrappers(), Kind::TEXT);
+            let first = self.base() + 1;
+            for frame in &mut self.frames[first..] {
+                (frame.standing, frame.depth) = (Standing::Element, self.depth - 1);
+            }
+            self.duties.push((self.depth, Duty::FreeWrappers));
+        }
+    }
+
+    /// Undoes [`Self::bind_wrappers`].
+    pub(super) fn free_wrappers(&mut self, pass: &mut Pass<'_>) {
+        let first = self.first_frame_from(self.depth - 1);
+        if first < self.frames.len() {
+            self.close_from(pass, self.base() + 1, None);
+            self.frames[first..].iter_mut().for_each(|frame| frame.standing = Standing::Wrapper);
         }
     }
 
@@ -181,7 +228,12 @@ impl Constraints {
     /// children can make the difference.
     fn takes(&self, pass: &Pass<'_>, level: usize, child: Kind) -> bool {
         let (tables, frame) = (pass.input.tables, &self.frames[level]);
-        let place = Place { parent: frame.name.kind(), inside: frame.inside, flags: pass.input.flags };
+        let place = Place {
+            parent: frame.name.kind(),
+            inside: frame.inside,
+            flags: pass.input.flags,
+            is_stuck: false,
+        };
         frame.inside == tables.scopes_in(self.frames[level - 1].inside, frame.name.kind(), 0, BARE)
             || tables
                 .first_violation(

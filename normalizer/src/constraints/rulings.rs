@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use normalizer_rules::tables::{Kind, Node, Outcome, Place, Plan};
+use normalizer_rules::tables::{Kind, Node, Outcome, Place, Plan, Scopes};
 
 use super::attributes::probe;
 use crate::cache;
@@ -11,14 +11,23 @@ use crate::item::Item;
 
 const SLOTS: usize = 64;
 
+/// What an earlier judgement of the node has led to.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Knowledge {
+    /// The element has proved empty.
+    pub is_empty: bool,
+    /// See [`Place::is_stuck`].
+    pub is_stuck: bool,
+}
+
 /// All that a judgement depends on, unless it asks about attributes.
 #[derive(Clone, Copy, PartialEq)]
 struct Case {
     fingerprint: u64,
-    inside: u64,
+    inside: Scopes,
     flags: u64,
     kinds: (Kind, Kind),
-    empty: bool,
+    knowledge: Knowledge,
 }
 
 #[derive(Default)]
@@ -32,12 +41,12 @@ impl Rulings {
         input: &Input<'_>,
         item: &Item<'_>,
         kinds: (Kind, Kind),
-        inside: u64,
-        empty: bool,
+        inside: Scopes,
+        knowledge: Knowledge,
     ) -> (Outcome, Plan) {
         let (fingerprint, flags) = (input.tables.fingerprint, input.flags & input.tables.policy.flags);
-        let case = Case { fingerprint, inside, flags, kinds, empty };
-        let key = inside ^ u64::from(kinds.0.0) << 32 ^ u64::from(kinds.1.0) << 48;
+        let case = Case { fingerprint, inside, flags, kinds, knowledge };
+        let key = inside as u64 ^ u64::from(kinds.0.0) << 32 ^ u64::from(kinds.1.0) << 48;
         self.0.resize(SLOTS, None);
         match &mut self.0[cache::slot(key, SLOTS)] {
             Some((known, outcome, plan)) if *known == case => (*outcome, *plan),
@@ -53,14 +62,15 @@ fn judge(
     case: Case,
     slot: &mut Option<(Case, Outcome, Plan)>,
 ) -> (Outcome, Plan) {
-    let (Case { inside, flags, kinds: (kind, parent), empty, .. }, has_asked) = (case, Cell::new(false));
+    let (Case { inside, flags, kinds: (kind, parent), knowledge, .. }, has_asked) = (case, Cell::new(false));
     let probe = |test: Option<_>| {
         has_asked.set(has_asked.get() || test.is_some());
         probe(input, item, test)
     };
     let mut plan = Plan::default();
+    let node = Node { kind, probe: &probe, empty: knowledge.is_empty };
     let outcome =
-        input.tables.judge(Node { kind, probe: &probe, empty }, Place { parent, inside, flags }, &mut plan);
+        input.tables.judge(node, Place { parent, inside, flags, is_stuck: knowledge.is_stuck }, &mut plan);
     if !has_asked.get() {
         *slot = Some((case, outcome, plan));
     }

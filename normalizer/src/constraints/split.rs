@@ -1,12 +1,14 @@
 //! `split`, `break` and `invert`: closing ancestors for an offender, and opening copies of them.
 
-use normalizer_rules::tables::{Outcome, traits};
+use std::sync::Arc;
+
+use normalizer_rules::tables::{Cut, Outcome, Role, Scopes};
 
 use super::frames::Standing;
 use super::repair::Occasion;
 use super::{Constraints, Duty};
-use crate::item::{Attr, Class, Item, Name, SavedTag};
-use crate::pass::{Maker, Pass};
+use crate::item::{Attr, Class, Item, Name};
+use crate::pass::Pass;
 
 /// An element that a split has closed.
 #[derive(Clone)]
@@ -14,7 +16,8 @@ pub struct Copy {
     pub name: Name,
     pub depth: u32,
     pub has_id: bool,
-    pub tag: SavedTag,
+    /// Its start tag, if that has attributes.
+    pub tag: Option<Arc<str>>,
 }
 
 impl Constraints {
@@ -23,8 +26,8 @@ impl Constraints {
     pub(super) fn split(
         &mut self,
         pass: &mut Pass<'_>,
-        scope: u64,
-        inward: bool,
+        scope: Scopes,
+        cut: Cut,
         keeps_between: bool,
     ) -> bool {
         let (tables, mut ancestor) = (pass.input.tables, self.base());
@@ -34,30 +37,30 @@ impl Constraints {
         {
             ancestor -= 1;
         }
-        let is_whole =
-            tables.policy.subjects[self.frames[ancestor].name.kind().index()].traits & traits::WHOLE != 0;
-        if ancestor == 0 || is_whole || pass.budget.error.is_some() {
+        let may_go_on = pass.budget.repeat((self.frames.len() - ancestor) / 8, self.position);
+        if ancestor == 0 || self.frames[ancestor].name.is(Role::NeverSplit) || !may_go_on {
             return false;
         }
-        let first_pending = self.frames.len() - self.pending.len();
+        let first_unwritten = self.first_unwritten(cut);
         let mut copies = Vec::new();
         let mut between = Vec::new();
         for index in ancestor..self.frames.len() {
-            self.frames[index].is_optional = true;
+            self.frames[index].is_optional |= index >= first_unwritten;
             let frame = self.frames[index];
             if frame.standing == Standing::Element {
                 let mut copy = Copy {
                     name: frame.name,
                     depth: frame.depth,
-                    has_id: !frame.lacks_id && index >= first_pending,
+                    has_id: !frame.lacks_id && index >= first_unwritten,
                     tag: self.tag_of(index, &pass.input),
                 };
+                pass.budget.repeat(copy.tag.as_ref().map_or(0, |tag| tag.len() / 32), self.position);
                 let is_offended =
                     index == ancestor || tables.policy.subjects[frame.name.kind().index()].opens & scope != 0;
                 if keeps_between && !is_offended {
                     between.push(copy.clone());
                     copy.has_id = false;
-                } else if inward && is_offended {
+                } else if cut == Cut::Invert && is_offended {
                     self.inverted.push(Copy { depth: self.depth + 1, ..copy.clone() });
                     copy.has_id = false;
                 }
@@ -77,8 +80,20 @@ impl Constraints {
         true
     }
 
+    /// The lowest frame whose first half is empty and is not written. `break` writes the halves that wait only
+    /// because some other line might have split them, but not those that must have content.
+    fn first_unwritten(&self, cut: Cut) -> usize {
+        let first_pending = self.frames.len() - self.pending.len();
+        let is_undecided =
+            |depth| self.undecided.binary_search_by_key(&depth, |undecided| undecided.depth).is_ok();
+        let is_written =
+            |&index: &usize| !self.frames[index].is_optional && !is_undecided(self.frames[index].depth);
+        let written = (cut == Cut::Break).then(|| (first_pending..self.frames.len()).rfind(is_written));
+        written.flatten().map_or(first_pending, |top| top + 1)
+    }
+
     /// Whether a frame lets its parent's scope through, be it only because it opens that scope itself.
-    fn inherits(&self, pass: &Pass<'_>, index: usize, scope: u64) -> bool {
+    fn inherits(&self, pass: &Pass<'_>, index: usize, scope: Scopes) -> bool {
         let subject = &pass.input.tables.policy.subjects[self.frames[index].name.kind().index()];
         (subject.inherits | !subject.opens) & scope != 0
     }
@@ -86,8 +101,8 @@ impl Constraints {
     pub(super) fn reopen(&mut self, pass: &mut Pass<'_>, copies: &[Copy]) {
         let (depth, mut reader) = (self.depth, std::mem::take(&mut self.reader));
         for copy in copies {
-            let source = copy.tag.source(&pass.input);
-            if !pass.generate_element(Maker::Constraints, copy.name, source, self.position) {
+            let source = copy.tag.as_deref().unwrap_or_default();
+            if !pass.budget.repeat(1 + source.len() / 32, self.position) {
                 break;
             }
             let whole = reader.reread(&pass.input, copy.name, source, self.position);

@@ -5,9 +5,10 @@ use normalizer_rules::tables::{Kind, Outcome, Role};
 use super::frames::Standing;
 use super::repair::Occasion;
 use super::{Constraints, LEVEL, Run};
+use crate::budget::Maker;
 use crate::input::Input;
 use crate::item::{Class, Item, Name, flag};
-use crate::pass::{Maker, Pass};
+use crate::pass::Pass;
 use crate::tokenizer::decode::{Context, is_space, leading_space, space_at};
 
 impl Constraints {
@@ -17,17 +18,21 @@ impl Constraints {
             self.position = text.start;
             self.place_text(pass, text);
             self.settle(pass);
+        } else {
+            self.moved.add(&pass.input, Class::Text, &text);
         }
     }
 
     fn place_text(&mut self, pass: &mut Pass<'_>, text: Item<'_>) {
         let (bytes, start, end) = text.bytes(&pass.input);
         let (len, space) = (end - start, leading_space(&bytes[start..end], Context::of_text(&text)));
-        let is_plain = self.top().standing == Standing::Element
-            && !self.is_before_content
-            && !self.is_suspect(&self.text_subject);
+        let is_plain = self.is_in_noted_text
+            || self.top().standing == Standing::Element
+                && !self.is_before_content
+                && !self.is_suspect(&self.text_subject);
         match self.run {
             Run::Dropped => return self.note_dropped(&bytes[start..end], &text),
+            Run::Moved => return self.moved.add(&pass.input, Class::Text, &text),
             Run::Placed => return self.send(pass, Class::Text, text),
             Run::Unjudged if is_plain && space < len => {
                 self.commit(pass, space == 0);
@@ -45,16 +50,19 @@ impl Constraints {
         let words = text.slice(space, len);
         self.depth += LEVEL;
         let (outcome, plan) = self.make_room(pass, Class::Text, &words, Kind::TEXT, Occasion::First);
-        if matches!(outcome, Outcome::Split { .. }) {
-            self.enter_wrappers(pass, &[], Kind::TEXT);
-        }
         let was_split = self.duties.last().is_some_and(|duty| duty.0 == self.depth);
         self.depth -= LEVEL;
         if outcome == Outcome::Erase {
             self.run = Run::Dropped;
             return self.note_dropped(&bytes[start + space..end], &text);
         }
+        if let Outcome::Move(targets) = outcome {
+            self.run = Run::Moved;
+            return self.moved.begin(&pass.input, targets, Class::Text, &words);
+        }
         self.note_child(pass, Kind::TEXT);
+        let parent = &pass.input.tables.policy.subjects[self.top().name.kind().index()];
+        self.is_in_noted_text = parent.orders & self.text_subject.precedes != 0;
         if was_split || !plan.violated().is_empty() {
             self.run = Run::Placed;
         }
@@ -71,7 +79,8 @@ impl Constraints {
     /// Something that is no text has come.
     #[inline]
     pub(super) fn end_run(&mut self, pass: &mut Pass<'_>) {
-        if std::mem::take(&mut self.run) == Run::Placed {
+        if std::mem::take(&mut self.run) != Run::Unjudged {
+            self.moved.end();
             self.depth += LEVEL;
             self.do_duties(pass, None);
             self.depth -= LEVEL;
@@ -95,7 +104,7 @@ impl Constraints {
         if self.undecided.last().is_some_and(|undecided| undecided.depth == self.depth) {
             // It stands for a tag, so it does not make its own element non-empty.
             let source = text.source(&pass.input);
-            let (_, plan) = self.judge(pass, &text, Kind::TEXT, false);
+            let (_, plan) = self.judge(pass, &text, Kind::TEXT);
             self.enter_wrappers(pass, plan.wrappers(), Kind::TEXT);
             self.queue.push(Class::Text, &Item::literal(source, text.start));
             return;

@@ -1,18 +1,36 @@
 //! The schemes of the URLs in an attribute, read as a browser reads them.
 
-use normalizer_rules::tables::{Tables, UrlForm, UrlRule};
+use normalizer_rules::tables::{Schemes, Tables, UrlForm};
 
-pub fn allows(tables: &Tables, rule: &UrlRule, value: &str) -> bool {
-    let schemes = tables.policy.schemes.part(rule.schemes);
+pub fn allows(tables: &Tables, rule: &Schemes, form: UrlForm, value: &str) -> bool {
+    let schemes = tables.policy.attributes.schemes.part(rule.names);
     let is_allowed = |url: &str| match scheme(url) {
         None => rule.relative,
         Some(found) => schemes.iter().any(|&known| found.clone().eq(tables.bytes(known).iter().copied())),
     };
-    match rule.form {
+    match form {
         UrlForm::OneUrl => is_allowed(value),
         UrlForm::SpacedUrls => value.split_ascii_whitespace().all(is_allowed),
         UrlForm::Srcset => candidates(value).all(is_allowed),
+        UrlForm::Steps => value.split(';').filter(|step| !step.trim_ascii().is_empty()).all(is_allowed),
+        UrlForm::Refresh => refresh_target(value).is_none_or(is_allowed),
+        // An escape could spell `url(` or a scheme, and paint and references never need one.
+        UrlForm::Css if value.contains('\\') => false,
+        UrlForm::Css => value.to_ascii_lowercase().split("url(").skip(1).map(unquoted).all(is_allowed),
     }
+}
+
+fn unquoted(url: &str) -> &str {
+    url.trim_ascii_start().trim_start_matches(['"', '\''])
+}
+
+/// The URL after the delay of a refresh, if there is one.
+/// <https://html.spec.whatwg.org/multipage/semantics.html#shared-declarative-refresh-steps>
+fn refresh_target(value: &str) -> Option<&str> {
+    let is_separator = |c: char| c.is_whitespace() || c == ';' || c == ',';
+    let rest = value.trim_start().split_once(is_separator)?.1.trim_start_matches(is_separator);
+    let labelled = rest.split_once('=').filter(|(label, _)| label.trim_end().eq_ignore_ascii_case("url"));
+    Some(unquoted(labelled.map_or(rest, |(_, url)| url.trim_start()))).filter(|url| !url.is_empty())
 }
 
 /// The scheme in lower case, or `None` for a relative URL. Browsers skip some control characters and old

@@ -12,13 +12,16 @@ pub mod tape;
 use crate::constraints::Constraints;
 use crate::entry::Entry;
 use crate::error::Limit;
-use crate::item::{Class, Item, Name, flag};
+use crate::item::{Attr, Class, Item, Name, flag};
 use crate::limits::Limits;
 use crate::pass::Pass;
+use crate::tally::Tally;
 use tape::{Extent, NONE, Tape};
 
 /// Enough entries to pay for a release, and few enough to stay in the nearest cache.
 const BATCH: usize = 256;
+/// So many bytes of copied tags are a batch too, however few they are.
+const BATCH_OF_COPIES: usize = 1 << 20;
 
 /// A pin or an aside. It is a jump, whose `pair.1` is the jump after the last events inserted at it.
 pub type Anchor = u32;
@@ -60,21 +63,8 @@ impl Hold {
     }
 
     #[inline(always)]
-    pub fn send(&mut self, pass: &mut Pass<'_>, class: Class, item: &Item<'_>) {
+    pub fn send(&mut self, class: Class, item: &Item<'_>) {
         self.tape.push(class, item);
-        if item.own.is_some() {
-            self.count_copies(pass, item.start);
-        }
-    }
-
-    /// Copies do not lapse with their position in the input, so their size is what the limit bounds.
-    fn count_copies(&mut self, pass: &mut Pass<'_>, at: usize) {
-        if self.tape.owned_bytes() > most_copied(pass) {
-            self.release(pass);
-            if self.tape.owned_bytes() > most_copied(pass) {
-                pass.budget.exceed(Limit::Hold, at);
-            }
-        }
     }
 
     #[inline(always)]
@@ -115,10 +105,12 @@ impl Hold {
     }
 
     /// Whether a token that ends at `now` may still edit at the pin that was set at an offset. If not, that
-    /// is an error. Only offsets decide, so that it does not matter when the pin actually lapsed.
+    /// is an error. For the hold limit only offsets decide, so that it does not matter when the pin lapsed.
     pub fn reaches(pass: &mut Pass<'_>, pinned_at: usize, now: usize) -> bool {
         if now - pinned_at > pass.budget.limits.hold {
             pass.budget.exceed(Limit::Hold, now);
+        } else if pinned_at < pass.budget.lapsed_before {
+            pass.budget.exceed(Limit::Memory, now);
         }
         pass.budget.error.is_none()
     }
@@ -131,7 +123,7 @@ impl Hold {
             let pinned = self.detours.iter().find(|detour| !detour.is_aside);
             let aside = self.first_aside.map(|first| &self.detours[first]);
             if pinned.into_iter().chain(aside).all(|detour| detour.reaches(pass, now)) {
-                self.horizon = horizon;
+                self.horizon = self.horizon.max(horizon);
                 self.release(pass);
             }
         }
@@ -142,13 +134,37 @@ impl Hold {
         self.tape.entries.get(self.head as usize).map(|link| link.start)
     }
 
-    /// Releases events if a batch of them has gathered.
+    /// Releases events if a batch of them has gathered. The last token ended at `now`.
     #[inline(always)]
-    pub fn drain(&mut self, pass: &mut Pass<'_>) {
-        if self.tape.entries.len() >= self.head as usize + BATCH && self.entry(self.head).class != Class::Pin
+    pub fn drain(&mut self, pass: &mut Pass<'_>, now: usize) {
+        if self.tape.entries.len() >= self.head as usize + BATCH || self.tape.owned_bytes() > BATCH_OF_COPIES
         {
-            self.release(pass);
+            self.release_batch(pass, now);
         }
+    }
+
+    #[inline(never)]
+    fn release_batch(&mut self, pass: &mut Pass<'_>, now: usize) {
+        self.release(pass);
+        if self.tape.bytes() > pass.budget.tape_room && self.needed_from().is_some() {
+            self.make_room(pass, now);
+        }
+    }
+
+    /// Lets the older half of the pins lapse, which is enough for a huge table. If not, soon all do.
+    #[cold]
+    fn make_room(&mut self, pass: &mut Pass<'_>, now: usize) {
+        let is_full = self.tape.bytes() > pass.budget.tape_room + pass.budget.tape_room / 4;
+        if self.is_on_detour() {
+            if is_full {
+                pass.budget.exceed(Limit::Memory, now);
+            }
+            return;
+        }
+        let middle = self.tape.entries[self.tape.entries.len() / 2].start;
+        self.horizon = self.horizon.max(if is_full { now } else { middle });
+        pass.budget.lapsed_before = self.horizon;
+        self.release(pass);
     }
 
     /// Releases events, and returns whether all have left.
@@ -163,6 +179,7 @@ impl Hold {
     pub fn release(&mut self, pass: &mut Pass<'_>) {
         while let Some(entry) = self.tape.entries.get(self.head as usize) {
             self.head = match entry.class {
+                _ if pass.budget.error.is_some() => return,
                 Class::Pin if entry.start >= self.horizon => return,
                 Class::Jump if entry.pair.0 == NONE => return,
                 Class::Pin | Class::Jump => entry.pair.0,
@@ -220,7 +237,6 @@ impl Hold {
                 self.tape.detach(index, &pass.input);
             }
             self.kept = self.tape.extent();
-            self.count_copies(pass, now);
         }
     }
 
@@ -240,6 +256,17 @@ impl Hold {
         self.land(resume);
     }
 
+    /// Edits the attributes of a start tag that is held, given the index at which it was added.
+    pub fn edit_attributes(&mut self, index: u32, edit: impl FnOnce(&Item<'_>, &mut Vec<Attr>)) {
+        // `insert_inside` leaves a jump where it has moved a tag from.
+        let first = *self.entry(index);
+        let index = if first.class == Class::Jump { first.pair.0 } else { index } as usize;
+        let tag = self.tape.item(&self.tape.entries[index]);
+        let mut attributes = tag.attributes.to_vec();
+        edit(&tag, &mut attributes);
+        self.tape.set_attributes(index, &attributes);
+    }
+
     /// The element that an aside waited for has ended.
     pub fn send_aside(&mut self, aside: Anchor) {
         self.asides -= 1;
@@ -251,6 +278,11 @@ impl Hold {
     /// Forgets everything since a pin.
     pub fn discard(&mut self, pin: Anchor) {
         self.land(pin);
+    }
+
+    pub fn tally(&mut self, tally: &mut Tally) {
+        self.tape.tally(tally);
+        self.constraints.tally(tally.list(&mut self.detours));
     }
 
     pub fn names(&self) -> impl Iterator<Item = Name> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::entry::Entry;
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
+use crate::tally::Tally;
 
 pub const NONE: u32 = u32::MAX;
 
@@ -91,6 +92,30 @@ impl Tape {
         self.text.len()
     }
 
+    /// The memory that it uses.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.entries)
+            + size_of_val(&*self.attributes)
+            + size_of_val(&*self.owned)
+            + self.text.len()
+    }
+
+    pub fn tally(&mut self, tally: &mut Tally) {
+        tally.list(&mut self.entries).list(&mut self.attributes).list(&mut self.owned).text(&mut self.text);
+    }
+
+    /// Gives a start tag other attributes.
+    pub fn set_attributes(&mut self, index: usize, attributes: &[Attr]) {
+        let (range, entry) = (list(&mut self.attributes, attributes), &mut self.entries[index]);
+        entry.flags &= !flag::AS_READ;
+        *if entry.has(flag::OWNED) {
+            &mut self.owned[entry.pair.0 as usize].attributes
+        } else {
+            &mut entry.pair
+        } = range;
+    }
+
     pub fn extent(&self) -> Extent {
         Extent([self.entries.len(), self.attributes.len(), self.owned.len(), self.text.len()])
     }
@@ -115,7 +140,7 @@ impl Tape {
 
 /// Adds attributes to those of a tape, and returns their range.
 #[inline(always)]
-pub fn list(all: &mut Vec<Attr>, attributes: &[Attr]) -> (u32, u32) {
+fn list(all: &mut Vec<Attr>, attributes: &[Attr]) -> (u32, u32) {
     let first = all.len() as u32;
     attributes.iter().for_each(|&attr| all.push(attr));
     (first, all.len() as u32)

@@ -119,12 +119,9 @@ impl<'a> Input<'a> {
     }
 
     #[inline]
-    pub fn attribute_name<'i>(&self, tag: &Item<'i>, attr: &Attr) -> Cow<'i, str>
-    where
-        'a: 'i,
-    {
+    pub fn attribute_name<'i>(&'i self, tag: &Item<'i>, attr: &Attr) -> Cow<'i, str> {
         if attr.has(Attr::ASSIGNED) {
-            self.tables.strings.0[attr.name_range()].into()
+            self.assigned_text(attr)[attr.name_range()].into()
         } else if attr.has(Attr::RESPELLED) {
             self.tables.str(self.tables.names.attributes[usize::from(attr.spelling)].spelling).into()
         } else {
@@ -134,40 +131,46 @@ impl<'a> Input<'a> {
     }
 
     #[inline]
-    pub fn attribute_value<'i>(&self, tag: &Item<'i>, attr: &Attr) -> Cow<'i, str>
-    where
-        'a: 'i,
-    {
+    pub fn attribute_value<'i>(&'i self, tag: &Item<'i>, attr: &Attr) -> Cow<'i, str> {
         if attr.has(Attr::ASSIGNED) {
-            return self.tables.strings.0[attr.value_range()].into();
+            return self.assigned_text(attr)[attr.value_range()].into();
         }
         let source = &tag.source(self)[attr.value_range()];
         if attr.has(Attr::DECODED) { source.into() } else { decode(source, Context::Attribute) }
     }
 
+    /// The text that the offsets of an attribute are in, if the input does not have it.
+    #[inline]
+    pub fn assigned_text(&self, attr: &Attr) -> &str {
+        if attr.has(Attr::MADE) { &self.names.made_attributes } else { &self.tables.strings.0 }
+    }
+
     /// Whether an attribute has this name, in any case.
     #[inline(always)]
     pub fn attribute_is(&self, tag: &Item<'_>, attr: &Attr, name: &[u8]) -> bool {
-        attr.name_range().len() == name.len()
-            && self.attribute_begins(tag, attr, lower_word(pack(name)), name)
-    }
-
-    /// Whether an attribute's name begins with one that is no longer, and is this word in lower case.
-    #[inline]
-    pub fn attribute_begins(&self, tag: &Item<'_>, attr: &Attr, word: u64, name: &[u8]) -> bool {
-        let (bytes, start, _) =
-            if attr.has(Attr::ASSIGNED) { (self.tables.strings.0.as_bytes(), 0, 0) } else { tag.bytes(self) };
-        let source = &bytes[start + attr.name_start as usize..];
-        match source.first_chunk() {
-            Some(&first) if name.len() <= 8 => lower_word(name_word(first, name.len())) == word,
-            _ => source[..name.len()].eq_ignore_ascii_case(name),
+        attr.name_range().len() == name.len() && {
+            let source = self.attribute_onward(tag, attr);
+            match source.first_chunk() {
+                Some(&first) if name.len() <= 8 => {
+                    lower_word(name_word(first, name.len())) == lower_word(pack(name))
+                }
+                _ => source[..name.len()].eq_ignore_ascii_case(name),
+            }
         }
     }
 
-    pub fn attribute<'i>(&self, tag: &Item<'i>, name: &str) -> Option<Cow<'i, str>>
-    where
-        'a: 'i,
-    {
+    /// The source of an attribute's name, and whatever follows it, so that a short name can be read as one word.
+    #[inline(always)]
+    pub fn attribute_onward<'i>(&'i self, tag: &Item<'i>, attr: &Attr) -> &'i [u8] {
+        let (bytes, start, _) = if attr.has(Attr::ASSIGNED) {
+            (self.assigned_text(attr).as_bytes(), 0, 0)
+        } else {
+            tag.bytes(self)
+        };
+        &bytes[start + attr.name_start as usize..]
+    }
+
+    pub fn attribute<'i>(&'i self, tag: &Item<'i>, name: &str) -> Option<Cow<'i, str>> {
         let attr = tag.attributes.iter().find(|attr| self.attribute_is(tag, attr, name.as_bytes()))?;
         Some(self.attribute_value(tag, attr))
     }

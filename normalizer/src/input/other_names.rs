@@ -5,6 +5,7 @@ use normalizer_rules::tables::Kind;
 
 use crate::cache;
 use crate::item::Name;
+use crate::tally::Tally;
 
 const RECENT: usize = 32;
 
@@ -17,6 +18,8 @@ pub struct OtherNames {
     fresh: usize,
     /// The names that were looked up last, known ones too, by their source. Empty until there is one.
     recent: Vec<(u128, Name)>,
+    /// The names and values of the attributes that the machine has added.
+    pub made_attributes: String,
 }
 
 impl OtherNames {
@@ -34,9 +37,20 @@ impl OtherNames {
         &mut self.recent[cache::slot(source as u64 ^ (source >> 64) as u64, RECENT)]
     }
 
-    /// What a name means depends on the rules, which the next document may not share.
-    pub fn begin(&mut self) {
+    /// Forgets the document.
+    #[inline]
+    pub fn clear(&mut self) {
         self.recent.clear();
+        self.made_attributes.clear();
+        if !self.spellings.is_empty() {
+            *self = Self { recent: std::mem::take(&mut self.recent), ..Self::default() };
+        }
+    }
+
+    pub fn tally(&mut self, tally: &mut Tally) {
+        self.spellings.iter().for_each(|spelling| tally.add(2 * spelling.len() + Self::OVERHEAD));
+        tally.list(&mut self.spellings).list(&mut self.free).text(&mut self.made_attributes);
+        tally.add(self.ids.capacity() * size_of::<(Box<str>, Name)>());
     }
 
     pub fn intern(&mut self, lower: &str) -> Name {

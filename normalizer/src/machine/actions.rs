@@ -4,8 +4,9 @@ use normalizer_rules::tables::{Kind, Set, StateId, Str, Target};
 
 use super::elements::Place;
 use super::{Current, Machine};
+use crate::budget::Maker;
 use crate::item::{Class, Item, flag};
-use crate::pass::{Maker, Pass};
+use crate::pass::Pass;
 
 impl Machine {
     #[inline(never)]
@@ -34,7 +35,7 @@ impl Machine {
     #[inline(never)]
     fn send_at(&mut self, pass: &mut Pass<'_>, place: Place, class: Class, item: Item<'_>) {
         let detoured = self.detour(pass, place, &item);
-        self.hold.send(pass, class, &item);
+        self.hold.send(class, &item);
         if detoured {
             self.hold.end_detour(pass, item.end);
         }
@@ -79,7 +80,14 @@ impl Machine {
         if gathers {
             tag.flags = tag.rewritten().flags | flag::GATHERS;
         }
-        self.insert(pass, token, &tag);
+        let tables = pass.input.tables;
+        match &tables.machine.tie {
+            Some(tie) if tag.name.kind() == tie.owner => self.open_owner(pass, token, tie, &tag.by_value()),
+            Some(tie) if token.ties && tables.contains(tie.controls, tag.name.kind()) => {
+                self.open_control(pass, token, tie, &tag.by_value());
+            }
+            _ => self.insert(pass, token, &tag),
+        }
         if gathers {
             self.gather(&tag);
         }
@@ -124,13 +132,16 @@ impl Machine {
     pub(super) fn close_all(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
         self.confirm(pass);
         if let Some(tag) = self.cut_off.take() {
-            self.hold.send(pass, Class::Cutoff, &tag);
+            self.hold.send(Class::Cutoff, &tag);
         }
         while self.stack.height() > 0 {
             self.pop(pass, token);
         }
+        self.forget_pointed_owner(pass);
         self.hold.release(pass);
-        self.hold.constraints.finish(pass);
-        pass.out.finish(&pass.input);
+        if pass.budget.error.is_none() {
+            self.hold.constraints.finish(pass);
+            pass.out.finish(&pass.input);
+        }
     }
 }

@@ -8,10 +8,11 @@ use normalizer_rules::tables::status;
 
 use super::stack::{Frame, Key, mark};
 use super::{Current, Machine};
+use crate::budget::Maker;
 use crate::hold::Hold;
 use crate::hold::tape::NONE;
 use crate::item::{Class, Item, Name};
-use crate::pass::{Maker, Pass};
+use crate::pass::Pass;
 
 const OUTER_LOOP: usize = 8;
 const INNER_LOOP: usize = 3;
@@ -115,6 +116,7 @@ impl Machine {
         let (block, was_indexed) =
             (self.stack.frames[block_at], self.stack.frames[block_at].has(mark::INDEXED));
         self.stack.set_indexed(tables, block_at, false);
+        self.untie_inside(pass, block.at);
 
         // Before the block, end everything down to the common ancestor. A few formatting elements live on.
         self.hold.detour_before(block.pin, block.at);
@@ -159,11 +161,11 @@ impl Machine {
             } else {
                 self.stack.frames[index] = frame;
                 self.link(entry, index);
-                self.with_copy(pass, entry, at, |machine, pass, tag| {
+                self.with_copy(pass, entry, at, |machine, _, tag| {
                     if index == block_at {
                         machine.hold.insert_inside(block.pin, &tag)
                     } else {
-                        machine.hold.send(pass, Class::Start, &tag)
+                        machine.hold.send(Class::Start, &tag)
                     }
                 });
             }

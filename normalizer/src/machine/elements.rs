@@ -55,12 +55,25 @@ impl Machine {
     /// Opens an element at the appropriate place.
     #[inline(always)]
     pub(super) fn insert(&mut self, pass: &mut Pass<'_>, token: &Current<'_>, tag: &Item<'_>) {
+        self.insert_after(pass, token, tag, |_| {});
+    }
+
+    /// The same, after `first` has added to the tape at that place.
+    #[inline(always)]
+    pub(super) fn insert_after(
+        &mut self,
+        pass: &mut Pass<'_>,
+        token: &Current<'_>,
+        tag: &Item<'_>,
+        first: impl FnOnce(&mut Hold),
+    ) {
         if self.stack.height() >= pass.budget.limits.depth {
             pass.budget.exceed(Limit::Depth, tag.start);
         }
         let detoured = self.detour(pass, token.place, &token.item);
+        first(&mut self.hold);
         self.push(pass.input.tables, tag.name, tag.start, tag.end);
-        self.hold.send(pass, Class::Start, tag);
+        self.hold.send(Class::Start, tag);
         if detoured {
             self.stack.top_mut().marks |= mark::DETOUR | mark::BUSY;
         }
@@ -142,7 +155,7 @@ impl Machine {
         }
         if marks == 0 || marks == mark::GATHERS && self.gatherings.is_empty() {
             self.stack.frames.pop();
-            return self.hold.send(pass, Class::End, &end_tag);
+            return self.hold.send(Class::End, &end_tag);
         }
         loop {
             let frame = *self.stack.top();
@@ -171,7 +184,10 @@ impl Machine {
         if frame.has(mark::GATHERS) && !self.gatherings.is_empty() {
             self.send_gathered(pass, frame);
         }
-        self.hold.send(pass, Class::End, end_tag);
+        self.hold.send(Class::End, end_tag);
+        if frame.has(mark::OWNER) {
+            self.end_owner(pass, frame, end_tag.start);
+        }
         if frame.aside != NONE {
             self.hold.send_aside(frame.aside);
         }
@@ -191,6 +207,7 @@ impl Machine {
         }
         self.stack.set_indexed(pass.input.tables, at, false);
         self.stack.frames[at].marks |= mark::GHOST;
+        self.doubt_owners_after(self.stack.frames[at].at);
         let above = self.stack.above(at);
         self.stack.frames[above].marks |= mark::BUSY;
         // A ghost passes on its parent's bits.
@@ -254,6 +271,7 @@ impl Machine {
         while self.stack.height() > height {
             self.close(pass, 0, token.item.start..token.item.start);
         }
+        self.forget_pointed_owner(pass);
         self.hold.discard(pin);
         if aside != NONE {
             self.hold.send_aside(aside);

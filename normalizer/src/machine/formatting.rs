@@ -10,10 +10,11 @@ use std::hash::BuildHasher;
 use foldhash::quality::RandomState;
 use normalizer_rules::tables::status;
 
-use super::stack::{SHORT_WALK, Stack, mark};
+use super::stack::{INDEX_ENTRY, SHORT_WALK, Stack, mark};
 use crate::hold::tape::NONE;
 use crate::input::Input;
 use crate::item::{Name, SavedTag};
+use crate::tally::Tally;
 use crate::tokenizer::tag::TagReader;
 
 /// How many elements with the same name and attributes the list keeps: the "Noah's Ark clause".
@@ -61,6 +62,12 @@ impl Formatting {
         self.truncate(0);
         self.earlier.clear();
         self.segment = Segment::default();
+    }
+
+    pub fn tally(&mut self, tally: &mut Tally) {
+        self.entries.iter().for_each(|entry| entry.tag.tally(tally));
+        self.reader.tally(tally);
+        tally.list(&mut self.entries).list(&mut self.earlier).add(self.index.len() * INDEX_ENTRY);
     }
 
     /// The entries since the last marker, vacancies included.

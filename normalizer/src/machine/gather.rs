@@ -8,7 +8,8 @@ use super::stack::{Frame, mark};
 use crate::input::Input;
 use crate::item::{Class, Item, SavedTag};
 use crate::pass::Pass;
-use crate::tokenizer::tag::push_attribute;
+use crate::tally::Tally;
+use crate::tokenizer::tag::{ATTRIBUTE_MEMORY, push_attribute};
 
 /// Only an element that has attributes, or gets some, has one of these.
 pub struct Gathering {
@@ -29,6 +30,14 @@ struct Late {
 impl Gathering {
     pub fn detach(&mut self, input: &Input<'_>) {
         self.first.detach(input);
+    }
+
+    /// Counts the copies too that are made when the late attributes are sent.
+    pub fn tally(&self, tally: &mut Tally) {
+        self.first.tally(tally);
+        tally.add(
+            self.late.as_ref().map_or(0, |late| 8 * late.tag.len() + late.names.len() * ATTRIBUTE_MEMORY),
+        );
     }
 }
 
@@ -92,7 +101,7 @@ impl Machine {
         late.tag.push('>');
         let tag = self.reader.reread(&pass.input, frame.name, &late.tag, late.at);
         if !tag.attributes.is_empty() {
-            self.hold.send(pass, Class::LateAttributes, &tag);
+            self.hold.send(Class::LateAttributes, &tag);
         }
     }
 }

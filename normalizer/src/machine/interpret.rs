@@ -97,6 +97,7 @@ impl Machine {
                     }
                 }
                 Op::Gather => token.gathers = true,
+                Op::MayTie => token.ties = true,
                 Op::Merge(kind) => self.merge(pass, kind, &token.item),
                 Op::Root(kind) => {
                     if self.stack.height() == 0 {
@@ -127,6 +128,9 @@ impl Machine {
                     self.set_flags(pass, self.status & !(1 << bit));
                     if self.tentative.is_some_and(|tentative| tentative.flag == bit) {
                         self.confirm(pass);
+                    }
+                    if tables.machine.tie.is_some_and(|tie| tie.pointer == bit) {
+                        self.forget_pointed_owner(pass);
                     }
                 }
                 Op::Point => self.pointed = token.item.start,

@@ -9,6 +9,7 @@ mod elements;
 mod formatting;
 mod gather;
 mod interpret;
+mod owners;
 mod prologue;
 mod quick;
 mod rare;
@@ -22,9 +23,11 @@ use crate::hold::Hold;
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, SavedTag};
 use crate::pass::Pass;
+use crate::tally::Tally;
 use crate::tokenizer::markup::Doctype;
 use crate::tokenizer::tag::TagReader;
 use elements::{Place, Tentative};
+pub use owners::LOOK_BACK;
 pub use quick::Quickly;
 use stack::{Frame, Stack};
 
@@ -55,6 +58,7 @@ pub struct Machine {
     pointed: usize,
     tentative: Option<Tentative>,
     gatherings: Vec<gather::Gathering>,
+    owners: owners::Owners,
     /// The tag that the input ended in. It waits until the end of input has implied its parents.
     cut_off: Option<Item<'static>>,
     prologue: prologue::Prologue,
@@ -79,6 +83,8 @@ struct Current<'a> {
     doctype: Option<&'a Doctype<'a>>,
     place: Place,
     gathers: bool,
+    /// It is a control that may need a reference to its form.
+    ties: bool,
     /// It has stood as a start tag, or as an end tag, which it does only once.
     has_opened: bool,
     has_closed: bool,
@@ -99,6 +105,7 @@ impl<'a> Current<'a> {
             doctype: None,
             place: Place::Here,
             gathers: false,
+            ties: false,
             has_opened: false,
             has_closed: false,
             adopted: false,
@@ -127,10 +134,7 @@ impl Machine {
         let rules = &pass.input.tables.machine;
         let kind = context.map_or(Kind::DOCUMENT, |name| name.kind());
         let root = Frame::root(kind, &rules.frames[kind.index()]);
-        self.formatting.reset();
-        self.calls.clear();
-        self.gatherings.clear();
-        self.hold.reset();
+        self.clear();
         self.skim.reset(pass);
         (self.switch, self.is_double_escaped, self.pointed, self.tentative) = (None, false, usize::MAX, None);
         (self.status, self.cut_off) = (pass.input.flags, None);
@@ -147,6 +151,25 @@ impl Machine {
             self.interpret(pass, &mut Current::new(Class::Start, column, Item::implied(name, 0)), start);
             self.stack.frames[0].within = root.within;
         }
+    }
+
+    /// Forgets what the last document has left.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.formatting.reset();
+        self.calls.clear();
+        self.gatherings.clear();
+        self.owners = owners::Owners::default();
+        self.hold.reset();
+    }
+
+    pub fn tally(&mut self, tally: &mut Tally) {
+        self.stack.tally(tally);
+        self.formatting.tally(tally);
+        self.owners.tally(tally);
+        self.gatherings.iter().for_each(|gathering| gathering.tally(tally));
+        self.reader.tally(tally);
+        self.hold.tally(tally.list(&mut self.calls).list(&mut self.gatherings).list(&mut self.attributes));
     }
 
     pub fn flags(&self) -> u64 {
@@ -196,17 +219,17 @@ impl Machine {
                     &mut Current { doctype: doctype.as_ref(), ..Current::new(class, column, item) },
                     start,
                 );
-                self.hold.drain(pass);
+                self.hold.drain(pass, item.end);
             }
         }
     }
 
-    /// Returns false if the rules have left a [`Switch`] for the tokenizer.
+    /// Returns false if the rules have left a [`Switch`] for the tokenizer, or there is an error.
     #[inline(always)]
     fn interpret_token(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>, start: u32) -> bool {
         self.interpret(pass, &mut Current::new(class, column(class, item.name), item), start);
-        self.hold.drain(pass);
-        self.switch.is_none()
+        self.hold.drain(pass, item.end);
+        self.switch.is_none() && pass.budget.error.is_none()
     }
 
     fn cutoff(&mut self, pass: &mut Pass<'_>, item: Item<'_>) {

@@ -11,9 +11,12 @@ use normalizer_rules::tables::{FrameRule, Kind, Set, StateId, Tables, status};
 use crate::hold::Anchor;
 use crate::hold::tape::NONE;
 use crate::item::Name;
+use crate::tally::Tally;
 
 /// How many frames or entries a search looks at before it turns to an index.
 pub const SHORT_WALK: usize = 32;
+/// The memory that a key takes in an index, whose nodes may be half empty.
+pub const INDEX_ENTRY: usize = 48;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -33,21 +36,23 @@ pub struct Frame {
     /// Where `reset` goes.
     pub mode: StateId,
     pub within: StateId,
-    pub marks: u8,
+    pub marks: u16,
 }
 
 /// Bits of [`Frame::marks`]. A frame without any can simply be popped.
 pub mod mark {
-    pub const REMEMBERED: u8 = 1;
-    pub const PINNED: u8 = 1 << 1;
+    pub const REMEMBERED: u16 = 1;
+    pub const PINNED: u16 = 1 << 1;
     /// It began a detour, has an aside, or lies on a ghost or a gap.
-    pub const BUSY: u8 = 1 << 2;
-    pub const DETOUR: u8 = 1 << 3;
-    pub const INDEXED: u8 = 1 << 4;
+    pub const BUSY: u16 = 1 << 2;
+    pub const DETOUR: u16 = 1 << 3;
+    pub const INDEXED: u16 = 1 << 4;
     /// Off the stack, but still an ancestor of the frames above it.
-    pub const GHOST: u8 = 1 << 5;
-    pub const GAP: u8 = 1 << 6;
-    pub const GATHERS: u8 = 1 << 7;
+    pub const GHOST: u16 = 1 << 5;
+    pub const GAP: u16 = 1 << 6;
+    pub const GATHERS: u16 = 1 << 7;
+    /// It is a form that controls may be tied to.
+    pub const OWNER: u16 = 1 << 8;
 }
 
 impl Frame {
@@ -76,7 +81,7 @@ impl Frame {
     }
 
     #[inline(always)]
-    pub fn has(&self, marks: u8) -> bool {
+    pub fn has(&self, marks: u16) -> bool {
         self.marks & marks != 0
     }
 
@@ -131,6 +136,10 @@ impl Stack {
             self.index.clear();
             self.indexed_sets.clear();
         }
+    }
+
+    pub fn tally(&mut self, tally: &mut Tally) {
+        tally.list(&mut self.frames).add(self.index.len() * INDEX_ENTRY);
     }
 
     /// The index of the current element; 0 if only the root is left.

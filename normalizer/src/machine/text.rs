@@ -106,7 +106,7 @@ impl Machine {
                 self.put_text(pass, item.slice(0, done), place, collapse);
             }
         }
-        while done < source.len() {
+        while done < source.len() && pass.budget.error.is_none() {
             let rest = &source[done..];
             let (piece, column) = if rest[0] == 0 && item.has(flag::HAS_NULL) {
                 (Piece::Nulls, Column::Null)
@@ -134,7 +134,7 @@ impl Machine {
             let token = &mut Current { status: blank, ..Current::new(Class::Text, column as usize, item) };
             self.interpret(pass, token, program.start);
         }
-        self.hold.drain(pass);
+        self.hold.drain(pass, item.end);
     }
 
     #[inline(always)]
@@ -144,7 +144,7 @@ impl Machine {
         if collapse {
             self.put_collapsed(pass, item.by_value())
         } else {
-            self.hold.send(pass, Class::Text, &item)
+            self.hold.send(Class::Text, &item)
         }
         if detoured {
             self.hold.end_detour(pass, item.end);
@@ -166,15 +166,15 @@ impl Machine {
             }
             if len > 0 && source[at..spaces_end] != *b" " {
                 if at > sent {
-                    self.hold.send(pass, Class::Text, &item.slice(sent, at));
+                    self.hold.send(Class::Text, &item.slice(sent, at));
                 }
-                self.hold.send(pass, Class::Text, &Item::literal(" ", item.start + at));
+                self.hold.send(Class::Text, &Item::literal(" ", item.start + at));
                 sent = spaces_end;
             }
             at += len.max(1);
         }
         if sent < source.len() {
-            self.hold.send(pass, Class::Text, &item.slice(sent, source.len()));
+            self.hold.send(Class::Text, &item.slice(sent, source.len()));
         }
         self.last_text.ended_in_space = spaces_end == source.len();
     }

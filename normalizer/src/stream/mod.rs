@@ -7,15 +7,16 @@ use std::io;
 
 #[cfg(feature = "encoding")]
 use crate::encoding::StreamDecoder;
-use crate::engine::{AtHand, Lent, STEP};
+use crate::engine::{AtHand, Lent, next_step};
 use crate::error::Error;
 use crate::events::{Events, Sink};
 use crate::options::Normalizer;
 use crate::pass::Stage;
+use crate::tally::Tally;
 use crate::write::{AnyWriter, Purpose};
 
 /// Input that is no longer needed is dropped once there is this much of it.
-const SLACK: usize = 1 << 14;
+const SLACK: usize = 1 << 15;
 
 /// The engine, and the part of the input that it still needs.
 struct Feeder<'r> {
@@ -44,20 +45,33 @@ impl<'r> Feeder<'r> {
     /// Takes at most a step of input.
     fn take(&mut self, chunk: &str, is_last: bool, out: &mut dyn Stage) -> Result<(), Error> {
         self.text.push_str(chunk);
-        let at_hand = AtHand { text: &self.text, base: self.base, is_last };
+        let at_hand = AtHand { text: &self.text, base: self.base, is_last, is_streamed: true };
         let result = self.engine.get().run(&self.options, at_hand, out);
         if is_last || result.is_err() {
             self.restart();
-            return result;
         }
-        let unneeded = self.engine.get().needed_from() - self.base;
+        result
+    }
+
+    /// How much input it has taken.
+    fn offset(&self) -> usize {
+        self.base + self.text.len()
+    }
+
+    /// Drops the input that is no longer needed.
+    fn drop_unneeded(&mut self) {
+        if self.text.len() < SLACK {
+            return;
+        }
+        let unneeded = self.text.floor_char_boundary(self.engine.get().needed_from() - self.base);
         // Moving what stays must not cost more than reading what goes did.
         if unneeded >= SLACK.max(self.text.len() / 2) {
+            let at_hand = AtHand { text: &self.text, base: self.base, is_last: false, is_streamed: true };
             self.engine.get().detach(&self.options, at_hand);
             self.text.drain(..unneeded);
             self.base += unneeded;
+            Tally::new(Tally::WORKING_ROOM).text(&mut self.text);
         }
-        Ok(())
     }
 
     fn restart(&mut self) {
@@ -76,28 +90,25 @@ impl Drop for Feeder<'_> {
     }
 }
 
-fn steps(mut chunk: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let step;
-        (step, chunk) = chunk.split_at(chunk.ceil_char_boundary(STEP));
-        (!step.is_empty()).then_some(step)
-    })
-}
-
 /// What the two streams have in common.
 trait Intake<'r>: Sized {
     /// Takes at most a step of text.
     fn take(&mut self, step: &str, is_last: bool) -> Result<(), Error>;
 
-    #[cfg(feature = "encoding")]
     fn feeder(&mut self) -> &mut Feeder<'r>;
 
     /// The document turns out to come as bytes.
     #[cfg(feature = "encoding")]
     fn expect_bytes(&mut self) {}
 
-    fn take_text(&mut self, text: &str) -> Result<(), Error> {
-        steps(text).try_for_each(|step| self.take(step, false))
+    fn take_text(&mut self, mut text: &str) -> Result<(), Error> {
+        while !text.is_empty() {
+            let step = next_step(text, self.feeder().offset());
+            self.take(step, false)?;
+            self.feeder().drop_unneeded();
+            text = &text[step.len()..];
+        }
+        Ok(())
     }
 
     /// Takes the caller's text, after any bytes that wait.
@@ -179,6 +190,11 @@ impl<'r, W: io::Write> Intake<'r> for Stream<'r, W> {
         self.writer.as_dyn().buffer().reuse(&mut self.feeder.engine.get().spare_output);
         let taken = self.feeder.take(step, is_last, self.writer.as_dyn());
         let buffer = self.writer.as_dyn().buffer();
+        // Between the ends of steps, output past the limit waits to see whether the input catches up.
+        let allowed = self.feeder.options.limits.output_for(self.feeder.offset());
+        if taken.is_ok() && !is_last && buffer.position() > allowed {
+            return Ok(());
+        }
         let (first, rest) = buffer.ready_without_mark();
         let result = taken.and_then(|()| {
             self.out.write_all(first.as_bytes())?;
@@ -193,7 +209,6 @@ impl<'r, W: io::Write> Intake<'r> for Stream<'r, W> {
         result
     }
 
-    #[cfg(feature = "encoding")]
     fn feeder(&mut self) -> &mut Feeder<'r> {
         &mut self.feeder
     }
@@ -270,7 +285,6 @@ impl<'r, S: Sink> Intake<'r> for EventStream<'r, S> {
         self.feeder.take(step, is_last, &mut Events(&mut self.sink))
     }
 
-    #[cfg(feature = "encoding")]
     fn feeder(&mut self) -> &mut Feeder<'r> {
         &mut self.feeder
     }

@@ -24,6 +24,7 @@ use normalizer_rules::tables::Mode;
 
 use crate::input::Input;
 use crate::item::{Class, Item, Name};
+use crate::tally::Tally;
 use scan::Scanner;
 use tag::TagReader;
 
@@ -112,6 +113,14 @@ impl Tokenizer {
         if self.position == 0 && text.starts_with('\u{FEFF}') {
             self.position = '\u{FEFF}'.len_utf8();
         }
+    }
+
+    pub fn tally(&mut self, tally: &mut Tally) {
+        if self.pending != Pending::Tag {
+            self.tags.attributes.clear();
+        }
+        tally.add(self.tags.attributes.len() * tag::ATTRIBUTE_MEMORY);
+        self.tags.tally(tally);
     }
 
     pub fn position(&self) -> usize {

@@ -11,6 +11,7 @@ use super::scan::{Scanner, Stop};
 use super::{Pending, Token, Tokenizer};
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
+use crate::tally::Tally;
 
 /// The standard's states within a tag.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -100,7 +101,15 @@ pub fn push_attribute(tag: &mut String, name: &str, value: &str) {
     tag.extend([" ", name, "=\"", &value, "\""]);
 }
 
+/// What the stages together need for each attribute of the tag at hand, in lists, sets and copies.
+pub const ATTRIBUTE_MEMORY: usize = 160;
+
 impl TagReader {
+    pub fn tally(&mut self, tally: &mut Tally) {
+        self.duplicates.clear();
+        tally.list(&mut self.attributes).list(&mut self.duplicates);
+    }
+
     /// Reads a whole start tag again, for its attributes. An empty source stands for a tag that has none.
     pub fn reread<'a>(&'a mut self, input: &Input<'_>, name: Name, source: &'a str, at: usize) -> Item<'a> {
         self.attributes.clear();

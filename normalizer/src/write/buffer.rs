@@ -5,6 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
+use crate::tally::Tally;
 use crate::tokenizer::blocks::{first_block, lowered, plain_blocks, plain_prefix};
 use crate::tokenizer::decode::{Context, Unit};
 use crate::tokenizer::references::written_reference;
@@ -57,6 +58,12 @@ impl Buffer {
     #[inline]
     pub fn position(&self) -> usize {
         self.consumed + self.bytes.len()
+    }
+
+    /// How much of that has not been consumed.
+    #[inline]
+    pub fn held(&self) -> usize {
+        self.bytes.len()
     }
 
     #[inline(always)]
@@ -257,6 +264,7 @@ impl Buffer {
         let len = self.ready().len();
         self.bytes.drain(..len);
         self.consumed += len;
+        Tally::new(Tally::WORKING_ROOM).list(&mut self.bytes);
     }
 
     #[inline]

@@ -84,8 +84,12 @@ impl<W: MarkupWriter> Stage for Declaring<W> {
         self.out.finish(input);
     }
 
-    fn is_over(&self, bytes: usize) -> bool {
-        self.out.is_over(bytes)
+    fn written(&self) -> usize {
+        self.out.written()
+    }
+
+    fn held(&self) -> usize {
+        self.out.held()
     }
 }
 

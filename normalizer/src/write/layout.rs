@@ -236,8 +236,12 @@ impl<W: MarkupWriter> Stage for Laid<W> {
         self.out.finish(input);
     }
 
-    fn is_over(&self, bytes: usize) -> bool {
-        self.out.is_over(bytes)
+    fn written(&self) -> usize {
+        self.out.written()
+    }
+
+    fn held(&self) -> usize {
+        self.out.held()
     }
 }
 

@@ -36,6 +36,13 @@ pub struct Prefixes {
     taken: HashSet<Box<str>>,
     /// Each with the depth of the element that declares it.
     declared: Vec<(usize, Box<str>)>,
+    /// About how many bytes they take.
+    pub held: usize,
+}
+
+/// The memory that one declaration takes.
+fn size(prefix: &str, uri: &str) -> usize {
+    2 * (prefix.len() + uri.len()) + 256
 }
 
 impl Prefixes {
@@ -54,6 +61,7 @@ impl Prefixes {
         if is_new {
             self.uris.insert(prefix.into(), uri.into());
             self.declared.push((depth, prefix.into()));
+            self.held += size(prefix, uri);
         }
         is_new
     }
@@ -68,7 +76,10 @@ impl Prefixes {
     #[inline]
     pub fn leave(&mut self, depth: usize) {
         while let Some((_, prefix)) = self.declared.pop_if(|(declared_at, _)| *declared_at == depth) {
-            self.uris.remove(&prefix).map(|uri| self.taken.remove(&uri));
+            if let Some(uri) = self.uris.remove(&prefix) {
+                self.taken.remove(&uri);
+                self.held -= size(&prefix, &uri);
+            }
         }
     }
 }

@@ -51,7 +51,7 @@ impl TreeWriter {
 
     fn line(&mut self, parts: &[&str]) {
         self.end_text();
-        if self.gave_up_at.is_some() || self.is_over(self.limits.output_for(self.reached)) {
+        if self.gave_up_at.is_some() || self.written() > self.limits.output_for(self.reached) {
             self.gave_up_at.get_or_insert(self.reached);
             return;
         }
@@ -167,8 +167,12 @@ impl Stage for TreeWriter {
         self.gave_up_at
     }
 
-    fn is_over(&self, bytes: usize) -> bool {
-        self.out.position() > bytes
+    fn written(&self) -> usize {
+        self.out.position()
+    }
+
+    fn held(&self) -> usize {
+        self.out.held()
     }
 }
 

@@ -318,8 +318,12 @@ impl Stage for XhtmlWriter {
         self.out.held_from = None;
     }
 
-    fn is_over(&self, bytes: usize) -> bool {
-        self.out.position() > bytes
+    fn written(&self) -> usize {
+        self.out.position()
+    }
+
+    fn held(&self) -> usize {
+        self.out.held() + self.prefixes.held
     }
 }
 

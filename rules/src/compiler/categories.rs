@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::Compiler;
-use super::diagnostics::{Problem, Problems};
-use super::kinds::{Kinds, Selection};
+use super::diagnostics::{Problem, Problems, Span};
+use super::kinds::Selection;
 use super::syntax::{Edit, Form, NameList, Parsed, Word};
 
-const MAX_CATEGORIES: usize = 1024;
+const MAX_CATEGORIES: usize = 1152;
 const MAX_CATEGORY_DEPTH: usize = 64;
 const DECLARED: &str = "@declared";
 
@@ -80,10 +80,11 @@ impl<'a> Categories<'a> {
         self.visible[file].keys().map(String::as_str)
     }
 
-    /// Whether the category that is defined here hides an inherited one, and is itself never used.
-    pub fn is_idle_namesake(&self, name: &Word) -> bool {
+    /// If the category that is defined here is never used and hides an inherited one: where that is defined.
+    pub fn idle_namesake_of(&self, name: &Word) -> Option<Span> {
         let (lower, file) = (name.text.to_lowercase(), name.span.file);
-        self.visible[file + 1].contains_key(&lower) && !self.all[self.visible[file][&lower]].is_used
+        let hidden = *self.visible[file + 1].get(&lower)?;
+        (!self.all[self.visible[file][&lower]].is_used).then(|| self.all[hidden].edits[0].1.span)
     }
 }
 
@@ -102,10 +103,10 @@ impl Compiler<'_> {
     }
 
     /// A category that the compiler itself reads, as the file that first defines it sees it.
-    pub(super) fn role(&mut self, name: &str) -> Kinds {
+    pub(super) fn role(&mut self, name: &str) -> Selection {
         let name = format!("@{name}");
         let index = self.categories.visible.iter().rev().find_map(|names| names.get(&name).copied());
-        index.and_then(|index| self.category_value(index)).map_or(Kinds::NONE, |selection| selection.maybe())
+        index.and_then(|index| self.category_value(index)).unwrap_or_default()
     }
 
     /// `None` if the category is being resolved, or too many are.

@@ -4,10 +4,16 @@ use std::ops::{BitAnd, BitOr, Sub};
 
 use crate::tables::{Condition, Kind};
 
-pub const MAX_KINDS: usize = 2048;
+pub const MAX_KINDS: usize = 2304;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Kinds(pub [u64; MAX_KINDS / 64]);
+
+impl Default for Kinds {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
 
 impl Kinds {
     pub const NONE: Self = Self([0; MAX_KINDS / 64]);

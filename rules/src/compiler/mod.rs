@@ -176,8 +176,8 @@ fn compile(root: File) -> Result<Compiled, RulesError> {
     compiler.resolve_categories();
     let context = compiler.context();
     let names = compiler.names();
-    let (machine, flags, transitions) = states::compile(&mut compiler, &names);
-    let (policy, sources) = constraints::compile(&mut compiler, &flags);
+    let (mut machine, flags, transitions) = states::compile(&mut compiler, &names);
+    let (policy, sources) = constraints::compile(&mut compiler, &flags, &mut machine);
     let texts: Vec<&str> = files.iter().map(|file| &*file.text).collect();
     let fingerprint = BuildHasherDefault::<DefaultHasher>::default().hash_one(texts);
     let markers = compiler.markers().into();

@@ -20,6 +20,7 @@ pub struct Machine {
     pub foster_from: Set,
     pub foster_before: Set,
     pub foster_within: Set,
+    pub tie: Option<Tie>,
     /// The elements whose end tag an author must write.
     pub must_close: Set,
     pub unclosed: Message,
@@ -41,6 +42,18 @@ impl Machine {
         }
         Some(program)
     }
+}
+
+/// `tie CONTROLS[reference] to OWNER[id] while POINTER until BARRIER`
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tie {
+    pub controls: Set,
+    pub reference: Str,
+    pub owner: Kind,
+    pub id: Str,
+    /// The bit of the flag that says whether the element of the last `point` owns new controls.
+    pub pointer: u8,
+    pub barrier: Set,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -118,7 +131,9 @@ pub mod status {
     pub const BLANK: u64 = 1 << 10;
     /// The current element has a state of its own.
     pub const WITHIN: u64 = 1 << 11;
-    pub const FIRST_FREE: u32 = 12;
+    /// A control that began now might need a reference to its form.
+    pub const TIES: u64 = 1 << 12;
+    pub const FIRST_FREE: u32 = 13;
 }
 
 /// What opening an element does to the stack tests: `bits = parent & inherits | sets`.
@@ -239,7 +254,11 @@ pub enum Test {
 pub enum Op {
     Done,
     Jump(u32),
-    JumpIf { test: Test, is: bool, to: u32 },
+    JumpIf {
+        test: Test,
+        is: bool,
+        to: u32,
+    },
     Put,
     PutCollapsed,
     PutIn(Kind),
@@ -247,11 +266,19 @@ pub enum Op {
     Open(Target),
     Leaf(Target),
     Pop,
-    Close { target: Target, with: Str },
+    Close {
+        target: Target,
+        with: Str,
+    },
     PopWhile(Set),
-    PopUntil { set: Set, with: Str },
+    PopUntil {
+        set: Set,
+        with: Str,
+    },
     Remove(Target),
     Gather,
+    /// The compiler puts this before the rules for a control.
+    MayTie,
     Merge(Kind),
     Root(Kind),
     Become(Kind),

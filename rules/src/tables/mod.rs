@@ -3,6 +3,7 @@
 //! Every type here prints, with `{:?}`, as a constant Rust expression under `use tables::literal::*`.
 //! That is how the macro turns tables into a static, so a new field needs no code there.
 
+mod attributes;
 mod machine;
 mod names;
 mod plan;
@@ -11,6 +12,7 @@ mod policy;
 use std::borrow::Cow;
 use std::{fmt, ops};
 
+pub use attributes::*;
 pub use machine::*;
 pub use names::*;
 pub use plan::*;
@@ -19,8 +21,8 @@ pub use policy::*;
 /// The names that printed tables refer to.
 pub mod literal {
     pub use super::{
-        Comparison::*, MarkerRule::*, Mode::*, Namespace::*, Op::*, Quick::*, Repair::*, Target::*, Test::*,
-        UrlForm::*, *,
+        Comparison::*, Effect::*, MarkerRule::*, Mode::*, Namespace::*, Op::*, Quick::*, Repair::*,
+        Target::*, Test::*, UrlForm::*, *,
     };
 }
 

@@ -69,6 +69,17 @@ impl Name {
     }
 
     #[inline(always)]
+    pub fn with_roles(self, roles: u16) -> Self {
+        Self(self.0 | u64::from(roles) << 16)
+    }
+
+    /// Whether both name one element. Their roles may differ, where attributes decide those.
+    #[inline(always)]
+    pub fn is_same_element(self, other: Self) -> bool {
+        self.with_roles(u16::MAX) == other.with_roles(u16::MAX)
+    }
+
+    #[inline(always)]
     pub fn with_id(self, id: u32) -> Self {
         Self(u64::from(id) << 32 | u64::from(self.0 as u32))
     }
@@ -119,11 +130,13 @@ pub enum Role {
     KeepsLayout,
     /// `@floats`: a block that its `align` attribute can put beside the text.
     Floats,
+    /// `@never_split`: no repair cuts it in two.
+    NeverSplit,
 }
 
 impl Role {
     #[doc(hidden)]
-    pub const CATEGORIES: [(Self, &'static str); 15] = [
+    pub const CATEGORIES: [(Self, &'static str); 16] = [
         (Self::NoEndTag, "no_end_tag"),
         (Self::RawText, "raw_text"),
         (Self::RawTextIfScripting, "raw_text_if_scripting"),
@@ -139,6 +152,7 @@ impl Role {
         (Self::OwnLine, "own_line"),
         (Self::KeepsLayout, "keeps_layout"),
         (Self::Floats, "floats"),
+        (Self::NeverSplit, "never_split"),
     ];
 
     #[doc(hidden)]

@@ -3,7 +3,7 @@
 //! This is a pure function of the tables, so the compiler finds cycles with the code that the runtime
 //! repairs with.
 
-use super::{Kind, Line, Repair, Selector, Str, Tables, TestId};
+use super::{Kind, Line, Part, Repair, Scopes, Selector, Str, Tables, TestId};
 
 /// The most repairs that one node can need.
 pub const MAX_REPAIRS: usize = 12;
@@ -20,8 +20,10 @@ pub const BARE: Probe<'static> = &|_| false;
 #[derive(Clone, Copy)]
 pub struct Place {
     pub parent: Kind,
-    pub inside: u64,
+    pub inside: Scopes,
     pub flags: u64,
+    /// A `split` or a `move` has proved impossible here, so neither is planned.
+    pub is_stuck: bool,
 }
 
 /// What becomes of a node.
@@ -38,10 +40,21 @@ pub enum Outcome {
     },
     /// The ancestor that opens this scope, or the parent for 0, closes first; then it is judged again.
     Split {
-        scope: u64,
-        /// The ancestor is opened again inside it.
-        inward: bool,
+        scope: Scopes,
+        cut: Cut,
     },
+    /// It waits for the first element of one of these kinds, and is judged again there.
+    Move(Part),
+}
+
+/// The three repairs that close an ancestor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cut {
+    Split,
+    /// The ancestor's first half is written even if it is empty.
+    Break,
+    /// The ancestor is opened again inside the offender.
+    Invert,
 }
 
 /// Why a line's repair cannot be made.
@@ -51,7 +64,7 @@ pub enum Obstacle {
     Cycle(u16),
     /// This line removes the wrapper.
     NoWrapper(u16),
-    /// It has no meaning for text or a comment.
+    /// It has no meaning for text or a comment, or none in this place.
     Inapplicable,
 }
 
@@ -64,7 +77,7 @@ pub struct Plan {
     violated: [u16; MAX_REPAIRS],
     violated_count: u8,
     /// The scopes that the wrappers open.
-    wrapped_in: u64,
+    wrapped_in: Scopes,
     /// The outcome holds only if the element turns out to have content.
     pub unless_empty: bool,
     /// How many repairs were tried, also in vain.
@@ -102,7 +115,7 @@ impl Tables {
 
     /// The scopes that are open in an element whose parent has `inside`; `tested` names those to look at closely.
     #[inline]
-    pub fn scopes_in(&self, inside: u64, kind: Kind, mut tested: u64, probe: Probe<'_>) -> u64 {
+    pub fn scopes_in(&self, inside: Scopes, kind: Kind, mut tested: Scopes, probe: Probe<'_>) -> Scopes {
         let subject = &self.policy.subjects[kind.index()];
         let mut scopes = subject.inside(inside) & !tested;
         while tested != 0 {
@@ -120,13 +133,13 @@ impl Tables {
 
     /// The scopes that are open in an element once it has got a child of this kind.
     #[inline]
-    pub fn scopes_after(&self, inside: u64, parent: Kind, child: Kind) -> u64 {
+    pub fn scopes_after(&self, inside: Scopes, parent: Kind, child: Kind) -> Scopes {
         let subjects = &self.policy.subjects;
         let (mut new, mut scopes) =
             (subjects[child.index()].precedes & subjects[parent.index()].orders & !inside, inside);
         while new != 0 {
             let needs = self.policy.scopes[new.trailing_zeros() as usize].needs;
-            scopes |= u64::from(inside & needs == needs) << new.trailing_zeros();
+            scopes |= Scopes::from(inside & needs == needs) << new.trailing_zeros();
             new &= new - 1;
         }
         scopes
@@ -159,9 +172,9 @@ impl Tables {
             .filter(|line| (line.inside & !place.inside == 0) & (line.under & as_parent != 0));
         likely.map(|candidate| candidate.line).find(|&index| {
             let line = &self.policy.lines[usize::from(index)];
-            let violated = place.inside & (line.inside | line.outside) == line.inside
+            let violated = place.inside & line.outside == 0
                 && self.contains(line.parents, place.parent)
-                && place.flags & (line.flags_set | line.flags_unset) == line.flags_set
+                && !place.flags & line.flags_set | place.flags & line.flags_unset == 0
                 && index >= from
                 && self.selects(line.subject, node.kind, node.probe);
             let undecided = violated && line.if_empty && !node.empty;
@@ -212,6 +225,12 @@ impl Tables {
         plan: &mut Plan,
     ) -> Result<Outcome, Obstacle> {
         let is_text = node.kind == Kind::TEXT;
+        let offends_wrapper =
+            if line.offends == 0 { plan.wrapper_count > 0 } else { plan.wrapped_in & line.offends != 0 };
+        let split = |cut| match offends_wrapper {
+            true => Err(Obstacle::Cycle(index)),
+            false => Ok(Outcome::Split { scope: line.offends, cut }),
+        };
         match repair {
             Repair::Erase => Ok(Outcome::Erase),
             Repair::Unwrap | Repair::Escape | Repair::Replace { .. } if is_text => {
@@ -220,22 +239,17 @@ impl Tables {
             Repair::Unwrap => Ok(Outcome::Unwrap),
             Repair::Escape => Ok(Outcome::Escape),
             Repair::Replace { before, after } => Ok(Outcome::Replace { before, after }),
-            Repair::Split | Repair::Break | Repair::Invert => {
-                let offends_wrapper = if line.offends == 0 {
-                    plan.wrapper_count > 0
-                } else {
-                    plan.wrapped_in & line.offends != 0
-                };
-                if offends_wrapper {
-                    Err(Obstacle::Cycle(index))
-                } else {
-                    Ok(Outcome::Split { scope: line.offends, inward: matches!(repair, Repair::Invert) })
-                }
+            Repair::Split | Repair::Break | Repair::Invert | Repair::Move(_) if place.is_stuck => {
+                Err(Obstacle::Inapplicable)
             }
+            Repair::Split => split(Cut::Split),
+            Repair::Break => split(Cut::Break),
+            Repair::Invert => split(Cut::Invert),
+            Repair::Move(targets) => Ok(Outcome::Move(targets)),
             Repair::Rename(kind) if node.kind < Kind::UNKNOWN => self.wrap(&[kind], false, node, place, plan),
             Repair::Rename(kind) => self.judge_again(Node { kind, ..node }, place, plan),
             Repair::Join(kind) => self.wrap(&[kind], true, node, place, plan),
-            Repair::Wrap(kinds) => self.wrap(self.policy.wrappers.part(kinds), false, node, place, plan),
+            Repair::Wrap(kinds) => self.wrap(self.policy.repair_kinds.part(kinds), false, node, place, plan),
         }
     }
 

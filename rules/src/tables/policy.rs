@@ -1,6 +1,9 @@
 //! The constraints as tables.
 
-use super::{Kind, List, OriginId, Part, Set, Str, TestId};
+use super::{AttributeRules, Kind, List, OriginId, Part, Set, Str, TestId};
+
+/// One bit for each [`Scope`].
+pub type Scopes = u128;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Policy {
@@ -15,39 +18,39 @@ pub struct Policy {
     /// For [`Subject::lines`].
     pub candidates: List<Candidate>,
     pub repairs: List<Repair>,
-    pub wrappers: List<Kind>,
+    /// The elements that `wrap` and `move` name.
+    pub repair_kinds: List<Kind>,
     /// One for each bit of a frame's `inside` mask.
     pub scopes: List<Scope>,
     /// The scopes whose ancestors `split` may leave empty, so that their start tags have to wait.
-    pub split_scopes: u64,
+    pub split_scopes: Scopes,
     /// The scopes that a fragment's context opens only by being that.
-    pub context_scopes: u64,
-    /// Of the allow-list, if there is one.
-    pub allow_origin: OriginId,
+    pub context_scopes: Scopes,
+    pub has_allow_list: bool,
+    /// The allow-list lets in an element whose content the scripting flag would hide from it.
+    pub turns_scripting_off: bool,
+    pub role_tests: List<RoleTest>,
     pub terms: List<Term>,
     pub conditions: List<Condition>,
-    pub kept: List<Kept>,
-    pub url_rules: List<UrlRule>,
-    pub schemes: List<Str>,
-    pub assignments: List<Assignment>,
+    pub attributes: AttributeRules,
 }
 
 /// What the constraints say about one kind of node.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Subject {
     /// The scopes that pass through it, and those that begin in it.
-    pub inherits: u64,
-    pub opens: u64,
+    pub inherits: Scopes,
+    pub opens: Scopes,
     /// The scopes that depend on its attributes.
-    pub tested: u64,
+    pub tested: Scopes,
     /// The scopes that it opens in its parent, for its later siblings.
-    pub precedes: u64,
+    pub precedes: Scopes,
     /// The scopes of that sort that matter for its children.
-    pub orders: u64,
+    pub orders: Scopes,
     /// It needs judging inside these scopes.
-    pub forbidden: u64,
+    pub forbidden: Scopes,
     /// Those, and the scopes in which it may be split.
-    pub watched: u64,
+    pub watched: Scopes,
     /// The parent-by-child table, folded: it needs judging under a parent whose `as_parent` bit is in `suspect_under`.
     pub suspect_under: u64,
     /// That, or all bits if it has a trait that needs a closer look wherever it stands.
@@ -56,30 +59,30 @@ pub struct Subject {
     /// The lines that may be about it.
     pub lines: Part,
     pub traits: u8,
-    /// The union of `attribute_bit` over the names in `kept`.
-    pub kept_bits: u64,
-    pub kept: Part,
-    pub url_rules: Part,
-    pub assignments: Part,
+    /// The union of `attribute_bit` over the attributes that `keeps`, `schemes` and `set` name for it.
+    pub named_attributes: u64,
+    /// The line that a finding blames when it loses an attribute that nothing keeps.
+    pub keeps_origin: OriginId,
 }
 
 impl Subject {
     /// Its `inside` mask under a parent with this one, apart from the `tested` bits.
     #[inline(always)]
-    pub fn inside(&self, parent: u64) -> u64 {
+    pub fn inside(&self, parent: Scopes) -> Scopes {
         parent & self.inherits | self.opens
     }
 
     /// Whether it needs judging under a parent with these masks.
     #[inline(always)]
-    pub fn is_suspect(&self, inside: u64, as_parent: u64) -> bool {
-        inside & self.forbidden | as_parent & self.suspect_under != 0
+    pub fn is_suspect(&self, inside: Scopes, as_parent: u64) -> bool {
+        (inside & self.forbidden != 0) | (as_parent & self.suspect_under != 0)
     }
 
     /// Whether an element needs more than a frame under a parent with these masks.
     #[inline(always)]
-    pub fn needs_care(&self, inside: u64, as_parent: u64) -> bool {
-        inside & self.watched | as_parent & self.suspect_under | u64::from(self.traits & traits::WATCHED) != 0
+    pub fn needs_care(&self, inside: Scopes, as_parent: u64) -> bool {
+        (inside & self.watched != 0)
+            | (as_parent & self.suspect_under | u64::from(self.traits & traits::WATCHED) != 0)
     }
 }
 
@@ -93,12 +96,14 @@ pub mod traits {
     pub const FILTERED: u8 = 1 << 2;
     /// Some line is about its attributes.
     pub const EDITED: u8 = 1 << 3;
-    /// Its scopes depend on its attributes.
+    /// Its scopes or its roles depend on its attributes.
     pub const TESTED: u8 = 1 << 4;
     /// It is not rendered.
     pub const HIDDEN: u8 = 1 << 5;
-    /// It is never split.
-    pub const WHOLE: u8 = 1 << 6;
+    /// A `set` line may be about it.
+    pub const ASSIGNED: u8 = 1 << 6;
+    /// A `move` waits for it.
+    pub const AWAITED: u8 = 1 << 7;
     /// It needs care wherever it stands.
     pub const WATCHED: u8 = JOINED | SPLIT | TESTED;
 }
@@ -127,14 +132,14 @@ pub struct Scope {
     pub opens: Selector,
     pub until: Selector,
     /// For `after`: the scopes of the siblings that must come earlier still.
-    pub needs: u64,
+    pub needs: Scopes,
 }
 
 /// A line that may be about a node, with what it takes to rule that out quickly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Candidate {
     pub line: u16,
-    pub inside: u64,
+    pub inside: Scopes,
     /// The union of `as_parent` over the line's parents.
     pub under: u64,
 }
@@ -144,13 +149,13 @@ pub struct Candidate {
 pub struct Line {
     pub subject: Selector,
     pub parents: Set,
-    pub inside: u64,
-    pub outside: u64,
+    pub inside: Scopes,
+    pub outside: Scopes,
     pub flags_set: u64,
     pub flags_unset: u64,
     pub if_empty: bool,
     /// The scope whose ancestor is offended; 0 if it is the parent.
-    pub offends: u64,
+    pub offends: Scopes,
     /// Alternatives: the first that works is made.
     pub repairs: Part,
     pub message: Str,
@@ -164,6 +169,7 @@ pub enum Repair {
     Split,
     Break,
     Invert,
+    Move(Part),
     Unwrap,
     Erase,
     Escape,
@@ -171,46 +177,10 @@ pub enum Repair {
     Replace { before: Str, after: Str },
 }
 
-/// The attributes that a line is about, on one kind of element.
+/// A role that an element has or lacks by its attributes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct About {
-    /// `None` if the element's attributes make no difference.
-    pub on: Option<Selector>,
-    pub name: Str,
-    /// That name, packed.
-    pub word: u64,
-    pub is_prefix: bool,
-    /// The values that `attribute_bit` can have for them.
-    pub bits: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Kept {
-    pub about: About,
-    pub origin: OriginId,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct UrlRule {
-    pub about: About,
-    pub form: UrlForm,
-    pub schemes: Part,
-    pub relative: bool,
-    pub origin: OriginId,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum UrlForm {
-    OneUrl,
-    SpacedUrls,
-    Srcset,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Assignment {
-    /// Its name is part of ` name="value"` in the strings, as is the value.
-    pub about: About,
-    pub value: Str,
-    /// The value needs no escapes.
-    pub is_plain: bool,
+pub struct RoleTest {
+    /// The role's bit.
+    pub role: u16,
+    pub on: Selector,
 }

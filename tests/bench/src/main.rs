@@ -4,6 +4,7 @@ mod chart;
 mod compiler;
 mod contenders;
 mod costs;
+mod memory;
 mod processes;
 mod programs;
 mod python;
@@ -30,7 +31,7 @@ Examples:
 #[derive(Parser)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 struct Options {
-    /// Measure only what has all these words: a table (speed, goals, scaling, compiler, processes, costs)
+    /// Measure only what has all these words: a table (speed, goals, scaling, memory, compiler, processes, costs)
     /// or a name that it prints
     words: Vec<String>,
     /// Each document counts with its best time of so many
@@ -89,6 +90,7 @@ fn measure(options: &Options) -> Result<()> {
     add(times.speed_table(options));
     add(times.goals_table(options));
     add(scaling::table(options)?);
+    add(memory::table(options)?);
     add(compiler::table(options)?);
     add(processes::table(options)?);
     add(costs::table(options)?);

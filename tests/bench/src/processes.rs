@@ -42,7 +42,7 @@ pub fn table(options: &Options) -> Result<Table> {
 }
 
 /// Builds the release command, which lands beside this program.
-fn build_command() -> Result<String> {
+pub fn build_command() -> Result<String> {
     // Naming this package too keeps the features of the build that made it, so no library is built again.
     let arguments = "build --release -p normalizer-tools -p normalizer-bench --bin normalizer";
     output(

@@ -41,7 +41,7 @@ const SHAPES: [Shape; 16] = [
 ];
 
 /// Copies of the text, each with its number in place of `#`. All have one length.
-fn numbered(count: usize, text: &str) -> String {
+pub fn numbered(count: usize, text: &str) -> String {
     (0..count).map(|number| text.replace('#', &format!("{number:06}"))).collect()
 }
 

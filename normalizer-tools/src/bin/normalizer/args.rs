@@ -266,6 +266,9 @@ pub struct Limits {
     /// Output allowed on top of that multiple [default: 8MiB]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub max_output_allowance: Option<usize>,
+    /// The most memory for open elements, attributes and output that waits [default: 384MiB]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub max_memory: Option<usize>,
     /// The largest fetched or archived body, after decompression [default: 256MiB]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub max_body: Option<usize>,

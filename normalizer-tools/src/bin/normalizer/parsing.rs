@@ -25,6 +25,7 @@ pub fn reading(Pages { parsing, limits, .. }: &Pages) -> Result<Reading<'_>, Fai
         hold: limits.max_hold.unwrap_or(defaults.hold),
         output_factor: limits.max_output_factor.unwrap_or(defaults.output_factor),
         output_allowance: limits.max_output_allowance.unwrap_or(defaults.output_allowance),
+        memory: limits.max_memory.unwrap_or(defaults.memory),
     };
     Ok(reading)
 }
@@ -54,6 +55,7 @@ pub fn failure(name: &str, error: &Error) -> Failure {
         Error::OverLimit { limit: Limit::Token, .. } => "--max-token",
         Error::OverLimit { limit: Limit::Hold, .. } => "--max-hold",
         Error::OverLimit { limit: Limit::Output, .. } => "--max-output-factor or --max-output-allowance",
+        Error::OverLimit { limit: Limit::Memory, .. } => "--max-memory",
         _ => return Failure::about(name, error),
     };
     Failure::about(name, format_args!("{error}; {option} raises it"))

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use normalizer_rules::tables::{Column, Kind, Program, Quick, Role, StateId, Tables, status, traits};
+use normalizer_rules::tables::{Column, Kind, Program, Quick, Role, Scopes, StateId, Tables, status, traits};
 
 use crate::cache;
 use crate::item::Name;
@@ -19,7 +19,7 @@ const MAX_SPOTS: usize = 4096;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Spot {
     pub status: u64,
-    pub inside: u64,
+    pub inside: Scopes,
     pub as_parent: u64,
     pub state: StateId,
     /// How many formatting elements are active, and the [`kind_bit`] of each.
@@ -155,8 +155,7 @@ impl Verdicts {
             _ => closing == Some(Quick::JustClose),
         };
         let is_untouched = !subject.needs_care(outer.inside, outer.as_parent)
-            && subject.traits & traits::HIDDEN == 0
-            && subject.assignments.is_empty()
+            && subject.traits & (traits::HIDDEN | traits::ASSIGNED | traits::AWAITED) == 0
             && !name.is_any(outer.notable);
         if !is_undone || !is_untouched || inner.status & status::WITHIN != 0 || self.spots.len() == MAX_SPOTS
         {

@@ -210,8 +210,12 @@ impl Stage for HtmlWriter {
         }
     }
 
-    fn is_over(&self, bytes: usize) -> bool {
-        self.out.position() > bytes
+    fn written(&self) -> usize {
+        self.out.position()
+    }
+
+    fn held(&self) -> usize {
+        self.out.held()
     }
 }
 

@@ -156,7 +156,7 @@ impl HtmlWriter {
     #[inline(never)]
     fn push_attribute(&mut self, input: &Input<'_>, tag: &Item<'_>, attr: &Attr) {
         let ((source, start, _), context) = if attr.has(Attr::ASSIGNED) {
-            ((input.tables.strings.0.as_bytes(), 0, 0), Context::Literal)
+            ((input.assigned_text(attr).as_bytes(), 0, 0), Context::Literal)
         } else {
             (tag.bytes(input), Context::Attribute)
         };

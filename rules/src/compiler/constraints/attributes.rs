@@ -1,190 +1,231 @@
-//! `keeps`, `schemes` and `set`, sorted by the element that they are about.
+//! `keeps`, `schemes`, `set` and the lines that say where URLs are, sorted by the attribute that they are about.
+
+use std::collections::BTreeMap;
 
 use super::Builder;
-use crate::compiler::diagnostics::Problem;
+use super::allow_list::AllowList;
+use crate::compiler::Compiler;
+use crate::compiler::diagnostics::{Problem, Span};
 use crate::compiler::kinds::{Kinds, Selection};
 use crate::compiler::pool::append;
-use crate::compiler::syntax::{Form, Item, NameList, Word};
+use crate::compiler::syntax::{Form, Item, NameList, Statement, Word};
 use crate::tables::{
-    About, Assignment, Comparison, Kept, Kind, Part, Str, UrlForm, UrlRule, attribute_bit, pack, traits,
+    Assignment, AttributeLine, AttributeName, AttributeRules, Comparison, Condition, Effect, Elements, Part,
+    Schemes, Str, attribute_bit, pack, traits,
 };
 
-#[derive(Default)]
-pub struct Attributes {
-    pub kept: Vec<Kept>,
-    pub url_rules: Vec<UrlRule>,
-    pub schemes: Vec<Str>,
-    pub assignments: Vec<Assignment>,
+/// The group of names that the runtime searches for a name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    /// The whole names with this `attribute_bit`.
+    Whole(u8),
+    /// The prefixes of this length.
+    Prefixes(usize),
 }
 
-/// An entry of a table, and the lines' view of it.
-struct Entry<T> {
-    /// The elements that it may be about, and those that it surely is.
-    maybe: Kinds,
-    surely: Kinds,
-    /// In lower case, with its `*`.
-    name: String,
-    value: T,
-}
-
-impl<T> Entry<T> {
-    fn covers(&self, name: &str) -> bool {
-        self.name.strip_suffix('*').map_or(self.name == name, |prefix| name.starts_with(prefix))
+impl Group {
+    fn of(name: &str) -> Self {
+        match name.as_bytes() {
+            [prefix @ .., b'*'] => Self::Prefixes(prefix.len()),
+            [first, .., last] | [first @ last] => Self::Whole(attribute_bit(*first, *last, name.len())),
+            [] => Self::Whole(0),
+        }
     }
 }
 
-/// Adds the entries that are about a kind to a table.
-fn append_for<'e, T: Copy + 'e>(
-    table: &mut Vec<T>,
-    kind: Kind,
-    entries: impl IntoIterator<Item = &'e Entry<T>>,
-    about: fn(&mut T) -> &mut About,
-) -> Part {
-    let own = entries.into_iter().filter(|entry| entry.maybe.contains(kind)).map(|entry| {
-        let mut value = entry.value;
-        about(&mut value).on.take_if(|_| entry.surely.contains(kind));
-        value
-    });
-    append(table, own)
+/// What the lines read so far have said.
+#[derive(Default)]
+struct Gathered {
+    /// By group, then by the name's length and the name, without its `*`.
+    lines: BTreeMap<(Group, usize, String), Vec<AttributeLine>>,
+    line_count: u32,
+    /// By group: the elements that lose or change an attribute of it, or keep it by a line.
+    named: BTreeMap<Group, Kinds>,
+    assignments: Vec<Assignment>,
+    schemes: Vec<Str>,
+    default_schemes: Option<Schemes>,
+    /// The elements that a `keeps` line may be about, and the same by the conditions under which one is.
+    kept: Kinds,
+    filtered: BTreeMap<Vec<Condition>, Kinds>,
+    assigned: Kinds,
+}
+
+impl Gathered {
+    /// `maybe` is the elements that the line may be about.
+    fn add(&mut self, name: &Word, on: Elements, maybe: Kinds, effect: Effect) {
+        let lower = name.text.to_ascii_lowercase();
+        let (group, name) = (Group::of(&lower), lower.trim_end_matches('*'));
+        self.line_count += 1;
+        let line = AttributeLine { on, effect, rank: self.line_count };
+        self.lines.entry((group, name.len(), name.to_owned())).or_default().push(line);
+        // The other two effects only bear on an attribute that one of these is about.
+        if !matches!(effect, Effect::Unsafe | Effect::Holds(_)) {
+            let group = if let Group::Prefixes(_) = group { Group::Prefixes(0) } else { group };
+            let named = self.named.entry(group).or_default();
+            *named = *named | maybe;
+        }
+    }
 }
 
 impl Builder<'_, '_> {
-    fn entry<T>(&mut self, selection: &Selection, name: &str, value: impl FnOnce(About) -> T) -> Entry<T> {
-        let (name, on) = (name.to_ascii_lowercase(), Some(self.selector(selection)));
-        let bits = match name.as_bytes() {
-            [.., b'*'] => u64::MAX,
-            [first, .., last] | [first @ last] => 1 << attribute_bit(*first, *last, name.len()),
-            [] => 0,
+    pub(super) fn attributes(&mut self, allow_list: Option<&AllowList>) -> AttributeRules {
+        let mut gathered = Gathered::default();
+        let keeps_prefix = self.compiler.statements().any(|statement| {
+            matches!(&statement.form, Form::Keeps { names, .. } if names.iter().any(|name| name.text.ends_with('*')))
+        });
+        for statement in self.compiler.statements() {
+            // Looking unsafe attributes up would cost time, and change nothing, unless a prefix keeps them.
+            if keeps_prefix || !matches!(statement.form, Form::UnsafeAttributes(_)) {
+                self.gather(statement, &mut gathered);
+            }
+        }
+        let terms = Vec::from_iter(gathered.filtered.iter().map(|(tests, kinds)| (*kinds, tests.clone())));
+        let filtered = Selection { terms, effort: 0 };
+        self.describe_subjects(&gathered, &filtered, allow_list);
+        let mut rules = AttributeRules {
+            names: Vec::new().into(),
+            whole_names: [Part::default(); _],
+            prefixes: Vec::new().into(),
+            lines: Vec::new().into(),
+            assignments: gathered.assignments.into(),
+            filtered: self.elements(&filtered).tested,
+            default_schemes: gathered.default_schemes.filter(|_| allow_list.is_some()),
+            schemes: gathered.schemes.into(),
         };
-        let about = About {
-            on,
-            name: self.compiler.pool.string(name.trim_end_matches('*')),
-            word: pack(name.trim_end_matches('*').as_bytes()),
-            is_prefix: name.ends_with('*'),
-            bits,
-        };
-        Entry { maybe: selection.maybe(), surely: selection.surely(), name, value: value(about) }
+        let (mut names, mut lines, mut prefixes) = (Vec::new(), Vec::new(), Vec::new());
+        for group in Vec::from_iter(gathered.lines).chunk_by(|a, b| a.0.0 == b.0.0) {
+            let members = group.iter().map(|((_, _, name), own)| AttributeName {
+                name: self.compiler.pool.string(name),
+                word: pack(name.as_bytes()),
+                lines: append(&mut lines, own.iter().copied()),
+            });
+            let members = append(&mut names, members);
+            match group[0].0.0 {
+                Group::Whole(bit) => rules.whole_names[usize::from(bit)] = members,
+                Group::Prefixes(_) => prefixes.push(members),
+            }
+        }
+        AttributeRules { names: names.into(), lines: lines.into(), prefixes: prefixes.into(), ..rules }
     }
 
-    fn assignment(&mut self, selection: &Selection, name: &str, value: &str) -> Entry<Assignment> {
+    fn gather(&mut self, statement: &Statement, gathered: &mut Gathered) {
+        match &statement.form {
+            Form::Keeps { list, names } => self.gather_kept(statement.span, list, names, gathered),
+            Form::Assign { list, value } => {
+                for (selection, name) in self.compiler.attribute_targets(list) {
+                    self.compiler.expect_whole_name(&name);
+                    let on = self.elements(&selection);
+                    gathered.assignments.push(self.assignment(
+                        on,
+                        &name.text.to_ascii_lowercase(),
+                        &value.text,
+                    ));
+                    gathered.assigned = gathered.assigned | selection.maybe();
+                    gathered.add(&name, on, selection.maybe(), Effect::Assigned);
+                }
+            }
+            Form::Schemes { list, schemes } => {
+                let schemes = self.schemes(statement.span, schemes, &mut gathered.schemes);
+                self.gather_listed(list, Effect::HeldTo(schemes), gathered);
+            }
+            Form::DefaultSchemes(words) if gathered.default_schemes.is_none() => {
+                gathered.default_schemes = Some(self.schemes(statement.span, words, &mut gathered.schemes));
+            }
+            Form::UrlsOn(form, list) => self.gather_listed(list, Effect::Holds(*form), gathered),
+            Form::Urls(form, names) => self.gather_everywhere(names, Effect::Holds(*form), gathered),
+            Form::UnsafeAttributes(names) => self.gather_everywhere(names, Effect::Unsafe, gathered),
+            _ => {}
+        }
+    }
+
+    fn gather_kept(&mut self, span: Span, list: &NameList, names: &[Word], gathered: &mut Gathered) {
+        let selection = self.compiler.select(list);
+        let (on, maybe, origin) = (self.elements(&selection), selection.maybe(), self.compiler.origin(span));
+        (maybe - gathered.kept).iter().for_each(|kind| self.subjects[kind.index()].keeps_origin = origin);
+        gathered.kept = gathered.kept | maybe;
+        for (kinds, conditions) in selection.terms {
+            let known = gathered.filtered.entry(conditions).or_default();
+            *known = *known | kinds;
+        }
+        for name in names {
+            let effect = if name.text.ends_with('*') { Effect::KeptByPrefix } else { Effect::KeptByName };
+            gathered.add(name, on, maybe, effect);
+        }
+    }
+
+    /// Takes a line about the attributes in a list's brackets.
+    fn gather_listed(&mut self, list: &NameList, effect: Effect, gathered: &mut Gathered) {
+        for (selection, name) in self.compiler.attribute_targets(list) {
+            gathered.add(&name, self.elements(&selection), selection.maybe(), effect);
+        }
+    }
+
+    /// Takes a line about attributes of any element.
+    fn gather_everywhere(&mut self, names: &[Word], effect: Effect, gathered: &mut Gathered) {
+        let all = self.compiler.vocabulary.elements();
+        let on = self.elements(&all.into());
+        names.iter().for_each(|name| gathered.add(name, on, all, effect));
+    }
+
+    /// Notes in each element's subject whether, and for which names, its attributes need a look.
+    fn describe_subjects(
+        &mut self,
+        gathered: &Gathered,
+        filtered: &Selection,
+        allow_list: Option<&AllowList>,
+    ) {
+        let elements = self.compiler.vocabulary.elements();
+        for (group, kinds) in &gathered.named {
+            let bits = if let Group::Whole(bit) = group { 1 << bit } else { u64::MAX };
+            kinds.iter().for_each(|kind| self.subjects[kind.index()].named_attributes |= bits);
+            self.mark(*kinds & elements, traits::EDITED);
+        }
+        self.mark(gathered.kept & elements, traits::EDITED);
+        self.mark(filtered.surely() & elements, traits::FILTERED);
+        self.mark(gathered.assigned & elements, traits::ASSIGNED);
+        if let Some(AllowList { origin, .. }) = allow_list {
+            self.mark(elements, traits::EDITED | traits::FILTERED);
+            (elements - gathered.kept)
+                .iter()
+                .for_each(|kind| self.subjects[kind.index()].keeps_origin = *origin);
+        }
+    }
+
+    fn elements(&mut self, selection: &Selection) -> Elements {
+        let tested = selection.tested();
+        let is_tested = |(kinds, _): &&(Kinds, _)| !(*kinds & tested).is_empty();
+        let tested =
+            Selection { terms: selection.terms.iter().filter(is_tested).cloned().collect(), effort: 0 };
+        Elements { surely: self.compiler.pool.set(selection.surely()), tested: self.selector(&tested) }
+    }
+
+    fn assignment(&mut self, on: Elements, name: &str, value: &str) -> Assignment {
         let Str(start, end) = self.compiler.pool.string(&format!(" {name}=\"{value}\""));
-        let (name_end, is_plain) =
-            (start + 1 + name.len() as u32, !value.contains(['&', '<', '>', '"', '\u{A0}', '\r', '\0']));
-        self.entry(selection, name, |about| Assignment {
-            about: About { name: Str(start + 1, name_end), ..about },
+        let name_end = start + 1 + name.len() as u32;
+        Assignment {
+            on,
+            name: Str(start + 1, name_end),
             value: Str(name_end + 2, end - 1),
-            is_plain,
-        })
+            bit: if let Group::Whole(bit) = Group::of(name) { bit } else { 0 },
+            is_plain: !value.contains(['&', '<', '>', '"', '\u{A0}', '\r', '\0']),
+        }
     }
 
-    fn kept(&mut self) -> Vec<Entry<Kept>> {
-        let mut kept = Vec::new();
-        for statement in self.compiler.statements() {
-            let Form::Keeps { list, names } = &statement.form else { continue };
-            let (selection, origin) = (self.compiler.select(list), self.compiler.origin(statement.span));
-            // `keeps` alone keeps nothing, as no attribute has an empty name.
-            for name in names.iter().map(|name| name.text.as_str()).chain(names.is_empty().then_some("")) {
-                kept.push(self.entry(&selection, name, |about| Kept { about, origin }));
-            }
-        }
-        kept
-    }
-
-    fn assignments(&mut self) -> Vec<Entry<Assignment>> {
-        let mut assignments = Vec::new();
-        for statement in self.compiler.statements() {
-            let Form::Assign { list, value } = &statement.form else { continue };
-            for (selection, name) in self.attribute_targets(list) {
-                self.compiler.expect_whole_name(&name);
-                assignments.push(self.assignment(&selection, &name.text.to_ascii_lowercase(), &value.text));
-            }
-        }
-        assignments
-    }
-
-    pub(super) fn attributes(&mut self, has_allow: bool) -> Attributes {
-        let (mut tables, kept, assignments) = (Attributes::default(), self.kept(), self.assignments());
-        let url_rules = self.url_rules(has_allow, &mut tables.schemes);
-        for kind in self.compiler.vocabulary.elements().iter() {
-            let subject = &mut self.subjects[kind.index()];
-            let own: Vec<_> = kept.iter().filter(|entry| entry.maybe.contains(kind)).collect();
-            let urls =
-                url_rules.iter().filter(|rule| !has_allow || own.iter().any(|kept| kept.covers(&rule.name)));
-            subject.url_rules = append_for(&mut tables.url_rules, kind, urls, |rule| &mut rule.about);
-            subject.assignments =
-                append_for(&mut tables.assignments, kind, &assignments, |line| &mut line.about);
-            subject.kept = append_for(&mut tables.kept, kind, &kept, |kept| &mut kept.about);
-            subject.kept_bits = own.iter().fold(0, |bits, kept| bits | kept.value.about.bits);
-            if has_allow || own.iter().any(|kept| kept.surely.contains(kind)) {
-                subject.traits |= traits::FILTERED;
-            }
-            if has_allow
-                || [subject.kept, subject.url_rules, subject.assignments].iter().any(|part| !part.is_empty())
-            {
-                subject.traits |= traits::EDITED;
-            }
-        }
-        tables
-    }
-
-    /// The `schemes` lines, then under `allow` the default for every URL attribute. The first match decides.
-    fn url_rules(&mut self, has_allow: bool, table: &mut Vec<Str>) -> Vec<Entry<UrlRule>> {
-        let (mut forms, mut default) = (Vec::new(), None);
-        for statement in self.compiler.statements() {
-            match &statement.form {
-                Form::Urls(form, names) => {
-                    forms.extend(names.iter().map(|name| (name.text.to_ascii_lowercase(), *form)))
-                }
-                Form::DefaultSchemes(schemes) => {
-                    default = default.or(Some((statement.span, schemes.as_slice())))
-                }
-                _ => {}
-            }
-        }
-        let mut lines = Vec::new();
-        for statement in self.compiler.statements() {
-            if let Form::Schemes { list, schemes } = &statement.form {
-                let targets = self.attribute_targets(list).into_iter();
-                let targets = targets.map(|(selection, name)| (selection, name.text.to_ascii_lowercase()));
-                lines.push((statement.span, schemes.as_slice(), Vec::from_iter(targets)));
-            }
-        }
-        if let Some((span, schemes)) = default.filter(|_| has_allow) {
-            let elements = Selection::from(self.compiler.vocabulary.elements());
-            lines.push((
-                span,
-                schemes,
-                forms.iter().map(|(name, _)| (elements.clone(), name.clone())).collect(),
-            ));
-        }
-        let mut rules = Vec::new();
-        for (span, words, targets) in lines {
-            let (schemes, relative) = self.schemes(words, table);
-            let origin = self.compiler.origin(span);
-            for (selection, name) in targets {
-                let form =
-                    forms.iter().find(|(known, _)| *known == name).map_or(UrlForm::OneUrl, |(_, form)| *form);
-                rules.push(self.entry(&selection, &name, |about| UrlRule {
-                    about,
-                    form,
-                    schemes,
-                    relative,
-                    origin,
-                }));
-            }
-        }
-        rules
-    }
-
-    fn schemes(&mut self, words: &[Word], table: &mut Vec<Str>) -> (Part, bool) {
+    fn schemes(&mut self, span: Span, words: &[Word], table: &mut Vec<Str>) -> Schemes {
         let names = words.iter().map(|word| word.text.trim_end_matches(':').to_ascii_lowercase());
-        let (relative, schemes): (Vec<String>, Vec<String>) = names.partition(|name| name == "relative");
-        (append(table, schemes.iter().map(|scheme| self.compiler.pool.string(scheme))), !relative.is_empty())
+        let (relative, names): (Vec<String>, Vec<String>) = names.partition(|name| name == "relative");
+        Schemes {
+            names: append(table, names.iter().map(|scheme| self.compiler.pool.string(scheme))),
+            relative: !relative.is_empty(),
+            origin: self.compiler.origin(span),
+        }
     }
+}
 
+impl Compiler<'_> {
     /// Reads `a area[href] img[src]`: an item's last brackets name the attribute, for it and for the bare
     /// items before it. What is subtracted is subtracted from all.
-    fn attribute_targets(&mut self, list: &NameList) -> Vec<(Selection, Word)> {
+    pub(in crate::compiler) fn attribute_targets(&mut self, list: &NameList) -> Vec<(Selection, Word)> {
         let (mut subtracted, added): (Vec<_>, Vec<_>) =
             list.items.iter().cloned().partition(|item| item.subtracted);
         let ends_with_name = |item: &Item| !item.tests.is_empty();
@@ -200,11 +241,11 @@ impl Builder<'_, '_> {
             let Some(attribute) = attribute.filter(|attribute| attribute.comparison == Comparison::Present)
             else {
                 let problem = Problem::new(list.span, "expected an attribute's name in brackets here");
-                self.compiler.report(problem.help("write it as in `a[href]`"));
+                self.report(problem.help("write it as in `a[href]`"));
                 continue;
             };
             items.extend(subtracted.iter().cloned());
-            let selection = self.compiler.select(&NameList { span: list.span, items });
+            let selection = self.select(&NameList { span: list.span, items });
             targets.push((selection, attribute.name));
         }
         targets

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Builder, LineSource};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::Problem;
-use crate::tables::{BARE, Kind, Node, Obstacle, Outcome, Place, Plan, Probe, Repair, Tables};
+use crate::tables::{BARE, Kind, Node, Obstacle, Outcome, Place, Plan, Probe, Repair, Scopes, Tables};
 
 pub(super) fn check_lines(builder: &mut Builder<'_, '_>) {
     let digests = Vec::from_iter(builder.sources.iter().map(|source| source.surely.digest()));
@@ -219,11 +219,11 @@ fn failing_repair(
 }
 
 /// The places in which a line can be violated, one for each parent.
-fn places(tables: &Tables, source: &LineSource, inside: u64, flags: u64) -> impl Iterator<Item = Place> {
+fn places(tables: &Tables, source: &LineSource, inside: Scopes, flags: u64) -> impl Iterator<Item = Place> {
     source.parents.iter().map(move |parent| {
         let inside = tables.scopes_in(inside, parent, 0, BARE)
             | tables.policy.subjects[parent.index()].tested & inside;
-        Place { parent, inside, flags }
+        Place { parent, inside, flags, is_stuck: false }
     })
 }
 

@@ -1,4 +1,4 @@
-//! Turns each constraint, and the allow-list, into a [`Line`].
+//! Turns each constraint into a [`Line`].
 
 use super::scopes::{After, Question};
 use super::{Builder, LineSource};
@@ -7,9 +7,9 @@ use crate::compiler::kinds::{Kinds, Selection};
 use crate::compiler::pool::append;
 use crate::compiler::states::flag;
 use crate::compiler::syntax::{Constraint, Form, Inside, NameList, Proviso, Relation};
-use crate::tables::{Kind, Line, Namespace, Repair, traits};
+use crate::tables::{Kind, Line, Namespace, Part, Repair, Scopes, traits};
 
-const MAX_LINES: usize = 4096;
+const MAX_LINES: usize = 4608;
 
 /// A line under construction.
 struct Draft {
@@ -36,53 +36,14 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// Adds the lines that `allow` stands for. Returns whether there is an allow-list.
-    pub(super) fn add_allow_list(&mut self) -> bool {
-        let Some((span, repairs)) = self.repairs_of_the_unlisted() else { return false };
-        let allowed = self.allowed();
-        let not_prose = self.compiler.role("not_prose") | Kind::COMMENT.into();
-        let elements = self.compiler.vocabulary.elements();
-        for (kinds, repairs) in [(not_prose, &[Repair::Erase][..]), (elements, &repairs)] {
-            let subject = self.without(kinds, &allowed, span);
-            let mut draft = self.draft(subject, span);
-            (draft.fault, draft.source.is_implied) = ("is not on the allow-list".to_owned(), true);
-            self.add(draft, repairs);
-        }
-        true
+    /// Adds a line for what an allow-list leaves out.
+    pub(super) fn add_unlisted(&mut self, subject: Selection, span: Span, repairs: &[Repair]) {
+        let mut draft = self.draft(subject, span);
+        (draft.fault, draft.source.is_implied) = ("is not on the allow-list".to_owned(), true);
+        self.add(draft, repairs);
     }
 
-    /// The nearest `allow` that has an `else` decides, and without one the nearest `allow` unwraps.
-    fn repairs_of_the_unlisted(&mut self) -> Option<(Span, Vec<Repair>)> {
-        let lines = self.compiler.statements().filter_map(|statement| match &statement.form {
-            Form::Allow { repairs, .. } => Some((statement.span, self.repair_list(repairs))),
-            _ => None,
-        });
-        let lines: Vec<_> = lines.collect();
-        let chosen = lines.iter().find(|(_, repairs)| !repairs.is_empty()).cloned();
-        chosen.or(Some((lines.first()?.0, vec![Repair::Unwrap])))
-    }
-
-    fn allowed(&mut self) -> Selection {
-        let mut allowed = Selection::default();
-        for statement in self.compiler.statements() {
-            if let Form::Allow { list, .. } = &statement.form {
-                allowed.include(&self.compiler.select(list));
-                allowed = self.compiler.within_limit(allowed, list.span);
-            }
-        }
-        for statement in self.compiler.statements() {
-            if let Form::Admit { list, with } = &statement.form {
-                let (admitted, with) = (self.compiler.select(list), self.compiler.select(with));
-                if !(with.maybe() & allowed.maybe()).is_empty() {
-                    allowed.include(&admitted);
-                }
-            }
-        }
-        allowed
-    }
-
-    fn without(&mut self, kinds: Kinds, removed: &Selection, span: Span) -> Selection {
-        let mut rest = Selection::from(kinds);
+    pub(super) fn without(&mut self, mut rest: Selection, removed: &Selection, span: Span) -> Selection {
         rest.exclude(removed);
         self.compiler.within_limit(rest, span)
     }
@@ -123,8 +84,8 @@ impl Builder<'_, '_> {
             Relation::Anywhere => self.draft(listed, span),
             Relation::ContainsOnly(children) => {
                 let children = self.compiler.select(children);
-                let others =
-                    self.without(self.compiler.vocabulary.elements() | Kind::TEXT.into(), &children, span);
+                let nodes = self.compiler.vocabulary.elements() | Kind::TEXT.into();
+                let others = self.without(nodes.into(), &children, span);
                 self.never_child_of(others, &listed, span)
             }
             Relation::NeverChildOf(parents) => {
@@ -217,7 +178,7 @@ impl Builder<'_, '_> {
     }
 
     /// The bit, and the ancestors that may set it.
-    fn inside(&mut self, inside: &Inside, span: Span) -> (u64, Kinds) {
+    fn inside(&mut self, inside: &Inside, span: Span) -> (Scopes, Kinds) {
         let opens = self.compiler.select(&inside.ancestors);
         let until = inside.until.as_ref().map(|until| self.compiler.select(until)).unwrap_or_default();
         let ancestors = opens.maybe();
@@ -233,6 +194,10 @@ impl Builder<'_, '_> {
         for repair in repairs {
             match *repair {
                 Repair::Join(kind) => self.mark(kind.into(), traits::JOINED),
+                Repair::Move(Part(start, end)) => {
+                    let targets = self.repair_kinds[start as usize..end as usize].iter().copied().collect();
+                    self.mark(targets, traits::AWAITED);
+                }
                 Repair::Split | Repair::Invert => {
                     self.mark(offended, traits::SPLIT);
                     self.split_scopes |= line.offends;
@@ -241,7 +206,7 @@ impl Builder<'_, '_> {
             }
         }
         source.unconditional =
-            line.inside | line.outside | line.flags_set | line.flags_unset == 0 && !line.if_empty;
+            line.inside | line.outside == 0 && line.flags_set | line.flags_unset == 0 && !line.if_empty;
         line.parents = self.compiler.pool.set(source.parents);
         line.repairs = append(&mut self.repairs, repairs.iter().copied());
         line.message = self.compiler.pool.string(&format!("{{tag}} {fault}"));

@@ -1,7 +1,8 @@
 //! The constraints: `lines` turns each into the facts that violate it, `scopes` gives those facts their
-//! bits, `repairs` reads what follows `else`, `attributes` gathers what is said about attributes, and
+//! bits, `repairs` reads what follows `else`, `allow_list` adds what `allow` stands for, `attributes` gathers what is said about attributes, and
 //! `checks` looks for policies that cannot be met.
 
+mod allow_list;
 mod attributes;
 mod checks;
 mod lines;
@@ -17,7 +18,10 @@ use super::diagnostics::Span;
 use super::kinds::{Kinds, Selection};
 use super::pool::{append, intern};
 use super::states::Flags;
-use crate::tables::{Candidate, Condition, Kind, Line, Policy, Repair, Selector, Subject, Term, traits};
+use crate::tables::{
+    Candidate, Condition, Kind, Line, Machine, Policy, Repair, Role, RoleTest, Scopes, Selector, Subject,
+    Term, traits,
+};
 
 /// What the checks need to know about a line, beside its tables.
 pub struct LineSource {
@@ -46,17 +50,21 @@ struct Builder<'c, 'a> {
     lines: Vec<Line>,
     sources: Vec<LineSource>,
     repairs: Vec<Repair>,
-    wrappers: Vec<Kind>,
+    repair_kinds: Vec<Kind>,
     /// By bit.
     questions: Vec<scopes::Question>,
     is_out_of_bits: bool,
-    split_scopes: u64,
-    context_scopes: u64,
+    split_scopes: Scopes,
+    context_scopes: Scopes,
     terms: Vec<Term>,
     conditions: Vec<Condition>,
 }
 
-pub(super) fn compile(compiler: &mut Compiler<'_>, flags: &Flags) -> (Policy, Vec<LineSource>) {
+pub(super) fn compile(
+    compiler: &mut Compiler<'_>,
+    flags: &Flags,
+    machine: &mut Machine,
+) -> (Policy, Vec<LineSource>) {
     let mut builder = Builder {
         parents: compiler.vocabulary.elements() | Kind::DOCUMENT.into(),
         subjects: vec![Subject::default(); compiler.vocabulary.len()],
@@ -65,7 +73,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, flags: &Flags) -> (Policy, Ve
         lines: Vec::new(),
         sources: Vec::new(),
         repairs: Vec::new(),
-        wrappers: Vec::new(),
+        repair_kinds: Vec::new(),
         questions: Vec::new(),
         is_out_of_bits: false,
         split_scopes: 0,
@@ -73,36 +81,34 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, flags: &Flags) -> (Policy, Ve
         terms: Vec::new(),
         conditions: Vec::new(),
     };
-    let [unrendered, breaks_line, whole] =
-        ["unrendered", "breaks_line", "never_split"].map(|role| builder.compiler.role(role));
-    builder.mark(unrendered - breaks_line, traits::HIDDEN);
-    builder.mark(whole, traits::WHOLE);
+    let role_tests = builder.role_tests();
     builder.add_constraints();
-    let has_allow = builder.add_allow_list();
+    let allow_list = builder.add_allow_list();
+    // Where no form is written, keeping track of them would only cost time.
+    machine.tie.take_if(|tie| allow_list.as_ref().is_some_and(|list| !list.allowed.contains(tie.owner)));
     checks::check_lines(&mut builder);
-    let attributes = builder.attributes(has_allow);
+    let attributes = builder.attributes(allow_list.as_ref());
     let scopes = builder.scope_table();
     let candidates = builder.index_lines();
     let edits = builder.subjects.iter().any(|subject| subject.traits & traits::EDITED != 0);
-    let allow_origin = builder.lines.last().filter(|_| has_allow).map(|line| line.origin).unwrap_or_default();
+    let hides_markup = builder.compiler.role("raw_text_if_scripting").maybe();
     let policy = Policy {
-        active: edits || !builder.lines.is_empty(),
+        active: edits || !builder.lines.is_empty() || !role_tests.is_empty(),
         flags: builder.lines.iter().fold(0, |flags, line| flags | line.flags_set | line.flags_unset),
         subjects: builder.subjects.into(),
         lines: builder.lines.into(),
         candidates: candidates.into(),
         repairs: builder.repairs.into(),
-        wrappers: builder.wrappers.into(),
+        repair_kinds: builder.repair_kinds.into(),
         scopes: scopes.into(),
         split_scopes: builder.split_scopes,
         context_scopes: builder.context_scopes,
-        allow_origin,
+        has_allow_list: allow_list.is_some(),
+        turns_scripting_off: allow_list.is_some_and(|list| !(list.allowed & hides_markup).is_empty()),
+        role_tests: role_tests.into(),
         terms: builder.terms.into(),
         conditions: builder.conditions.into(),
-        kept: attributes.kept.into(),
-        url_rules: attributes.url_rules.into(),
-        schemes: attributes.schemes.into(),
-        assignments: attributes.assignments.into(),
+        attributes,
     };
     (policy, builder.sources)
 }
@@ -114,6 +120,19 @@ impl Builder<'_, '_> {
             conditions: append(&mut self.conditions, conditions.iter().copied()),
         });
         Selector(append(&mut self.terms, terms))
+    }
+
+    /// The roles that attributes decide. The names have the others.
+    fn role_tests(&mut self) -> Vec<RoleTest> {
+        let [unrendered, breaks_line] = ["unrendered", "breaks_line"].map(|role| self.compiler.role(role));
+        self.mark(unrendered.maybe() - breaks_line.surely(), traits::HIDDEN);
+        let tests = Role::CATEGORIES.into_iter().filter_map(|(role, category)| {
+            let selection = self.compiler.role(category);
+            let tested = Some(selection.tested()).filter(|kinds| !kinds.is_empty())?;
+            self.mark(tested, traits::TESTED);
+            Some(RoleTest { role: role.bit(), on: self.selector(&selection.among(tested)) })
+        });
+        tests.collect()
     }
 
     fn mark(&mut self, kinds: Kinds, traits: u8) {
@@ -155,7 +174,8 @@ impl Builder<'_, '_> {
         let mut known = HashMap::new();
         for (subject, lines) in self.subjects.iter_mut().zip(by_kind) {
             subject.watched = subject.forbidden | self.split_scopes;
-            let is_special = subject.traits & (traits::WATCHED | traits::HIDDEN | traits::EDITED) != 0;
+            let is_special =
+                subject.traits & (traits::WATCHED | traits::HIDDEN | traits::EDITED | traits::AWAITED) != 0;
             subject.doubtful_under = if is_special { u64::MAX } else { subject.suspect_under };
             subject.lines = *known.entry(lines).or_insert_with_key(|lines| {
                 append(&mut order, lines.iter().map(|&line| candidates[usize::from(line)]))

@@ -7,12 +7,13 @@ use crate::compiler::syntax::RepairCall;
 use crate::tables::{Kind, MAX_REPAIRS, Repair};
 
 /// Each repair, and how it is written.
-const REPAIRS: [(&str, &str); 10] = [
+const REPAIRS: [(&str, &str); 11] = [
     ("wrap", "`wrap NAME…`"),
     ("join", "`join NAME`"),
     ("split", "`split`"),
     ("break", "`break`"),
     ("invert", "`invert`"),
+    ("move", "`move to NAME…`"),
     ("unwrap", "`unwrap`"),
     ("drop", "`drop`"),
     ("escape", "`escape`"),
@@ -43,7 +44,8 @@ impl Builder<'_, '_> {
                 ));
                 return None;
             }
-            ("wrap", [_, ..], []) => Repair::Wrap(append(&mut self.wrappers, names)),
+            ("wrap", [_, ..], []) => Repair::Wrap(append(&mut self.repair_kinds, names)),
+            ("move", [_, ..], []) => Repair::Move(append(&mut self.repair_kinds, names)),
             ("join", &[kind], []) => Repair::Join(kind),
             ("rename", &[kind], []) => Repair::Rename(kind),
             ("split", [], []) => Repair::Split,

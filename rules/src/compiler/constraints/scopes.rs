@@ -6,7 +6,7 @@
 use super::Builder;
 use crate::compiler::diagnostics::{Problem, Span};
 use crate::compiler::kinds::{Kinds, Selection};
-use crate::tables::{Kind, Scope, traits};
+use crate::tables::{Kind, Scope, Scopes, traits};
 
 /// What one bit stands for.
 #[derive(PartialEq)]
@@ -29,7 +29,7 @@ pub struct Local {
 pub struct After {
     pub siblings: Kinds,
     /// The bits of the siblings that must come earlier still.
-    pub needs: u64,
+    pub needs: Scopes,
 }
 
 impl Question {
@@ -75,11 +75,11 @@ impl Local {
 
 impl Builder<'_, '_> {
     /// The bit that answers a question; 0, after a report, if there is none left.
-    pub(super) fn bit(&mut self, question: Question, span: Span) -> u64 {
+    pub(super) fn bit(&mut self, question: Question, span: Span) -> Scopes {
         if let Some(index) = self.questions.iter_mut().position(|known| known.share(&question)) {
             return 1 << index;
         }
-        if self.questions.len() < u64::BITS as usize {
+        if self.questions.len() < Scopes::BITS as usize {
             self.questions.push(question);
             return 1 << (self.questions.len() - 1);
         }
@@ -87,7 +87,10 @@ impl Builder<'_, '_> {
             // The inherited lines come later, but the user's are the ones to change.
             let mut spans = self.sources.iter().map(|source| source.span).chain([span]);
             let own = spans.rfind(|&span| self.compiler.is_editable(span)).unwrap_or(span);
-            let message = "more distinct ancestor lists than the limit of 64, inherited ones included";
+            let message = format!(
+                "more distinct ancestor lists than the limit of {}, inherited ones included",
+                Scopes::BITS
+            );
             let help = "lines with the same `inside … until …` share one";
             self.compiler.report(Problem::new(own, message).help(help));
         }
@@ -112,14 +115,14 @@ impl Builder<'_, '_> {
             };
             let (opened, ended, tested) = (opens.surely(), until.surely(), opens.tested() | until.tested());
             for (subject, kind) in self.subjects.iter_mut().zip((0..).map(Kind)) {
-                subject.opens |= u64::from(opened.contains(kind)) << index;
-                subject.inherits |= u64::from(!ended.contains(kind)) << index;
-                subject.tested |= u64::from(tested.contains(kind)) << index;
-                subject.precedes |= u64::from(after.siblings.contains(kind)) << index;
-                subject.orders |= u64::from(ordered.contains(kind)) << index;
+                subject.opens |= Scopes::from(opened.contains(kind)) << index;
+                subject.inherits |= Scopes::from(!ended.contains(kind)) << index;
+                subject.tested |= Scopes::from(tested.contains(kind)) << index;
+                subject.precedes |= Scopes::from(after.siblings.contains(kind)) << index;
+                subject.orders |= Scopes::from(ordered.contains(kind)) << index;
             }
             self.mark(tested, traits::TESTED);
-            self.context_scopes |= u64::from(!(opens.maybe() - opened - tested).is_empty()) << index;
+            self.context_scopes |= Scopes::from(!(opens.maybe() - opened - tested).is_empty()) << index;
             Scope { opens: self.selector(&opens), until: self.selector(&until), needs: after.needs }
         });
         scopes.collect()

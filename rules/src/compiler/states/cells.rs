@@ -7,10 +7,12 @@ use super::bits::StackBits;
 use super::guard_table::{Guard, GuardId, Guards};
 use super::quick::{Context, Programs};
 use super::specialize::Specializer;
-use super::{State, Step, quick};
+use super::{State, Step, quick, tag_kind};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::Problem;
-use crate::tables::{self, Column, Kind, Names, Op, OriginId, Program, ProgramId, Quick, StateId, status};
+use crate::tables::{
+    self, Column, Kind, Names, Op, OriginId, Program, ProgramId, Quick, StateId, Test, Tie, status,
+};
 
 const OP_BYTES: usize = size_of::<Op>() + size_of::<OriginId>();
 
@@ -29,20 +31,31 @@ pub(super) fn build(
     compiler: &mut Compiler<'_>,
     names: &Names,
     states: &[State],
-    guards: Guards,
+    mut guards: Guards,
     stack_bits: &StackBits,
+    tie: Option<&Tie>,
 ) -> Option<Cells> {
     let row_len = Column::start_tag(Kind(compiler.vocabulary.html_kinds as u16));
     let mut built = Cells { row_len, ..Cells::default() };
     let mut starts: HashMap<Rc<[Step]>, u32> = HashMap::new();
     let mut programs = Programs::default();
+    let may_tie = guards.add(Guard::Test(Test::Status(status::TIES.trailing_zeros() as u8)));
+    let tying =
+        Step::If(may_tie, OriginId::default(), [Step::Do(Op::MayTie, OriginId::default())].into(), [].into());
     let mut specializer = Specializer::new(compiler, guards, states, row_len)?;
     for (index, state) in states.iter().enumerate() {
         let row = built.cells.len();
         // By the parity of the column. Neighbours often share a program, and comparing is cheaper than hashing.
         let mut neighbours: [Option<(Rc<[Step]>, u32)>; 2] = [None, None];
         for column in 0..row_len {
-            let steps = specializer.cell(StateId(index as u8), column)?;
+            let mut steps = specializer.cell(StateId(index as u8), column)?;
+            let start_tag = tag_kind(column).filter(|&kind| column == Column::start_tag(kind));
+            if tie
+                .zip(start_tag)
+                .is_some_and(|(tie, kind)| specializer.compiler.pool.contains(tie.controls, kind))
+            {
+                steps.insert(0, tying.clone());
+            }
             let neighbour = neighbours[column % 2].take().filter(|(known, _)| **known == *steps);
             let known = || starts.get_key_value(&steps[..]).map(|(steps, &start)| (Rc::clone(steps), start));
             let (steps, start) = match neighbour.or_else(known) {

@@ -12,6 +12,7 @@ mod guards;
 mod lower;
 mod quick;
 mod specialize;
+mod tie;
 
 use std::collections::HashMap;
 
@@ -125,7 +126,8 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, names: &Names) -> (Machine, F
     if compiler.problems.is_empty() {
         checks::check_rules(compiler, &states, roots.collect());
     }
-    let cells = cells::build(compiler, names, &states, guards, &stack_bits);
+    let tie = tie::tie(compiler, &flags);
+    let cells = cells::build(compiler, names, &states, guards, &stack_bits, tie.as_ref());
     let cells = cells.inspect(|cells| checks::check_progress(compiler, &states, cells)).unwrap_or_default();
 
     let mut machine = Machine {
@@ -142,6 +144,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, names: &Names) -> (Machine, F
         foster_from: Default::default(),
         foster_before: Default::default(),
         foster_within: Default::default(),
+        tie,
         must_close: Default::default(),
         unclosed: Message::default(),
         duplicate: Message::default(),

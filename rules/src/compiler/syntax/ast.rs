@@ -33,7 +33,10 @@ pub enum Form {
         what: Spelled,
         names: Vec<Word>,
     },
+    /// These attributes hold URLs, on any element.
     Urls(UrlForm, Vec<Word>),
+    /// The attributes in the list's brackets hold URLs.
+    UrlsOn(UrlForm, NameList),
     DefaultSchemes(Vec<Word>),
     /// `marker "open" "close" [first]`
     Marker {
@@ -57,6 +60,12 @@ pub enum Form {
         from: NameList,
         before: NameList,
         inside: NameList,
+    },
+    Tie {
+        controls: NameList,
+        owner: Item,
+        pointer: Word,
+        barrier: NameList,
     },
     Within {
         list: NameList,
@@ -87,6 +96,8 @@ pub enum Form {
         list: NameList,
         with: NameList,
     },
+    Unsafe(NameList),
+    UnsafeAttributes(Vec<Word>),
     Keeps {
         list: NameList,
         names: Vec<Word>,

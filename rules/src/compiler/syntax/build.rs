@@ -62,9 +62,7 @@ impl Builder<'_> {
                 }
             }
             Rule::spelling => self.spelling(parts),
-            Rule::urls if parts.has(Rule::kw_urls) => Form::Urls(UrlForm::OneUrl, self.words(parts)),
-            Rule::urls if parts.has(Rule::kw_srcsets) => Form::Urls(UrlForm::Srcset, self.words(parts)),
-            Rule::urls => Form::Urls(UrlForm::SpacedUrls, self.words(parts)),
+            Rule::urls => self.urls(parts)?,
             Rule::default_schemes => Form::DefaultSchemes(self.words(parts)),
             Rule::marker if parts.has(Rule::kw_attributes) => Form::MarkedAttributes(self.strings(parts)),
             Rule::marker => Form::Marker {
@@ -78,6 +76,12 @@ impl Builder<'_> {
             Rule::foster => {
                 Form::Foster { from: self.list(parts)?, before: self.list(parts)?, inside: self.list(parts)? }
             }
+            Rule::tie => Form::Tie {
+                controls: self.list(parts)?,
+                owner: self.item(parts.take(Rule::selector)?, false)?,
+                pointer: self.word(parts)?,
+                barrier: self.list(parts)?,
+            },
             Rule::within => Form::Within { list: self.list(parts)?, state: self.word(parts)? },
             Rule::message => {
                 Form::Message { topic: self.word(parts)?, list: self.list(parts), text: self.string(parts)? }
@@ -103,6 +107,8 @@ impl Builder<'_> {
             }
             Rule::admit => Form::Admit { list: self.list(parts)?, with: self.list(parts)? },
             Rule::allow => Form::Allow { list: self.list(parts)?, repairs: self.repairs(parts) },
+            Rule::unsafety if parts.has(Rule::kw_attributes) => Form::UnsafeAttributes(self.words(parts)),
+            Rule::unsafety => Form::Unsafe(self.list(parts)?),
             Rule::assign => Form::Assign { list: self.list(parts)?, value: self.string(parts)? },
             _ => self.constraint(parts)?,
         };
@@ -121,6 +127,27 @@ impl Builder<'_> {
             () => Spelled::Attributes,
         };
         Form::Spelling { namespaces, what, names: self.words(parts) }
+    }
+
+    fn urls(&mut self, parts: &mut Parts<'_>) -> Option<Form> {
+        let syntax = self.word(parts);
+        let form = match (parts.0.first()?.as_rule(), syntax.as_ref().map(|word| word.text.as_str())) {
+            (Rule::kw_urls, None) => UrlForm::OneUrl,
+            (Rule::kw_url_lists, None) => UrlForm::SpacedUrls,
+            (Rule::kw_srcsets, None) => UrlForm::Srcset,
+            (Rule::kw_urls, Some("steps")) => UrlForm::Steps,
+            (Rule::kw_urls, Some("refresh")) => UrlForm::Refresh,
+            (Rule::kw_urls, Some("css")) => UrlForm::Css,
+            _ => {
+                let message = "expected `urls in steps`, `urls in refresh` or `urls in css`";
+                self.problems.push(Problem::new(syntax?.span, message));
+                return None;
+            }
+        };
+        Some(match self.list(parts) {
+            Some(list) => Form::UrlsOn(form, list),
+            None => Form::Urls(form, self.words(parts)),
+        })
     }
 
     fn constraint(&mut self, parts: &mut Parts<'_>) -> Option<Form> {
@@ -292,7 +319,8 @@ impl Builder<'_> {
     }
 
     fn words(&mut self, parts: &mut Parts<'_>) -> Vec<Word> {
-        let words = parts.take(Rule::words).map(|pair| Parts::of(pair).all(Rule::word)).unwrap_or_default();
+        let words = parts.take(Rule::words).or_else(|| parts.take(Rule::names));
+        let words = words.map(|pair| Parts::of(pair).all(Rule::word)).unwrap_or_default();
         for word in &words {
             self.expect_gap_after(word);
             self.problems.extend(errors::subtracted_word(word.as_str(), self.span(word)));

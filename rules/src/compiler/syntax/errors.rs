@@ -221,7 +221,7 @@ fn describe(rule: Rule) -> Option<String> {
         Rule::selector | Rule::list | Rule::long_list | Rule::name | Rule::category_name => {
             "an element or category"
         }
-        Rule::word | Rule::words => "a name",
+        Rule::word | Rule::words | Rule::names => "a name",
         Rule::string => "a quoted string",
         Rule::repair | Rule::repairs => "a repair",
         Rule::on_token | Rule::start_tag | Rule::end_tag | Rule::op_lt | Rule::op_lt_slash => "a rule",

@@ -1,0 +1,111 @@
+//! `move`: an offender waits, as the input had it, for the first element of some names, and is judged again there.
+
+use normalizer_rules::tables::{Kind, Part, traits};
+
+use super::Constraints;
+use crate::hold::tape::Tape;
+use crate::input::Input;
+use crate::item::{Class, Item, Name};
+use crate::pass::Pass;
+use crate::tally::Tally;
+
+#[derive(Default)]
+pub struct Moved {
+    /// For each list of names: the offenders that wait for one, each after a vacant entry.
+    waiting: Vec<(Part, Tape)>,
+    /// Which of them takes the events of the offender at hand.
+    current: Option<usize>,
+    /// The awaited elements that have begun.
+    begun: Vec<Kind>,
+    has_input_ended: bool,
+}
+
+impl Moved {
+    pub fn reset(&mut self) {
+        self.waiting.clear();
+        self.begun.clear();
+        (self.current, self.has_input_ended) = (None, false);
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
+    /// An element that some line waits for has begun.
+    #[inline]
+    pub fn note_target(&mut self, kind: Kind) {
+        if !self.begun.contains(&kind) {
+            self.begun.push(kind);
+        }
+    }
+
+    /// Whether it is too late to wait for the first of these.
+    pub fn has_missed(&self, targets: &[Kind]) -> bool {
+        self.has_input_ended || targets.iter().any(|kind| self.begun.contains(kind))
+    }
+
+    /// Takes an offender's first event. It is to wait for one of `targets`.
+    pub fn begin(&mut self, input: &Input<'_>, targets: Part, class: Class, item: &Item<'_>) {
+        let index = self.waiting.iter().position(|(known, _)| *known == targets).unwrap_or_else(|| {
+            self.waiting.push((targets, Tape::default()));
+            self.waiting.len() - 1
+        });
+        self.waiting[index].1.push(Class::Vacant, &Item::implied(Name::NONE, item.start));
+        self.current = Some(index);
+        self.add(input, class, item);
+    }
+
+    /// Takes another event of the offender, if it is being moved and not dropped.
+    #[inline]
+    pub fn add(&mut self, input: &Input<'_>, class: Class, item: &Item<'_>) {
+        if let Some(index) = self.current {
+            let tape = &mut self.waiting[index].1;
+            let entry = tape.push(class, item);
+            tape.detach(entry as usize, input);
+        }
+    }
+
+    pub fn end(&mut self) {
+        self.current = None;
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        self.waiting.iter().flat_map(|(_, tape)| tape.names())
+    }
+
+    pub fn tally(&mut self, tally: &mut Tally) {
+        self.waiting.iter_mut().for_each(|(_, tape)| tape.tally(tally));
+    }
+}
+
+impl Constraints {
+    /// An element of this kind has begun, and takes what has waited for it.
+    pub(super) fn place_moved(&mut self, pass: &mut Pass<'_>, kind: Kind) {
+        let policy = &pass.input.tables.policy;
+        if policy.subjects[kind.index()].traits & traits::AWAITED != 0 && self.moved.current.is_none() {
+            self.moved.note_target(kind);
+            let is_due = |(targets, _): &mut (Part, Tape)| policy.repair_kinds.part(*targets).contains(&kind);
+            for (_, tape) in Vec::from_iter(self.moved.waiting.extract_if(.., is_due)) {
+                self.replay(pass, &tape);
+            }
+        }
+    }
+
+    /// What still waits at the end of the input is judged there.
+    pub(super) fn place_unclaimed(&mut self, pass: &mut Pass<'_>) {
+        self.moved.has_input_ended = true;
+        std::mem::take(&mut self.moved.waiting).iter().for_each(|(_, tape)| self.replay(pass, tape));
+    }
+
+    fn replay(&mut self, pass: &mut Pass<'_>, tape: &Tape) {
+        for entry in &tape.entries {
+            self.take_with_care(pass, tape, entry);
+            if entry.class == Class::Vacant {
+                self.keep_apart("\n");
+            }
+        }
+        self.end_run(pass);
+        self.keep_apart("\n");
+        self.settle(pass);
+    }
+}
