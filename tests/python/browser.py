@@ -17,15 +17,13 @@ async function owners({input}) {
   const controls = [...Document.prototype.querySelectorAll.call(page, 'button,fieldset,input,object,output,select,textarea')]
     .filter(control => control.namespaceURI == 'http://www.w3.org/1999/xhtml');
   const read = (element, name) => Element.prototype.getAttribute.call(element, name) ?? '';
-  const firstControl = new Map();
-  const lines = controls.map(control => {
-    const name = `${control.localName} ${read(control, 'name')}`, form = control.form;
-    if (!form) return `${name} has no form`;
-    if (!firstControl.has(form)) firstControl.set(form, name);
-    return `${name} goes to ${read(form, 'action')} with ${firstControl.get(form)}`;
-  });
+  // Two forms may have one action, so their first fields tell them apart. A repair may copy other controls.
+  const isField = control => ['input', 'select', 'textarea'].includes(control.localName);
+  const firstField = form => read(controls.find(control => control.form == form && isField(control)) ?? page.body, 'name');
+  const lines = new Set(controls.filter(control => control.form).map(control =>
+    `${control.localName} ${read(control, 'name')} goes to ${read(control.form, 'action')} with ${firstField(control.form)}`));
   frame.remove();
-  return lines.join('\\n');
+  return [...lines].join('\\n');
 }
 """
 

@@ -24,7 +24,7 @@ impl Browser {
         self.ask("tree", case)
     }
 
-    /// A line for each control of a document, which names its form by its action and its first control.
+    /// A line for each control that has a form, which it names by its action and its first field.
     pub fn form_owners(&self, case: &Case) -> String {
         self.ask("owners", case)
     }

@@ -27,6 +27,8 @@ fn a_control_outside_its_form_refers_to_it() {
         ("<div><form></div><input form=b>", "<div><form></form></div><input form=b>"),
         ("<div><form></div><template><input>", "<div><form></form></div><template><input></template>"),
         ("<table><form><input>", "<input form=form-1><table><form id=form-1></form></table>"),
+        ("<select><form></select><input>", "<select><form id=form-1></form></select><input form=form-1>"),
+        ("<select><form><input>", "<select><form id=form-1></form></select><input form=form-1>"),
         // A form in a form.
         (
             "<form id=a><div></form><form id=b><input></form></div><input>",

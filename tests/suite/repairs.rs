@@ -179,6 +179,7 @@ fn provisos_see_comments_and_whole_runs_of_text() {
         ("h1 never child of body if after text if after text else drop", "a</b>b<h1>", "ab<h1></h1>"),
         ("h1 never child of body if after text if after text else drop", "a<br>b<h1>", "a<br>b"),
         ("text never child of p if after text else drop", "<p>a</b>b<br>c", "<p>ab<br></p>"),
+        ("i never child of * if after text else join a", "<a>a</a>b", "<a>a</a>b"),
         ("b never inside p if quirks unless quirks else unwrap", "<p><b>a", "<p><b>a</b></p>"),
         ("b never inside p unless inside p else unwrap", "<p><b>a", "<p><b>a</b></p>"),
     ]);
@@ -285,6 +286,11 @@ fn what_would_end_the_head_moves_to_the_body() {
         (to_footer, "<small>a<b>b</b></small>c<footer>d", "c<footer><small>a<b>b</b></small>\nd</footer>"),
         (to_footer, "<footer></footer><small>a</small>b", "<footer></footer><i>a</i>b"),
         (to_footer, "<small>a</small><p>b", "<p>b</p><i>a</i>"),
+        (
+            &format!("{to_footer}\ndocument"),
+            "<small>a</small>",
+            "<html><head></head><body><i>a</i></body></html>",
+        ),
     ]);
 }
 

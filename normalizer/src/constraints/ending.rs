@@ -1,6 +1,6 @@
 //! What is due when an element ends: its own end tag, what its repair left to do, and the verdict on emptiness.
 
-use normalizer_rules::tables::{Outcome, traits};
+use normalizer_rules::tables::{Outcome, Role, traits};
 
 use super::frames::{Frame, Standing};
 use super::repair::Occasion;
@@ -20,6 +20,15 @@ impl Constraints {
         }
         self.end_run(pass);
         self.position = tag.start;
+        // Nothing can be placed after the body.
+        if self.moved.is_waiting()
+            && self.dropping == 0
+            && tag.name.is(Role::NeverSplit)
+            && !tag.name.is(Role::Head)
+        {
+            self.place_unclaimed(pass);
+        }
+        self.is_in_noted_text &= self.top().depth != self.depth;
         if let Some(Undecided { mark, .. }) = self.undecided.pop_if(|undecided| undecided.depth == self.depth)
         {
             self.judge_empty(pass, mark);

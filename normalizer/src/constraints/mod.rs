@@ -29,6 +29,7 @@ use crate::item::{Attr, Name};
 use crate::pass::Pass;
 use crate::tally::Tally;
 use crate::tokenizer::tag::TagReader;
+pub use attributes::with_tested_roles;
 use frames::{Frame, Standing};
 use split::Copy;
 

@@ -17,14 +17,14 @@ pub struct Moved {
     current: Option<usize>,
     /// The awaited elements that have begun.
     begun: Vec<Kind>,
-    has_input_ended: bool,
+    is_too_late: bool,
 }
 
 impl Moved {
     pub fn reset(&mut self) {
         self.waiting.clear();
         self.begun.clear();
-        (self.current, self.has_input_ended) = (None, false);
+        (self.current, self.is_too_late) = (None, false);
     }
 
     pub fn is_waiting(&self) -> bool {
@@ -41,7 +41,7 @@ impl Moved {
 
     /// Whether it is too late to wait for the first of these.
     pub fn has_missed(&self, targets: &[Kind]) -> bool {
-        self.has_input_ended || targets.iter().any(|kind| self.begun.contains(kind))
+        self.is_too_late || targets.iter().any(|kind| self.begun.contains(kind))
     }
 
     /// Takes an offender's first event. It is to wait for one of `targets`.
@@ -91,9 +91,9 @@ impl Constraints {
         }
     }
 
-    /// What still waits at the end of the input is judged there.
+    /// What still waits at the end of the body or the fragment is judged there.
     pub(super) fn place_unclaimed(&mut self, pass: &mut Pass<'_>) {
-        self.moved.has_input_ended = true;
+        self.moved.is_too_late = true;
         std::mem::take(&mut self.moved.waiting).iter().for_each(|(_, tape)| self.replay(pass, tape));
     }
 

@@ -1,6 +1,6 @@
 //! The ops that take more than a line to do.
 
-use normalizer_rules::tables::{Kind, Set, StateId, Str, Target};
+use normalizer_rules::tables::{Kind, Set, StateId, Str, Target, status};
 
 use super::elements::Place;
 use super::{Current, Machine};
@@ -83,7 +83,9 @@ impl Machine {
         let tables = pass.input.tables;
         match &tables.machine.tie {
             Some(tie) if tag.name.kind() == tie.owner => self.open_owner(pass, token, tie, &tag.by_value()),
-            Some(tie) if token.ties && tables.contains(tie.controls, tag.name.kind()) => {
+            Some(tie)
+                if self.status & status::TIES != 0 && tables.contains(tie.controls, tag.name.kind()) =>
+            {
                 self.open_control(pass, token, tie, &tag.by_value());
             }
             _ => self.insert(pass, token, &tag),

@@ -97,7 +97,7 @@ impl Machine {
                     }
                 }
                 Op::Gather => token.gathers = true,
-                Op::MayTie => token.ties = true,
+                Op::MayTie => {}
                 Op::Merge(kind) => self.merge(pass, kind, &token.item),
                 Op::Root(kind) => {
                     if self.stack.height() == 0 {

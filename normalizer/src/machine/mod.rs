@@ -19,6 +19,7 @@ mod text;
 
 use normalizer_rules::tables::{Column, Kind, Mode, OriginId, Program, State, StateId, Tables, status};
 
+use crate::constraints::with_tested_roles;
 use crate::hold::Hold;
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, SavedTag};
@@ -83,8 +84,6 @@ struct Current<'a> {
     doctype: Option<&'a Doctype<'a>>,
     place: Place,
     gathers: bool,
-    /// It is a control that may need a reference to its form.
-    ties: bool,
     /// It has stood as a start tag, or as an end tag, which it does only once.
     has_opened: bool,
     has_closed: bool,
@@ -105,7 +104,6 @@ impl<'a> Current<'a> {
             doctype: None,
             place: Place::Here,
             gathers: false,
-            ties: false,
             has_opened: false,
             has_closed: false,
             adopted: false,
@@ -141,7 +139,8 @@ impl Machine {
         self.stack.reset(root);
         self.enter(pass.input.tables, rules.initial);
         self.hold.constraints.begin(pass, context);
-        pass.out.begin(&pass.input, context);
+        let with_roles = |name| with_tested_roles(&pass.input, name, &Item::implied(name, 0));
+        pass.out.begin(&pass.input, context.map(with_roles));
         if let Some(name) = context.filter(|_| rules.fragment != StateId::NONE) {
             // A foreign context is like an unknown element, but for the state that takes its tokens.
             let column = Column::start_tag(if root.is_foreign() { Kind::UNKNOWN } else { kind });

@@ -277,7 +277,7 @@ pub enum Op {
     },
     Remove(Target),
     Gather,
-    /// The compiler puts this before the rules for a control.
+    /// It does nothing, but keeps a control that may need a reference to its form off the quick paths.
     MayTie,
     Merge(Kind),
     Root(Kind),
