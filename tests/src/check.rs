@@ -44,7 +44,7 @@ pub fn all_except(
     assert!(!cases.is_empty(), "no cases to check");
     let fails = |case: &Case| guarded(&property, case).is_err();
     let failing: Vec<&Case> = cases.par_iter().filter(|case| fails(case)).collect();
-    let shrunk = failing.par_iter().map(|case| shrink(case, fails, Instant::now() + SHRINKING_TIME));
+    let shrunk = failing.par_iter().map(|case| shrink(case, fails));
     let unknown: Vec<Case> = shrunk.filter(|case| !is_known(case)).take_any(FAILURES_SHRUNK).collect();
     let faults = unknown.into_iter().map(|case| {
         let fault = guarded(&property, &case).err();
@@ -84,7 +84,8 @@ pub(crate) fn excerpt(text: &str) -> String {
     format!("{:?}{}", &text[..end], if end < text.len() { "..." } else { "" })
 }
 
-fn guarded(property: &impl Fn(&Case) -> Verdict, case: &Case) -> Verdict {
+/// The property's verdict, with a panic as a fault.
+pub fn guarded(property: &impl Fn(&Case) -> Verdict, case: &Case) -> Verdict {
     catch_unwind(AssertUnwindSafe(|| property(case))).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
         Err(format!("panicked: {}", message.unwrap_or("no message")).into())
@@ -115,8 +116,8 @@ fn report(mut faults: Vec<(Case, Fault)>, failing: usize, total: usize) {
 }
 
 /// Removes options, then ever shorter runs of tokens, then of characters, while the case still fails.
-fn shrink(case: &Case, fails: impl Fn(&Case) -> bool, deadline: Instant) -> Case {
-    let mut case = case.clone();
+pub fn shrink(case: &Case, fails: impl Fn(&Case) -> bool) -> Case {
+    let (mut case, deadline) = (case.clone(), Instant::now() + SHRINKING_TIME);
     loop {
         let before = case.input.len();
         case = Some(case.with_context(None)).filter(&fails).unwrap_or(case);

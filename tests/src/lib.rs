@@ -11,6 +11,7 @@ pub mod oracle;
 pub mod peer;
 pub mod policies;
 pub mod random;
+pub mod random_rules;
 pub mod shared;
 pub mod tree;
 

@@ -19,6 +19,8 @@ pub struct Policy {
     pub oracle: Oracle,
     /// The parser without the constraints, if the policy changes its categories.
     parser: Option<Rules>,
+    /// False if the policy takes elements out of those categories, so that only its own parser reads it back.
+    is_standard: bool,
 }
 
 /// `html5`, `strict` and `safe`.
@@ -29,6 +31,7 @@ pub fn shipped() -> &'static [Policy] {
             rules: presets::named(name).unwrap(),
             oracle: Oracle::read(&format!("extends {name}")),
             parser: None,
+            is_standard: true,
         })
     });
     &*SHIPPED
@@ -57,17 +60,27 @@ impl Policy {
     /// Compiles a policy, which then lives as long as the program.
     pub fn compile(name: &str, source: &str) -> Result<Self, normalizer::RulesError> {
         let rules = Box::leak(Box::new(Rules::from_source(&format!("{name}.rules"), source)?));
-        let changes =
-            Vec::from_iter(source.lines().filter(|line| line.contains("+=") || line.contains("-=")))
-                .join("\n");
+        let edits_parser = |line: &&str| {
+            ["@void ", "@block ", "@formatting ", "@heading "].iter().any(|category| {
+                line.strip_prefix(category)
+                    .is_some_and(|rest| matches!(rest.trim().get(..2), Some("+=" | "-=")))
+            })
+        };
+        let changes = Vec::from_iter(source.lines().filter(edits_parser)).join("\n");
         let parser =
             (!changes.is_empty()).then(|| Rules::from_source(name, &format!("extends whatwg\n{changes}")));
-        Ok(Self { name: name.into(), rules, oracle: Oracle::read(source), parser: parser.transpose()? })
+        let (oracle, is_standard) = (Oracle::read(source), !changes.contains("-="));
+        Ok(Self { name: name.into(), rules, oracle, parser: parser.transpose()?, is_standard })
     }
 
     /// The case as this policy parses it: a policy for fragments brings its own context.
     pub fn adapt(&self, case: &Case) -> Case {
         case.with_context(self.oracle.context.as_deref().or(case.context.as_deref()))
+    }
+
+    /// The rules that build the tree which the constraints then repair.
+    pub fn parser(&self) -> &Rules {
+        self.parser.as_ref().unwrap_or(&WHATWG)
     }
 
     /// The output parses back to the tree of the events, is a fixed point, satisfies the oracle,
@@ -76,15 +89,15 @@ impl Policy {
         let case = &self.adapt(case);
         let normalizer = case.normalizer(self.rules);
         let output = case.with_input(normalizer.normalize(&case.input)?);
-        let parsed = events::tree(&WHATWG, &output)?;
+        let parsed = events::tree(if self.is_standard { &WHATWG } else { self.parser() }, &output)?;
         let described = events::tree(self.rules, case)?;
         let verdict = || {
             if parsed != described {
                 same("the output's tree", &described.dump(), &parsed.dump())?;
             }
             same("a second pass", &output.input, &normalizer.normalize(&output.input)?)?;
-            self.oracle.judge(&parsed, case.context.as_deref())?;
-            self.oracle.judge_text(&events::tree(self.parser.as_ref().unwrap_or(&WHATWG), case)?, &parsed)
+            self.oracle.judge_text(&events::tree(self.parser(), case)?, &parsed)?;
+            self.oracle.judge_for(&parsed, case)
         };
         verdict().map_err(|fault| {
             format!("{}\n    output   {}", fault.0, crate::check::excerpt(&output.input)).into()

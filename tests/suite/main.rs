@@ -7,6 +7,7 @@ mod conformance;
 mod deviations;
 mod docs;
 mod form_owners;
+mod language_coverage;
 mod limits;
 mod lint;
 mod random_policies;

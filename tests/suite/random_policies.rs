@@ -1,85 +1,121 @@
-//! Policies that nobody wrote: any mix of constraints is either refused when compiled, or holds.
+//! Policies that nobody wrote: any mix of lines is either refused for a reason, or does what the manual says.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use fastrand::Rng;
+use normalizer::RulesError;
+use normalizer_tests::check::{self, Verdict};
+use normalizer_tests::oracle::LEFT_AS_IT_IS;
 use normalizer_tests::policies::Policy;
-use normalizer_tests::random::{self, pick};
-use normalizer_tests::{Case, check};
+use normalizer_tests::random_rules::Source;
+use normalizer_tests::{Case, events, random};
 use rayon::prelude::*;
 
-const ELEMENTS: &[&str] = &["p", "div", "span", "b", "a", "ul", "li", "h1", "blockquote", "pre", "x-card"];
-/// These can be named by a constraint, but make no sense as a wrapper or a new name.
-const OTHERS: &[&str] = &["img", "br", "table", "td", "@heading", "@formatting", "span[id]"];
-const INPUT_TAGS: &[&str] =
-    &["tr", "i", "h2", "img", "br", "table", "td", "span id=k", "style", "svg", "select"];
-const BASES: &[&str] = &["extends html5", "extends html5\nfragment body", "extends safe"];
-const INPUTS_PER_POLICY: usize = 100;
+const INPUTS_PER_POLICY: usize = 60;
+const FAILURES_SHRUNK: usize = 200;
+const SHOWN_OF_A_KIND: usize = 8;
 
-fn list(rng: &mut Rng) -> String {
-    Vec::from_iter((0..rng.usize(1..=2)).map(|_| pick(rng, &[ELEMENTS, OTHERS].concat()))).join(" ")
+/// The only reasons to refuse a policy that keeps to the manual.
+const REFUSALS: &[&str] = &[
+    "contradicts",
+    "go in a cycle",
+    "the policy forbids this wrapper",
+    "this repair is about tags",
+    "gives the allow-list another repair",
+    "is defined twice",
+    // The list after `after` takes no attribute tests, which a category may bring in.
+    "only names count in this list",
+];
+
+/// A property of a policy, which is then asked about many inputs.
+type Property<'a> = Box<dyn Fn(&Case) -> Verdict + 'a>;
+
+/// Checks random policies. `prepare` gives the property of one, or the compiler's errors.
+/// A failure is shrunk to the lines and the input that it needs.
+fn check<'a>(policies: u64, prepare: impl Fn(&Source, u64) -> Result<Property<'a>, RulesError> + Sync) {
+    let prepare = |source: &Source, seed| prepare(source, seed).map_or_else(groundless_refusal, Some);
+    let (seeds, refused) = (random::seeds(policies), AtomicUsize::new(0));
+    let failures = seeds.clone().into_par_iter().filter_map(|seed| {
+        let mut rng = Rng::with_seed(seed);
+        let source = Source::new(&mut rng);
+        let Some(property) = prepare(&source, seed) else {
+            refused.fetch_add(1, Relaxed);
+            return None;
+        };
+        let mut cases = (0..INPUTS_PER_POLICY).map(|_| Case {
+            scripting: rng.bool(),
+            ..Case::new(format!("seed {seed}"), source.input(&mut rng))
+        });
+        let case = cases.find(|case| check::guarded(&property, case).is_err())?;
+        Some(shrink(source, property, case, |source| prepare(source, seed)))
+    });
+    let mut kinds = BTreeMap::<_, Vec<_>>::new();
+    for failure in failures.take_any(FAILURES_SHRUNK).collect::<Vec<_>>() {
+        kinds.entry(failure.split(['\n', '"', '`']).next().map(String::from)).or_default().push(failure);
+    }
+    let shown = kinds.into_values().flat_map(|mut failures| {
+        failures.sort_by_key(String::len);
+        failures.into_iter().take(SHOWN_OF_A_KIND)
+    });
+    let shown = Vec::from_iter(shown);
+    assert!(shown.is_empty(), "{}", shown.join("\n\n"));
+    let (refused, total) = (refused.into_inner(), seeds.count());
+    assert!(refused * 2 <= total, "{refused} of {total} policies do not compile");
 }
 
-fn constraint(rng: &mut Rng) -> String {
-    let (a, b, c, name) = (list(rng), list(rng), list(rng), pick(rng, ELEMENTS));
-    let repair = pick(rng, &["unwrap", "drop", "escape", "split", "split", "wrap _", "join _", "rename _"]);
-    let line = match rng.u8(..17) {
-        // Text offends here, and only these repairs apply to text.
-        0 => format!("{a} contains only {b} else {}", pick(rng, &["drop", "split", "wrap _", "join _"])),
-        1 => format!("{a} contains only text {b} else {repair}"),
-        2 => format!("{a} always child of {b} else {repair}"),
-        3 | 4 => format!("{a} never child of {b} else {repair}"),
-        5 => format!("text {a} never child of {b} else wrap _"),
-        6 | 7 => format!("{a} never inside {b} else {repair}"),
-        8 => format!("{a} never inside {b} until {c} else {repair}"),
-        9 => format!("{a} never empty else {}", pick(rng, &["drop", "unwrap"])),
-        10 => format!("{} {a}", pick(rng, &["drop", "unwrap", "escape"])),
-        11 => format!("replace {a} with \"[\" \"]\""),
-        12 => format!("allow html head body {a} {b} {c} else {}", pick(rng, &["unwrap", "escape"])),
-        13 => format!("{a} keeps {}", pick(rng, &["id", "title class", "href data-*"])),
-        14 => "set _[title] = \"<&>\"".into(),
-        15 => "a[href] schemes https".into(),
-        _ => format!("rename {a} to _"),
-    };
-    line.replace('_', name)
+/// A property that always fails, unless the compiler has a reason for each of its errors.
+fn groundless_refusal<'a>(errors: RulesError) -> Option<Property<'a>> {
+    let errors = errors.to_string();
+    let mut headlines = errors.lines().filter_map(|line| line.strip_prefix("random.rules:")?.split_once(' '));
+    let (_, error) = headlines.find(|(_, error)| !REFUSALS.iter().any(|reason| error.contains(reason)))?;
+    let fault = format!("refused: {error}");
+    Some(Box::new(move |_| Err(fault.as_str().into())))
+}
+
+fn shrink<'a>(
+    mut source: Source,
+    mut property: Property<'a>,
+    mut case: Case,
+    prepare: impl Fn(&Source) -> Option<Property<'a>>,
+) -> String {
+    let fails = |property: &Property<'_>, case: &Case| check::guarded(property, case).is_err();
+    case = check::shrink(&case, |case| fails(&property, case));
+    for index in (0..source.lines.len()).rev() {
+        let mut shorter = source.clone();
+        shorter.lines.remove(index);
+        if let Some(simpler) = prepare(&shorter).filter(|simpler| fails(simpler, &case)) {
+            (source, property) = (shorter, simpler);
+        }
+    }
+    case = check::shrink(&case, |case| fails(&property, case));
+    let fault = check::guarded(&property, &case).expect_err("a failure repeats").0;
+    format!("{fault}\n    input    {case}\n    rules    {:?}", source.text())
 }
 
 #[test]
 fn a_policy_that_compiles_holds() {
-    let seeds = random::seeds(20_000).into_par_iter().filter(|seed| seed % INPUTS_PER_POLICY as u64 == 0);
-    let compiled = seeds.map(|seed| {
-        let mut rng = Rng::with_seed(seed);
-        let lines = Vec::from_iter((0..rng.usize(1..=3)).map(|_| constraint(&mut rng)));
-        // The oracle tells from the input what may be dropped, which it cannot once other lines have moved things.
-        let dropping = lines.iter().find(|line| line.contains("drop") && !line.contains("empty"));
-        let lines = dropping.map_or(&lines[..], std::slice::from_ref);
-        let mut source = [&[pick(&mut rng, BASES).to_owned()], lines].concat().join("\n");
-        if source.contains("span[id]") {
-            // A test sees the input's attributes, so it gives the same answer twice only if they stay.
-            source += "\nspan keeps id";
-        }
-        Some((source.replace('\n', "; "), (Policy::compile("random", &source).ok()?, seed)))
+    let [cases, leftovers, predicted] = [0; 3].map(AtomicUsize::new);
+    let (cases, leftovers, predicted) = (&cases, &leftovers, &predicted);
+    check(300, |source, _| {
+        let policy = Policy::compile("random", &source.text())?;
+        let is_predictable = source.base.contains("html5");
+        Ok(Box::new(move |case| {
+            cases.fetch_add(1, Relaxed);
+            match policy.holds(case) {
+                // Where no repair can be made text stays as it is, since losing it would be worse.
+                Err(fault) if fault.0.starts_with(LEFT_AS_IT_IS) => _ = leftovers.fetch_add(1, Relaxed),
+                verdict => verdict?,
+            }
+            let case = &policy.adapt(case);
+            let (before, after) = (events::tree(policy.parser(), case)?, events::tree(policy.rules, case)?);
+            let verdict =
+                is_predictable.then(|| policy.oracle.judge_repairs(&before, &after, case)).flatten();
+            predicted.fetch_add(usize::from(verdict.is_some()), Relaxed);
+            verdict.unwrap_or(Ok(()))
+        }))
     });
-    let compiled: Vec<_> = compiled.collect();
-    let total = compiled.len();
-    let policies: HashMap<String, (Policy, u64)> = compiled.into_iter().flatten().collect();
-    assert!(policies.len() * 3 >= total, "only {} of {total} policies compile", policies.len());
-    let mut cases = Vec::new();
-    for (lines, (_, seed)) in &policies {
-        let mut rng = Rng::with_seed(*seed);
-        let named = [ELEMENTS, INPUT_TAGS]
-            .concat()
-            .into_iter()
-            .filter(|tag| lines.split([' ', ';']).any(|word| word == *tag));
-        let tags: Vec<&str> = named.flat_map(|tag| [tag; 6]).chain([ELEMENTS, INPUT_TAGS].concat()).collect();
-        cases.extend((0..INPUTS_PER_POLICY).map(|_| Case::new(lines, random::sequence(&mut rng, &tags))));
-    }
-    let holds = |case: &Case| policies[&case.name].0.holds(case);
-    // Where the policy refuses the wrapper that it asks for, text stays as it is: losing it would be worse.
-    let has_no_wrapper = |case: &Case| {
-        ["else wrap", "else join"].iter().any(|repair| case.name.contains(repair))
-            && holds(case).is_err_and(|fault| fault.0.starts_with("text breaks"))
-    };
-    let forgiven = check::all_except(&cases, holds, has_no_wrapper);
-    assert!(forgiven * 100 <= cases.len(), "text is left unwrapped in {forgiven} of {} cases", cases.len());
+    let [cases, leftovers, predicted] = [cases, leftovers, predicted].map(|count| count.load(Relaxed));
+    println!("of {cases} cases the oracle predicts {predicted}, and {leftovers} leave text as it is");
+    assert!(leftovers * 20 <= cases && predicted * 4 >= cases);
 }

@@ -1,99 +1,177 @@
-//! Reads constraints by splitting lines into words. Anything else is a mistake in a test, and panics.
+//! Reads the statements of docs/language.md. Anything else is a mistake in a test, and panics.
 
 use super::select::List;
-use super::{Demand, Oracle, Relation};
+use super::words::{around, statements, text};
+use super::{Ancestors, Demand, Oracle, Proviso, Relation, Repair};
 use crate::project;
 
 impl Oracle {
-    /// Reads a policy. An indented line continues the one above.
+    /// Reads a policy.
     pub fn read(source: &str) -> Self {
         let mut oracle = Self::default();
-        oracle.add(source);
+        for statement in oracle.read_vocabulary(source) {
+            oracle.add(&Vec::from_iter(statement.iter().map(String::as_str)));
+        }
+        oracle.admit();
+        oracle.droppable = oracle.find_displaced(false);
+        oracle.movable = oracle.find_displaced(true);
         oracle
     }
 
-    fn add(&mut self, source: &str) {
-        for line in
-            source.replace("\n ", " ").lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
-        {
-            let (statement, repair) = line.split_once(" else ").unwrap_or((line, ""));
-            let words: Vec<&str> = statement.split_whitespace().collect();
-            self.escapes |= repair.trim() == "escape" || words[0] == "escape";
-            let first = || vec![words[1].split('[').next().unwrap().to_owned()];
+    /// Reads the context and the categories, those of an extended file first.
+    /// Returns the other statements, those of an extended file last.
+    fn read_vocabulary(&mut self, source: &str) -> Vec<Vec<String>> {
+        let (mut own, mut rest) = (statements(source), Vec::new());
+        let base = own.extract_if(.., |words| words[0] == "extends").last().map(|words| text(&words[1]));
+        let inherited = base.map_or_else(Vec::new, |name| {
+            let path = project(&format!("tests/oracles/{name}.txt"));
+            self.read_vocabulary(&std::fs::read_to_string(path).unwrap())
+        });
+        // A new category whose name is taken gets another, so that the inherited lines keep theirs.
+        let defined = own.iter().filter(|words| words.get(1).is_some_and(|word| word == "="));
+        let taken = defined.map(|words| words[0].clone()).filter(|name| self.categories.contains_key(name));
+        for name in Vec::from_iter(taken) {
+            let uses = own.iter_mut().flatten().filter(|word| word.split('[').next() == Some(&name));
+            uses.for_each(|word| word.insert(name.len(), '2'));
+        }
+        for statement in own {
+            let words = Vec::from_iter(statement.iter().map(String::as_str));
             match words[..] {
-                ["extends", name] => {
-                    self.add(
-                        &std::fs::read_to_string(project(&format!("tests/oracles/{name}.txt"))).unwrap(),
-                    );
-                }
-                ["fragment", context] => self.context = Some(context.into()),
+                ["fragment", context] => self.context = Some(context.replace('|', " ")),
                 ["document"] => self.context = None,
-                ["test", ..] => {}
-                [category, operator @ ("=" | "+=" | "-="), ..] => {
-                    self.categories
-                        .0
-                        .entry(category.into())
-                        .or_default()
-                        .push((operator != "-=", list(&words[2..])));
+                [name, operator @ ("=" | "+=" | "-="), ..] => {
+                    let edit = (operator != "-=", List::read(&words[2..]));
+                    self.categories.entry(name.into()).or_default().push(edit);
                 }
-                ["allow", ..] => self.allowed.push(list(&words[1..])),
-                // These two go in front, since a file overrules the one it extends.
-                ["set", target, ..] => {
-                    self.set.insert(0, (first(), attribute(target), line.split('"').nth(1).unwrap().into()));
+                _ => rest.push(statement),
+            }
+        }
+        [rest, inherited].concat()
+    }
+
+    fn add(&mut self, words: &[&str]) {
+        let (statement, repairs) = around(words, "else").unwrap_or((words, &[]));
+        let repairs = repairs.split(|&word| word == "or").filter(|words| !words.is_empty());
+        let repairs = Vec::from_iter(repairs.map(repair));
+        let lines = &mut self.attributes;
+        match statement {
+            ["test" | "element", ..] => {}
+            ["urls", "in", form, rest @ ..] | [form @ ("urls" | "url_lists" | "srcsets"), rest @ ..] => {
+                // A name without brackets is that of an attribute of any element.
+                let is_list = rest.iter().any(|word| word.contains('['));
+                let items =
+                    rest.iter().map(|word| if is_list { word.to_string() } else { format!("*[{word}]") });
+                let items = Vec::from_iter(items);
+                let targets = targets(&Vec::from_iter(items.iter().map(String::as_str)));
+                lines.urls.extend(targets.into_iter().map(|(list, name)| (list, name, form.to_string())));
+            }
+            ["unsafe", "attributes", rest @ ..] => lines.unsafe_names.extend(names(rest)),
+            ["unsafe", rest @ ..] => self.unsafe_elements.push(List::read(rest)),
+            ["default", "schemes", rest @ ..] => _ = lines.default_schemes.get_or_insert(names(rest)),
+            ["set", list @ .., "=", value] => {
+                lines.set.extend(targets(list).into_iter().map(|(list, name)| (list, name, text(value))));
+            }
+            ["allow", rest @ ..] if let Some((list, with)) = around(rest, "with") => {
+                self.admitted.push((List::read(list), names(with)));
+            }
+            ["allow", rest @ ..] => {
+                self.allowed.push(List::read(rest));
+                if self.unlisted.is_empty() {
+                    self.unlisted = repairs;
                 }
-                [target, "schemes", ..] => {
-                    self.schemes.insert(
-                        0,
-                        (list(&[target.split('[').next().unwrap()]), attribute(target), list(&words[2..])),
-                    );
-                }
-                _ => match around(&words, &["keeps"]) {
-                    Some(kept) => self.kept.push(kept),
-                    None => self.add_demand(&words, repair.trim() == "drop" || words[0] == "drop"),
-                },
+            }
+            _ if let Some((list, kept)) = around(words, "keeps") => {
+                lines.kept.push((List::read(list), names(kept)));
+            }
+            _ if let Some((list, schemes)) = around(words, "schemes") => {
+                lines
+                    .schemes
+                    .extend(targets(list).into_iter().map(|(list, name)| (list, name, names(schemes))));
+            }
+            [verb @ ("drop" | "unwrap" | "escape" | "rename" | "replace"), rest @ ..] => {
+                let (list, how) = around(rest, "to").or(around(rest, "with")).unwrap_or((rest, &[]));
+                let repairs = vec![repair(&[&[*verb], how].concat())];
+                let (line, subject) = (words.join(" "), List::read(list));
+                self.demands.push(Demand {
+                    line,
+                    subject,
+                    relation: Relation::Absent,
+                    provisos: vec![],
+                    repairs,
+                });
+            }
+            _ => self.demands.push(demand(words.join(" "), statement, repairs)),
+        }
+    }
+
+    /// Carries out the `allow … with` lines.
+    fn admit(&mut self) {
+        for (list, with) in std::mem::take(&mut self.admitted) {
+            if with.iter().any(|name| self.allowed.iter().any(|allowed| self.may_have(allowed, name))) {
+                self.allowed.push(list);
             }
         }
     }
+}
 
-    fn add_demand(&mut self, words: &[&str], drops: bool) {
-        let relation = |phrase: &str, make: &dyn Fn(List) -> Relation| {
-            around(words, &Vec::from_iter(phrase.split(' '))).map(|(subject, object)| (subject, make(object)))
+fn demand(line: String, words: &[&str], repairs: Vec<Repair>) -> Demand {
+    let mut clauses = words.chunk_by(|_, next| !matches!(*next, "if" | "unless"));
+    let main = clauses.next().unwrap();
+    let with = |phrase, make: fn(&[&str]) -> Relation| {
+        around(main, phrase).map(|(subject, object)| (List::read(subject), make(object)))
+    };
+    let (subject, relation) = with("contains only", |list| Relation::ContainsOnly(List::read(list)))
+        .or_else(|| with("always child of", |list| Relation::AlwaysChildOf(List::read(list))))
+        .or_else(|| with("never child of", |list| Relation::NeverChildOf(List::read(list))))
+        .or_else(|| with("never inside", |words| Relation::NeverInside(ancestors(words))))
+        .or_else(|| with("never empty", |_| Relation::NeverEmpty))
+        .unwrap_or_else(|| panic!("the oracle cannot read `{line}`"));
+    let provisos = clauses.map(|clause| {
+        let proviso = match &clause[1..] {
+            ["inside", rest @ ..] => Proviso::Inside(ancestors(rest)),
+            ["after", rest @ ..] => Proviso::After(List::read(rest)),
+            ["quirks"] => Proviso::Quirks,
+            ["scripting"] => Proviso::Scripting,
+            ["fragment"] => Proviso::Fragment,
+            _ => panic!("the oracle cannot read {clause:?}"),
         };
-        let inside = |object: List| {
-            let mut parts = object.split(|word| word == "until").map(<[_]>::to_vec);
-            Relation::NeverInside(parts.next().unwrap(), parts.next().unwrap_or_default())
-        };
-        let always = || {
-            let subject = words[1..].split(|word| ["to", "with"].contains(word)).next()?;
-            ["drop", "unwrap", "escape", "rename", "replace"]
-                .contains(&words[0])
-                .then(|| (list(subject), Relation::Absent))
-        };
-        let (subject, relation) = always()
-            .or_else(|| relation("contains only", &Relation::ContainsOnly))
-            .or_else(|| relation("always child of", &Relation::AlwaysChildOf))
-            .or_else(|| relation("never child of", &Relation::NeverChildOf))
-            .or_else(|| relation("never inside", &inside))
-            .or_else(|| relation("never empty", &|_| Relation::NeverEmpty))
-            .unwrap_or_else(|| panic!("the oracle cannot read {words:?}"));
-        if drops && !matches!(relation, Relation::NeverEmpty) {
-            self.droppable.push(subject.clone());
-        }
-        self.demands.push(Demand { line: words.join(" "), subject, relation });
+        (clause[0] == "if", proviso)
+    });
+    Demand { line, subject, relation, provisos: provisos.collect(), repairs }
+}
+
+fn ancestors(words: &[&str]) -> Ancestors {
+    let (outer, until) = around(words, "until").unwrap_or((words, &[]));
+    Ancestors { outer: List::read(outer), until: List::read(until) }
+}
+
+fn repair(words: &[&str]) -> Repair {
+    match words {
+        ["wrap", wrappers @ ..] => Repair::Wrap(names(wrappers)),
+        ["join", name] => Repair::Join(name.to_ascii_lowercase()),
+        ["rename", .., name] => Repair::Rename(name.to_ascii_lowercase()),
+        ["replace", .., before, after] => Repair::Replace(text(before), text(after)),
+        ["move", "to", targets @ ..] => Repair::Move(names(targets)),
+        ["split"] => Repair::Split,
+        ["break"] => Repair::Break,
+        ["invert"] => Repair::Invert,
+        ["unwrap"] => Repair::Unwrap,
+        ["drop"] => Repair::Drop,
+        ["escape"] => Repair::Escape,
+        _ => panic!("the oracle cannot read the repair {words:?}"),
     }
 }
 
-fn list(words: &[&str]) -> List {
-    words.iter().map(|word| word.to_string()).collect()
+fn names(words: &[&str]) -> Vec<String> {
+    words.iter().map(|word| word.to_ascii_lowercase()).collect()
 }
 
-/// The `href` of `a[href]`.
-fn attribute(target: &str) -> String {
-    target.split(['[', ']']).nth(1).unwrap().to_owned()
-}
-
-/// The words before and after a phrase.
-fn around(words: &[&str], phrase: &[&str]) -> Option<(List, List)> {
-    let at = words.windows(phrase.len()).position(|window| window == phrase)?;
-    Some((list(&words[..at]), list(&words[at + phrase.len()..])))
+/// The elements and the attribute of each item, whose last brackets name it: `a[href] img[class][src]`.
+fn targets(words: &[&str]) -> Vec<(List, String)> {
+    let List { added, subtracted } = List::read(words);
+    let targets = added.into_iter().map(|mut item| {
+        let attribute = item.tests.pop().expect("an attribute in brackets").attribute;
+        (List { added: vec![item], subtracted: subtracted.clone() }, attribute)
+    });
+    targets.collect()
 }
