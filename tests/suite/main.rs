@@ -10,6 +10,7 @@ mod form_owners;
 mod language_coverage;
 mod limits;
 mod lint;
+mod meanings;
 mod random_policies;
 mod recipes;
 mod repairs;

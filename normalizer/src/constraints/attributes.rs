@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use normalizer_rules::tables::{
     Assignment, AttributeLine, AttributeName, Effect, Elements, OriginId, Schemes, Selector, Subject, TestId,
-    UrlForm, pack, traits,
+    pack, traits,
 };
 
 use super::urls::allows;
@@ -71,20 +71,16 @@ fn filter(
     out.clear();
     for attr in tag.attributes {
         let said = Said::about(input, tag, attr, subject);
-        let form = said.form.map(|(_, form)| form);
         if said.is_assigned {
             // What is overwritten keeps its place, or a second pass would move it.
             out.extend(whole.then_some(*attr));
         } else if is_filtered && !said.is_kept() {
             on_loss(attr, NOT_KEPT, subject.keeps_origin);
-        } else if let Some(schemes) =
-            said.schemes.map(|(_, schemes)| schemes).or(form.and(rules.default_schemes.as_ref()))
-            && !allows(
-                input.tables,
-                schemes,
-                form.unwrap_or(UrlForm::OneUrl),
-                &input.attribute_value(tag, attr),
-            )
+        } else if let Some(schemes) = said
+            .schemes
+            .map(|(_, schemes)| schemes)
+            .or(rules.default_schemes.as_ref().filter(|_| said.forms != 0))
+            && !allows(input.tables, schemes, said.forms, &input.attribute_value(tag, attr))
         {
             on_loss(attr, WRONG_SCHEME, schemes.origin);
         } else {
@@ -111,14 +107,16 @@ fn assign(input: &Input<'_>, tag: &Item<'_>, out: &mut Vec<Attr>) -> bool {
     has_assigned
 }
 
-/// What all lines together say about one attribute of a tag. A form and schemes come with their line's rank.
+/// What all lines together say about one attribute of a tag.
 #[derive(Default)]
 struct Said<'t> {
     is_kept_by_name: bool,
     is_kept_by_prefix: bool,
     is_unsafe: bool,
     is_assigned: bool,
-    form: Option<(u32, UrlForm)>,
+    /// The bit of each form in which it holds URLs.
+    forms: u8,
+    /// With their line's rank.
     schemes: Option<(u32, &'t Schemes)>,
 }
 
@@ -148,27 +146,28 @@ impl<'t> Said<'t> {
 
     #[inline(always)]
     fn add(&mut self, input: &Input<'_>, tag: &Item<'_>, lines: &'t [AttributeLine]) {
-        for AttributeLine { effect, rank, .. } in lines.iter().filter(|line| applies(input, tag, line.on)) {
+        for &AttributeLine { on, ref effect, rank } in lines {
             match effect {
+                Effect::Holds(form)
+                    if applies(input, tag, on) || selects_as_assigned(input, tag, on.tested) =>
+                {
+                    self.forms |= form.bit();
+                }
+                Effect::Holds(_) => {}
+                _ if !applies(input, tag, on) => {}
                 Effect::KeptByName => self.is_kept_by_name = true,
                 Effect::KeptByPrefix => self.is_kept_by_prefix = true,
                 Effect::Unsafe => self.is_unsafe = true,
                 Effect::Assigned => self.is_assigned = true,
-                Effect::Holds(form) => keep_first(&mut self.form, *rank, *form),
-                Effect::HeldTo(schemes) => keep_first(&mut self.schemes, *rank, schemes),
+                Effect::HeldTo(schemes) => {
+                    self.schemes = self.schemes.filter(|&(first, _)| first < rank).or(Some((rank, schemes)));
+                }
             }
         }
     }
 
     fn is_kept(&self) -> bool {
         self.is_kept_by_name || self.is_kept_by_prefix && !self.is_unsafe
-    }
-}
-
-#[inline(always)]
-fn keep_first<T>(known: &mut Option<(u32, T)>, rank: u32, value: T) {
-    if known.as_ref().is_none_or(|(first, _)| rank < *first) {
-        *known = Some((rank, value));
     }
 }
 
@@ -208,6 +207,20 @@ fn selects(input: &Input<'_>, tag: &Item<'_>, selector: Selector) -> bool {
         input.tables.selects(selector, tag.name.kind(), &probe)
     }
     !selector.0.is_empty() && by_tests(input, tag, selector)
+}
+
+/// Whether a selector has a tag once `set` has changed it. A browser goes by that tag to find the URLs.
+#[cold]
+fn selects_as_assigned(input: &Input<'_>, tag: &Item<'_>, selector: Selector) -> bool {
+    let tables = input.tables;
+    let value_of = |name: &str| {
+        let mut lines = tables.policy.attributes.assignments.iter();
+        let line = lines.find(|line| tables.str(line.name) == name && applies(input, tag, line.on));
+        line.map(|line| tables.str(line.value).into()).or_else(|| input.attribute(tag, name))
+    };
+    tables.policy.subjects[tag.name.kind().index()].traits & traits::ASSIGNED != 0
+        && tables
+            .selects(selector, tag.name.kind(), &|test| test.is_some_and(|test| input.passes(test, value_of)))
 }
 
 fn assigned(&Assignment { name, value, bit, is_plain, .. }: &Assignment) -> Attr {

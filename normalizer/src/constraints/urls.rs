@@ -2,7 +2,15 @@
 
 use normalizer_rules::tables::{Schemes, Tables, UrlForm};
 
-pub fn allows(tables: &Tables, rule: &Schemes, form: UrlForm, value: &str) -> bool {
+/// Whether a value passes in each form whose bit is in `forms`. Without any, it is one URL.
+pub fn allows(tables: &Tables, rule: &Schemes, forms: u8, value: &str) -> bool {
+    if forms <= UrlForm::OneUrl.bit() {
+        return allows_as(tables, rule, UrlForm::OneUrl, value);
+    }
+    UrlForm::ALL.into_iter().all(|form| forms & form.bit() == 0 || allows_as(tables, rule, form, value))
+}
+
+fn allows_as(tables: &Tables, rule: &Schemes, form: UrlForm, value: &str) -> bool {
     let schemes = tables.policy.attributes.schemes.part(rule.names);
     let is_allowed = |url: &str| match scheme(url) {
         None => rule.relative,

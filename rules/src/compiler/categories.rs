@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Compiler;
 use super::diagnostics::{Problem, Problems, Span};
-use super::kinds::Selection;
+use super::kinds::{Kinds, Selection};
 use super::syntax::{Edit, Form, NameList, Parsed, Word};
 
 const MAX_CATEGORIES: usize = 1152;
@@ -76,6 +76,12 @@ impl<'a> Categories<'a> {
         Some(Self { all, visible, depth: 0 })
     }
 
+    /// The category of this name, without its `@`, in the file that first defines one.
+    fn first_named(&self, name: &str) -> Option<usize> {
+        let name = format!("@{name}");
+        self.visible.iter().rev().find_map(|names| names.get(&name).copied())
+    }
+
     pub fn names(&self, file: usize) -> impl Iterator<Item = &str> {
         self.visible[file].keys().map(String::as_str)
     }
@@ -104,9 +110,14 @@ impl Compiler<'_> {
 
     /// A category that the compiler itself reads, as the file that first defines it sees it.
     pub(super) fn role(&mut self, name: &str) -> Selection {
-        let name = format!("@{name}");
-        let index = self.categories.visible.iter().rev().find_map(|names| names.get(&name).copied());
-        index.and_then(|index| self.category_value(index)).unwrap_or_default()
+        self.categories.first_named(name).and_then(|index| self.category_value(index)).unwrap_or_default()
+    }
+
+    /// The names that such a category has before any `+=` or `-=`, if a shipped file defines it.
+    pub(super) fn role_as_shipped(&mut self, name: &str) -> Kinds {
+        let definition = self.categories.first_named(name).map(|index| self.categories.all[index].edits[0].1);
+        let shipped = definition.filter(|list| self.files[list.span.file].is_shipped);
+        shipped.map_or(Kinds::NONE, |list| self.select(list).maybe())
     }
 
     /// `None` if the category is being resolved, or too many are.

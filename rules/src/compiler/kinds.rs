@@ -117,6 +117,8 @@ impl Selection {
     pub const MAX_EFFORT: usize = 500_000_000;
     /// Of making a term, beside the search for its like.
     const TERM_EFFORT: usize = 64;
+    /// Of keeping a term. At this price, all the effort there is buys under 200 MB of them.
+    pub const HELD_TERM_EFFORT: usize = 1024;
 
     pub fn add(&mut self, kinds: Kinds, mut conditions: Vec<Condition>) {
         self.effort += conditions.len();

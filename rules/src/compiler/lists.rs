@@ -6,7 +6,7 @@ use super::files::File;
 use super::kinds::{Kinds, Selection};
 use super::syntax::{Item, NameList, Word};
 use super::vocabulary::{namespace, root_of};
-use crate::tables::{Condition, Kind, Namespace, TestId};
+use crate::tables::{Comparison, Condition, Kind, Namespace, TestId};
 
 /// A category can stand for hundreds of attribute tests, so a short list can be much work.
 pub(super) fn effort_limit(files: &[File]) -> usize {
@@ -108,11 +108,13 @@ impl Compiler<'_> {
         narrowed
     }
 
-    /// Only `keeps` and `schemes` know prefixes. Elsewhere one would be taken for a name that nothing has.
+    /// A test, `set` and `tie` are about one attribute. They would take a prefix for a name that ends in `*`.
     pub(super) fn expect_whole_name(&mut self, attribute: &Word) {
         if attribute.text.ends_with('*') {
             let problem = Problem::new(attribute.span, "expected the whole name of an attribute");
-            self.report(problem.help("a prefix works with `keeps` and `schemes`"));
+            self.report(
+                problem.help("a prefix works with `keeps`, `schemes`, `urls` and `unsafe attributes`"),
+            );
         }
     }
 
@@ -158,6 +160,62 @@ impl Compiler<'_> {
             }
         }
         Kinds::NONE
+    }
+
+    /// Reads `a area[href] img[src]`: an item's last brackets name the attribute, for it and for the bare
+    /// items before it. What is subtracted is subtracted from all.
+    pub(super) fn attribute_targets(&mut self, list: &NameList) -> Vec<(Selection, Word)> {
+        let (mut subtracted, added): (Vec<_>, Vec<_>) =
+            list.items.iter().cloned().partition(|item| item.subtracted);
+        let ends_with_name = |item: &Item| !item.tests.is_empty();
+        // In `* - a[href]` the brackets close the whole list.
+        let mut shared = subtracted
+            .last_mut()
+            .filter(|_| !added.last().is_some_and(ends_with_name))
+            .and_then(|last| last.tests.pop());
+        let removed = self.select_subtracted(&subtracted);
+        let mut targets = Vec::new();
+        for group in added.split_inclusive(ends_with_name) {
+            if self.list_effort.is_none() {
+                break;
+            }
+            let mut items = group.to_vec();
+            let attribute = items.last_mut().and_then(|last| last.tests.pop()).or_else(|| shared.take());
+            let Some(attribute) = attribute.filter(|attribute| attribute.comparison == Comparison::Present)
+            else {
+                let problem = Problem::new(list.span, "expected an attribute's name in brackets here");
+                self.report(problem.help("write it as in `a[href]`"));
+                continue;
+            };
+            let mut selection = self.select(&NameList { span: list.span, items });
+            selection.exclude(&removed);
+            targets.push((self.held_within_limit(selection, attribute.name.span), attribute.name));
+        }
+        targets
+    }
+
+    /// The terms of all these items, only to be excluded: they may repeat, and be more than a list can have.
+    fn select_subtracted(&mut self, items: &[Item]) -> Selection {
+        let (mut names, mut tested) = (Kinds::NONE, Vec::new());
+        for item in items {
+            if self.list_effort.is_none() {
+                break;
+            }
+            let selected = self.select_item(item, None);
+            match selected.plain() {
+                Some(kinds) => names = names | kinds,
+                None => tested.extend(self.held_within_limit(selected, item.name.span).terms),
+            }
+        }
+        let mut removed = Selection::from(names);
+        removed.terms.extend(tested);
+        removed
+    }
+
+    /// As [`Self::within_limit`], for a selection that stays in memory beside many others.
+    fn held_within_limit(&mut self, mut selection: Selection, span: Span) -> Selection {
+        selection.effort += selection.terms.len() * Selection::HELD_TERM_EFFORT;
+        self.within_limit(selection, span)
     }
 
     /// A list in a place where only names count.

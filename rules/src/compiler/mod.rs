@@ -21,6 +21,7 @@ mod lists;
 mod markers;
 mod names;
 mod pool;
+mod reading;
 mod states;
 mod syntax;
 mod vocabulary;
@@ -100,6 +101,8 @@ struct Compiler<'a> {
     categories: categories::Categories<'a>,
     /// The [effort](kinds::Selection::effort) that is left for all lists; `None` once they have passed it.
     list_effort: Option<usize>,
+    /// Empty until the states are built.
+    misfits: reading::Misfits,
 }
 
 impl<'a> Compiler<'a> {
@@ -166,8 +169,16 @@ fn compile(root: File) -> Result<Compiled, RulesError> {
     };
     let pool = pool::Pool::new(vocabulary.len());
     let list_effort = Some(lists::effort_limit(&files));
-    let mut compiler =
-        Compiler { files: &files, parsed: &parsed, problems, pool, vocabulary, categories, list_effort };
+    let mut compiler = Compiler {
+        files: &files,
+        parsed: &parsed,
+        problems,
+        pool,
+        vocabulary,
+        categories,
+        list_effort,
+        misfits: Vec::new(),
+    };
     if !compiler.statements().any(|statement| matches!(statement.form, Form::State { .. })) {
         let problem = Problem::new(Span::START, "these rules have no states");
         return Err(fail(problem.help("begin the file with `extends html5`").into()));
@@ -175,8 +186,12 @@ fn compile(root: File) -> Result<Compiled, RulesError> {
 
     compiler.resolve_categories();
     let context = compiler.context();
-    let names = compiler.names();
+    let mut names = compiler.names();
     let (mut machine, flags, transitions) = states::compile(&mut compiler, &names);
+    compiler.misfits = compiler.find_misfits(&machine);
+    if !compiler.misfits.is_empty() {
+        names = compiler.names();
+    }
     let (policy, sources) = constraints::compile(&mut compiler, &flags, &mut machine);
     let texts: Vec<&str> = files.iter().map(|file| &*file.text).collect();
     let fingerprint = BuildHasherDefault::<DefaultHasher>::default().hash_one(texts);

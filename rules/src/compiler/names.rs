@@ -36,7 +36,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn name_entries(&mut self) -> Vec<NameEntry> {
-        let roles = Role::CATEGORIES.map(|(role, category)| (role, self.role(category).surely()));
+        let roles = Role::CATEGORIES.map(|(role, category)| (role, self.holders(role, category).surely()));
         let vocabulary = &self.vocabulary;
         let elements = self.spellings().into_iter().filter(|(what, ..)| *what == Spelled::Elements);
         let spellings: HashMap<Kind, &str> = elements

@@ -34,7 +34,7 @@ pub struct AttributeName {
 pub struct AttributeLine {
     pub on: Elements,
     pub effect: Effect,
-    /// Of two lines with one sort of effect, the lower rank decides.
+    /// Of two `schemes` lines, the lower rank decides.
     pub rank: u32,
 }
 
@@ -82,14 +82,22 @@ pub enum UrlForm {
     Css,
 }
 
+impl UrlForm {
+    pub const ALL: [Self; 6] =
+        [Self::OneUrl, Self::SpacedUrls, Self::Srcset, Self::Steps, Self::Refresh, Self::Css];
+
+    pub const fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Assignment {
     pub on: Elements,
-    /// The name and the value are parts of ` name="value"` in the strings.
     pub name: Str,
     pub value: Str,
     /// `attribute_bit` of the name.
     pub bit: u8,
-    /// The value needs no escapes.
+    /// The value needs no escapes, and it and the name are parts of ` name="value"` in the strings.
     pub is_plain: bool,
 }

@@ -20,7 +20,7 @@ const NAMES: usize = 1_700;
 /// A name, the larger size, and the lines that follow `extends html5` for a size.
 type Shape = (&'static str, usize, fn(usize) -> String);
 
-const SHAPES: [Shape; 24] = [
+const SHAPES: [Shape; 27] = [
     ("state-rules", 8_000, |n| in_body(&copies(n, "<x-%> if [a=\"#\"] => ignore\n"))),
     ("too-many-state-rules", 40_000, |n| in_body(&copies(n, "<x-%> if [a] => put\n"))),
     ("rules-for-every-tag", 19_000, |n| in_body(&copies(n, "<*> if this x-% => ignore\n"))),
@@ -44,6 +44,13 @@ const SHAPES: [Shape; 24] = [
     ("category-edits", 35_000, |n| "@c = a\n".to_owned() + &copies(n, "@c += x-%\n@c -= x-&\n")),
     ("long-list", 500_000, |n| format!("drop {}", "a ".repeat(n))),
     ("subtracted-tests", 50_000, |n| format!("drop a - {}", copies(n, "a[href=\"#\"] "))),
+    ("subtracted-from-targets", 30_000, |n| {
+        format!("({}- {}) schemes http", copies(n, "a[x#] "), "b ".repeat(10 * n))
+    }),
+    ("tests-subtracted-from-targets", 30_000, |n| {
+        format!("urls {}- {}", copies(n, "a[x#] "), copies(n, "b[y#] "))
+    }),
+    ("assigned-value", 30_000, |n| format!("set {}= \"{}\"", copies(n, "a[x#] "), "v".repeat(20 * n))),
     ("attribute-tests", 4_000, |n| {
         copies(n, &format!("drop a[x={}]\n", copies(20, "\"?.#\" ").replace('?', "#")))
     }),

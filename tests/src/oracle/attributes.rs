@@ -24,36 +24,44 @@ impl Oracle {
         let lines = &self.attributes;
         let kept = Vec::from_iter(lines.kept.iter().filter(|(list, _)| self.has(list, element)));
         let keeps_all = kept.is_empty() && self.allowed.is_empty();
+        let set = lines.set.iter().rev().filter(|(list, ..)| self.has(list, element));
+        let set = BTreeMap::from_iter(set.map(|(_, name, value)| (name.clone(), value.clone())));
+        let attributes = element.attributes.clone().into_iter().chain(set.clone()).collect();
+        let assigned = Element { attributes, ..element.clone() };
         let mut written = element.attributes.clone();
         written.retain(|name, value| {
             let name = name.replace(' ', ":");
             let is_unsafe = lines.unsafe_names.iter().any(|pattern| covers(pattern, &name));
             let keeps = |kept: &String| if is_unsafe { *kept == name } else { covers(kept, &name) };
             (keeps_all || kept.iter().flat_map(|(_, names)| names).any(keeps))
-                && self.has_good_urls(element, &name, value)
+                && self.has_good_urls(element, &assigned, &name, value)
         });
-        let set = lines.set.iter().rev().filter(|(list, ..)| self.has(list, element));
-        written.extend(set.map(|(_, name, value)| (name.clone(), value.clone())));
+        written.extend(set);
         written
     }
 
-    fn has_good_urls(&self, element: &Element, name: &str, value: &str) -> bool {
+    /// `assigned` is the element as `set` changes it.
+    fn has_good_urls(&self, element: &Element, assigned: &Element, name: &str, value: &str) -> bool {
         let lines = &self.attributes;
-        let is_about = |list, pattern| covers(pattern, name) && self.has(list, element);
-        let form =
-            lines.urls.iter().find(|(list, pattern, _)| is_about(list, pattern)).map(|(.., form)| &**form);
-        let own = lines.schemes.iter().find(|(list, pattern, _)| is_about(list, pattern));
-        let default = lines.default_schemes.as_ref().filter(|_| form.is_some() && !self.allowed.is_empty());
-        let urls = match form {
-            Some("url_lists") => value.split_ascii_whitespace().collect(),
-            Some("srcsets") => candidates(value),
-            Some("steps") => value.split(';').filter(|step| !step.trim_ascii().is_empty()).collect(),
-            Some("refresh") => Vec::from_iter(destination(value)),
-            Some("css") => value.split("url(").skip(1).collect(),
+        let is_about = |list, pattern, element| covers(pattern, name) && self.has(list, element);
+        let holding = (lines.urls.iter()).filter(|(list, pattern, _)| {
+            is_about(list, pattern, element) || is_about(list, pattern, assigned)
+        });
+        let forms = Vec::from_iter(holding.map(|(.., form)| &**form));
+        let own = lines.schemes.iter().find(|(list, pattern, _)| is_about(list, pattern, element));
+        let default =
+            lines.default_schemes.as_ref().filter(|_| !forms.is_empty() && !self.allowed.is_empty());
+        let forms = if forms.is_empty() { vec!["urls"] } else { forms };
+        let mut urls = forms.into_iter().flat_map(|form| match form {
+            "url_lists" => value.split_ascii_whitespace().collect(),
+            "srcsets" => candidates(value),
+            "steps" => value.split(';').filter(|step| !step.trim_ascii().is_empty()).collect(),
+            "refresh" => Vec::from_iter(destination(value)),
+            "css" => value.split("url(").skip(1).collect(),
             _ => vec![value],
-        };
+        });
         let schemes = own.map(|(.., schemes)| schemes).or(default);
-        schemes.is_none_or(|schemes| urls.into_iter().all(|url| schemes.contains(&scheme(url))))
+        schemes.is_none_or(|schemes| urls.all(|url| schemes.contains(&scheme(url))))
     }
 }
 

@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 
 use super::Builder;
 use super::allow_list::AllowList;
-use crate::compiler::Compiler;
-use crate::compiler::diagnostics::{Problem, Span};
+use crate::compiler::diagnostics::Span;
 use crate::compiler::kinds::{Kinds, Selection};
 use crate::compiler::pool::append;
-use crate::compiler::syntax::{Form, Item, NameList, Statement, Word};
+use crate::compiler::syntax::{Form, NameList, Statement, Word};
 use crate::tables::{
-    Assignment, AttributeLine, AttributeName, AttributeRules, Comparison, Condition, Effect, Elements, Part,
-    Schemes, Str, attribute_bit, pack, traits,
+    Assignment, AttributeLine, AttributeName, AttributeRules, Condition, Effect, Elements, Part, Schemes,
+    Str, attribute_bit, pack, traits,
 };
+
+/// A plain value is stored again for each name that it is given to, so a long one does not count as plain.
+const MAX_PLAIN_VALUE: usize = 128;
 
 /// The group of names that the runtime searches for a name.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -111,19 +113,7 @@ impl Builder<'_, '_> {
     fn gather(&mut self, statement: &Statement, gathered: &mut Gathered) {
         match &statement.form {
             Form::Keeps { list, names } => self.gather_kept(statement.span, list, names, gathered),
-            Form::Assign { list, value } => {
-                for (selection, name) in self.compiler.attribute_targets(list) {
-                    self.compiler.expect_whole_name(&name);
-                    let on = self.elements(&selection);
-                    gathered.assignments.push(self.assignment(
-                        on,
-                        &name.text.to_ascii_lowercase(),
-                        &value.text,
-                    ));
-                    gathered.assigned = gathered.assigned | selection.maybe();
-                    gathered.add(&name, on, selection.maybe(), Effect::Assigned);
-                }
-            }
+            Form::Assign { list, value } => self.gather_assigned(list, &value.text, gathered),
             Form::Schemes { list, schemes } => {
                 let schemes = self.schemes(statement.span, schemes, &mut gathered.schemes);
                 self.gather_listed(list, Effect::HeldTo(schemes), gathered);
@@ -150,6 +140,28 @@ impl Builder<'_, '_> {
         for name in names {
             let effect = if name.text.ends_with('*') { Effect::KeptByPrefix } else { Effect::KeptByName };
             gathered.add(name, on, maybe, effect);
+        }
+    }
+
+    fn gather_assigned(&mut self, list: &NameList, value: &str, gathered: &mut Gathered) {
+        let is_plain =
+            value.len() <= MAX_PLAIN_VALUE && !value.contains(['&', '<', '>', '"', '\u{A0}', '\r', '\0']);
+        let shared = (!is_plain).then(|| self.compiler.pool.string(value));
+        for (selection, word) in self.compiler.attribute_targets(list) {
+            self.compiler.expect_whole_name(&word);
+            let (on, lower) = (self.elements(&selection), word.text.to_ascii_lowercase());
+            let (name, value) = match shared {
+                Some(value) => (self.compiler.pool.string(&lower), value),
+                None => {
+                    let Str(start, end) = self.compiler.pool.string(&format!(" {lower}=\"{value}\""));
+                    let name_end = start + 1 + lower.len() as u32;
+                    (Str(start + 1, name_end), Str(name_end + 2, end - 1))
+                }
+            };
+            let bit = if let Group::Whole(bit) = Group::of(&lower) { bit } else { 0 };
+            gathered.assignments.push(Assignment { on, name, value, bit, is_plain });
+            gathered.assigned = gathered.assigned | selection.maybe();
+            gathered.add(&word, on, selection.maybe(), Effect::Assigned);
         }
     }
 
@@ -199,18 +211,6 @@ impl Builder<'_, '_> {
         Elements { surely: self.compiler.pool.set(selection.surely()), tested: self.selector(&tested) }
     }
 
-    fn assignment(&mut self, on: Elements, name: &str, value: &str) -> Assignment {
-        let Str(start, end) = self.compiler.pool.string(&format!(" {name}=\"{value}\""));
-        let name_end = start + 1 + name.len() as u32;
-        Assignment {
-            on,
-            name: Str(start + 1, name_end),
-            value: Str(name_end + 2, end - 1),
-            bit: if let Group::Whole(bit) = Group::of(name) { bit } else { 0 },
-            is_plain: !value.contains(['&', '<', '>', '"', '\u{A0}', '\r', '\0']),
-        }
-    }
-
     fn schemes(&mut self, span: Span, words: &[Word], table: &mut Vec<Str>) -> Schemes {
         let names = words.iter().map(|word| word.text.trim_end_matches(':').to_ascii_lowercase());
         let (relative, names): (Vec<String>, Vec<String>) = names.partition(|name| name == "relative");
@@ -219,35 +219,5 @@ impl Builder<'_, '_> {
             relative: !relative.is_empty(),
             origin: self.compiler.origin(span),
         }
-    }
-}
-
-impl Compiler<'_> {
-    /// Reads `a area[href] img[src]`: an item's last brackets name the attribute, for it and for the bare
-    /// items before it. What is subtracted is subtracted from all.
-    pub(in crate::compiler) fn attribute_targets(&mut self, list: &NameList) -> Vec<(Selection, Word)> {
-        let (mut subtracted, added): (Vec<_>, Vec<_>) =
-            list.items.iter().cloned().partition(|item| item.subtracted);
-        let ends_with_name = |item: &Item| !item.tests.is_empty();
-        // In `* - a[href]` the brackets close the whole list.
-        let shared = subtracted
-            .last_mut()
-            .filter(|_| !added.last().is_some_and(ends_with_name))
-            .and_then(|last| last.tests.pop());
-        let mut targets = Vec::new();
-        for group in added.split_inclusive(ends_with_name) {
-            let mut items = group.to_vec();
-            let attribute = items.last_mut().and_then(|last| last.tests.pop()).or_else(|| shared.clone());
-            let Some(attribute) = attribute.filter(|attribute| attribute.comparison == Comparison::Present)
-            else {
-                let problem = Problem::new(list.span, "expected an attribute's name in brackets here");
-                self.report(problem.help("write it as in `a[href]`"));
-                continue;
-            };
-            items.extend(subtracted.iter().cloned());
-            let selection = self.select(&NameList { span: list.span, items });
-            targets.push((selection, attribute.name));
-        }
-        targets
     }
 }

@@ -127,7 +127,7 @@ impl Builder<'_, '_> {
         let [unrendered, breaks_line] = ["unrendered", "breaks_line"].map(|role| self.compiler.role(role));
         self.mark(unrendered.maybe() - breaks_line.surely(), traits::HIDDEN);
         let tests = Role::CATEGORIES.into_iter().filter_map(|(role, category)| {
-            let selection = self.compiler.role(category);
+            let selection = self.compiler.holders(role, category);
             let tested = Some(selection.tested()).filter(|kinds| !kinds.is_empty())?;
             self.mark(tested, traits::TESTED);
             Some(RoleTest { role: role.bit(), on: self.selector(&selection.among(tested)) })

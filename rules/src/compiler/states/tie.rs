@@ -8,13 +8,19 @@ use crate::tables::Tie;
 
 /// The `tie` line of the nearest file that has one.
 pub fn tie(compiler: &mut Compiler<'_>, flags: &Flags) -> Option<Tie> {
-    let (span, controls, owner, pointer, barrier) =
-        compiler.statements().find_map(|statement| match &statement.form {
-            Form::Tie { controls, owner, pointer, barrier } => {
-                Some((statement.span, controls, owner, pointer, barrier))
-            }
-            _ => None,
-        })?;
+    let lines = Vec::from_iter(compiler.statements().filter_map(|statement| match &statement.form {
+        Form::Tie { controls, owner, pointer, barrier } => {
+            Some((statement.span, controls, owner, pointer, barrier))
+        }
+        _ => None,
+    }));
+    for of_file in lines.chunk_by(|one, next| one.0.file == next.0.file) {
+        for &(span, ..) in &of_file[1..] {
+            let message = format!("{} is this file's `tie` already", compiler.place(of_file[0].0));
+            compiler.report(Problem::new(span, message).help("list all the controls in one line"));
+        }
+    }
+    let &(span, controls, owner, pointer, barrier) = lines.first()?;
     let (mut controls, mut owner) = (controls.clone(), owner.clone());
     let (Some(reference), Some(id)) =
         (controls.items.last_mut().and_then(take_attribute), take_attribute(&mut owner))
@@ -25,6 +31,7 @@ pub fn tie(compiler: &mut Compiler<'_>, flags: &Flags) -> Option<Tie> {
         );
         return None;
     };
+    [&reference, &id].into_iter().for_each(|name| compiler.expect_whole_name(name));
     let mut set = |list: &NameList| {
         let kinds = compiler.kinds(list);
         compiler.pool.set(kinds)
@@ -42,5 +49,8 @@ pub fn tie(compiler: &mut Compiler<'_>, flags: &Flags) -> Option<Tie> {
 }
 
 fn take_attribute(item: &mut Item) -> Option<Word> {
-    item.tests.pop().filter(|attribute| attribute.values.is_empty()).map(|attribute| attribute.name)
+    item.tests
+        .pop()
+        .filter(|attribute| attribute.values.is_empty() && !attribute.written)
+        .map(|attribute| attribute.name)
 }
