@@ -23,6 +23,8 @@ pub struct Budget {
     /// the memory limit.
     most_output: usize,
     most_buffered: usize,
+    /// Where the input is taken to end. It does not depend on the chunks.
+    pub horizon: usize,
     /// The bytes that are left of the memory limit, if the input and the output count towards it.
     room: usize,
     /// How many bytes of events may wait behind pins.
@@ -44,7 +46,7 @@ impl Budget {
     pub fn prepare(&mut self, horizon: usize, written: usize, room: usize) {
         (self.most_output, self.most_buffered) =
             (self.limits.output_for(horizon), written.saturating_add(room));
-        (self.room, self.tape_room) = (room, self.limits.tape_for(horizon));
+        (self.horizon, self.room, self.tape_room) = (horizon, room, self.limits.tape_for(horizon));
     }
 
     #[cold]

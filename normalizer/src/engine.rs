@@ -232,9 +232,8 @@ fn begin(
     *pass.budget = Budget::new(options.limits);
     let context = options.context_name().map(|name| context(&mut pass.input, name)).transpose()?;
     let policy = &pass.input.tables.policy;
-    pass.input.flags = pass.out.watches()
-        | if options.scripting && !policy.turns_scripting_off { status::SCRIPTING } else { 0 }
-        | if context.is_some() { status::FRAGMENT } else { 0 };
+    pass.input.flags =
+        pass.out.watches() | options.flags() | if context.is_some() { status::FRAGMENT } else { 0 };
     if let Some(name) = context.filter(|_| policy.has_allow_list) {
         // An SVG `script` holds code too, though a parser reads markup in it.
         let in_html = pass.input.tables.names.entries.get(name.id() as usize);
@@ -307,9 +306,10 @@ fn memory_for(input: &Input<'_>, token: &Item<'_>) -> usize {
 
 /// Hands each token of the input at hand to the machine, until there is an error.
 fn feed(tokenizer: &mut Tokenizer, machine: &mut Machine, pass: &mut Pass<'_>) {
-    let longest = pass.budget.limits.token;
+    let (longest, is_xhtml) = (pass.budget.limits.token, pass.input.is_xhtml());
+    let may_be_quick = longest >= Tokenizer::LONGEST_QUICK && !is_xhtml;
     while pass.budget.error.is_none() {
-        if longest >= Tokenizer::LONGEST_QUICK && tokenizer.read_quickly(Quickly::new(machine, pass)) {
+        if may_be_quick && tokenizer.read_quickly(Quickly::new(machine, pass)) {
             switch(tokenizer, machine, &pass.input);
             machine.hold.drain(pass, pass.input.base + tokenizer.position());
             machine.skim(tokenizer, pass);
@@ -333,7 +333,11 @@ fn feed(tokenizer: &mut Tokenizer, machine: &mut Machine, pass: &mut Pass<'_>) {
         if is_huge && !pass.budget.reserve(memory_for(&pass.input, &item), item.start) {
             return;
         }
-        machine.token(pass, token.class, item);
+        if is_xhtml {
+            machine.xml_token(pass, token.class, item);
+        } else {
+            machine.token(pass, token.class, item);
+        }
         switch(tokenizer, machine, &pass.input);
     }
 }

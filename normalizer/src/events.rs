@@ -116,7 +116,7 @@ impl<'a> Element<'a> {
         self.0.span()
     }
 
-    /// The tag as the input has it, if it does.
+    /// The tag as the input has it, if it does. In XHTML it is spelled anew if XML reads an attribute otherwise than HTML.
     #[inline]
     pub fn source(&self) -> Option<&'a str> {
         (!self.0.item.is_implied()).then(|| self.0.source()).filter(|source| !source.is_empty())
@@ -257,6 +257,7 @@ impl<S: Sink> Stage for Events<'_, S> {
             Class::Comment => Event::Comment(Text { node, is_comment: true }),
             Class::Instruction => Event::Instruction(Instruction(node)),
             Class::Doctype => Event::Doctype(Doctype::parse(node.source())),
+            Class::Prolog => return,
             _ => Event::LateAttributes(Element(node)),
         });
     }

@@ -27,6 +27,8 @@ pub enum Class {
     Cutoff,
     /// Attributes that later tags gave to the element that is about to end.
     LateAttributes,
+    /// What only XHTML keeps before its root: the XML declaration, and whitespace.
+    Prolog,
     /// A start tag that is kept only to be judged again. Only entries have this class, and those below.
     Note,
     Vacant,
@@ -165,7 +167,8 @@ impl<'a> Item<'a> {
         if self.is_implied() || attr.has(Attr::ASSIGNED) {
             return self.start..self.end;
         }
-        self.start + attr.name_start as usize..self.start + attr.name_end as usize
+        let [start, end] = [attr.name_start, attr.name_end].map(|at| self.end.min(self.start + at as usize));
+        start..end
     }
 
     /// A part of a text, by offsets in its source.
@@ -191,7 +194,7 @@ pub struct Attr {
 }
 
 impl Attr {
-    /// The name has no capital and no NUL.
+    /// The name is its source.
     pub const PLAIN_NAME: u8 = 1;
     /// The value can stand between double quotes as it is.
     pub const PLAIN_VALUE: u8 = 1 << 3;
@@ -203,10 +206,11 @@ impl Attr {
     pub const RESPELLED: u8 = 1 << 4;
     /// The offsets are in the rules' strings or, with [`Attr::MADE`], in the document's.
     pub const ASSIGNED: u8 = 1 << 5;
-    pub const NULL_IN_NAME: u8 = 1 << 6;
+    /// The name has a NUL or, with [`Attr::PLAIN_NAME`], capitals that stay.
+    pub const IRREGULAR_NAME: u8 = 1 << 6;
     pub const MADE: u8 = 1 << 7;
     /// The flags by which its name is not simply its source in lower case.
-    pub const ODD_NAME: u8 = Self::RESPELLED | Self::ASSIGNED | Self::NULL_IN_NAME;
+    pub const ODD_NAME: u8 = Self::RESPELLED | Self::ASSIGNED | Self::IRREGULAR_NAME;
 
     #[inline(always)]
     pub fn has(&self, flags: u8) -> bool {

@@ -64,7 +64,7 @@ pub use normalizer_rules::compiler::RulesError;
 #[doc(hidden)]
 pub use normalizer_rules::tables as __tables;
 pub use normalizer_rules::tables::{Namespace, Role};
-pub use options::{Format, Layout, Normalizer};
+pub use options::{Format, Layout, Normalizer, Syntax};
 pub use rules::{Marker, Rules};
 pub use stream::{EventStream, Stream};
 pub use tokenizer::markup::Doctype;

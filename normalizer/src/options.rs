@@ -2,6 +2,8 @@
 
 use std::io;
 
+use normalizer_rules::tables::status;
+
 use crate::engine::Lent;
 use crate::error::Error;
 use crate::events::{Event, Events, Sink};
@@ -29,6 +31,25 @@ pub enum Format {
     Xhtml,
     /// The tree format of the html5lib tests, without a final newline.
     Tree,
+}
+
+/// What the input is read as.
+///
+/// ```
+/// use normalizer::{Syntax, presets::SAFE};
+///
+/// assert_eq!(SAFE.options().input(Syntax::Xhtml).normalize("<b/>a<![CDATA[<]]>")?, "<b></b>a&lt;");
+/// # Ok::<(), normalizer::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Syntax {
+    /// HTML, as a browser reads `text/html`.
+    #[default]
+    Html,
+    /// XHTML. Well-formed input gives an XML parser's tree, and any other is mended as HTML is. The scripting flag
+    /// is off, since XML has none.
+    Xhtml,
 }
 
 /// What becomes of the whitespace that a reader does not see. [`Format::Tree`] ignores it.
@@ -69,6 +90,7 @@ pub struct Normalizer<'r> {
     pub(crate) rules: &'r Rules,
     context: Context,
     pub(crate) scripting: bool,
+    pub(crate) syntax: Syntax,
     pub(crate) format: Format,
     pub(crate) layout: Layout,
     pub(crate) limits: Limits,
@@ -89,6 +111,7 @@ impl<'r> Normalizer<'r> {
             rules,
             context: Context::AsTheRulesSay,
             scripting: true,
+            syntax: Syntax::Html,
             format: Format::Html,
             layout: Layout::Keep,
             limits: Limits::DEFAULT,
@@ -113,6 +136,12 @@ impl<'r> Normalizer<'r> {
     #[must_use]
     pub fn scripting(self, scripting: bool) -> Self {
         Self { scripting, ..self }
+    }
+
+    /// What the input is read as.
+    #[must_use]
+    pub fn input(self, syntax: Syntax) -> Self {
+        Self { syntax, ..self }
     }
 
     /// What the output is written as.
@@ -141,6 +170,18 @@ impl<'r> Normalizer<'r> {
             }
             Context::Document => None,
             Context::Element(name) => Some(name),
+        }
+    }
+
+    /// The flags of the rules that these options set.
+    pub(crate) fn flags(&self) -> u64 {
+        match (self.syntax, self.format) {
+            (Syntax::Html, _) if self.scripting && !self.rules.tables.policy.turns_scripting_off => {
+                status::SCRIPTING
+            }
+            (Syntax::Html, _) => 0,
+            (Syntax::Xhtml, Format::Html) => status::XHTML,
+            (Syntax::Xhtml, Format::Xhtml | Format::Tree) => status::XHTML | status::STAYS_XML,
         }
     }
 

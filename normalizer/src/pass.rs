@@ -146,8 +146,7 @@ impl Pass<'_> {
         if self.is_linting() && !template.is_empty() && self.budget.error.is_none() {
             let finding = Finding::new(span, template, words, RuleLine::new(self.input.tables, origin));
             // A finding about an element may come long after its start tag.
-            if self.budget.generate(Maker::Findings, finding.size(), self.input.base + self.input.text.len())
-            {
+            if self.budget.generate(Maker::Findings, finding.size(), self.budget.horizon) {
                 self.out.finding(finding);
             }
         }

@@ -10,7 +10,7 @@ pub struct Tally {
     pub reserved: usize,
     /// A list that is less than half full is cut down, but not below this many bytes.
     pub least_room: usize,
-    /// How many items the lists have, which is about what the counting has cost.
+    /// The size of the lists in units of 32 bytes, which is about what the counting has cost.
     pub items: usize,
 }
 

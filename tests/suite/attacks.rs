@@ -159,6 +159,12 @@ fn only_its_name_lets_in_what_can_run() {
 }
 
 #[test]
+fn raw_text_cannot_end_a_select_for_an_older_parser() {
+    let output = extending_safe("allow *").normalize("<select><xmp></select><img src=x onerror=x()>");
+    assert_eq!(output.unwrap(), "<select><xmp></xmp></select>");
+}
+
+#[test]
 fn allowed_noscript_is_harmless_with_scripts_on_and_off() {
     let rules = extending_safe("allow * comment\n* keeps *");
     assert_eq!(

@@ -9,7 +9,7 @@ use normalizer_rules::compiler::{self, Compiled};
 use normalizer_tests::{PRESETS, project};
 
 /// The pages whose `console` blocks need nothing but the page's own `rules` blocks.
-const PAGES: [&str; 10] = [
+const PAGES: [&str; 11] = [
     "README.md",
     "docs/tutorial.md",
     "docs/language.md",
@@ -18,6 +18,7 @@ const PAGES: [&str; 10] = [
     "docs/recipes.md",
     "docs/library.md",
     "docs/output.md",
+    "docs/xhtml.md",
     "docs/command.md",
     "docs/pages-as-data.md",
 ];

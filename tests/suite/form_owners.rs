@@ -45,6 +45,14 @@ fn a_control_outside_its_form_refers_to_it() {
             "<form id=a></form><div><form id=form-2></form></div><input form=form-2>",
         ),
         (
+            "<p id=a><form></form><div><form id=a></div><input>",
+            "<p id=a></p><form></form><div><form id=form-2></form></div><input form=form-2>",
+        ),
+        (
+            "<div title='>' id=a><form id=a></div><input>",
+            "<div title=&gt; id=a><form id=form-1></form></div><input form=form-1>",
+        ),
+        (
             "<!--<p id=a>--><div id=ab><form id=a></div><input>",
             "<!--<p id=a>--><div id=ab><form id=a></form></div><input form=a>",
         ),
@@ -80,6 +88,34 @@ fn an_allow_list_judges_the_references_too() {
             expected
         );
     }
+}
+
+#[test]
+fn references_follow_what_a_policy_does() {
+    let table = [
+        ("unwrap form", "<div><form></div><input>", "<div></div><input>"),
+        ("rename form to p", "<div><form></div><input>", "<div><p></p></div><input>"),
+        (
+            "b never inside form else split",
+            "<div><form action=a><b>x</b>y</div><input>",
+            "<div><b>x</b><form id=form-1 action=a>y</form></div><input form=form-1>",
+        ),
+        (
+            "b never inside button else split",
+            "<div><form id='&amp;lt'></div><button name=go><b>x</b>y",
+            "<div><form id=&amp;lt></form></div><b>x</b><button form=&amp;lt name=go>y</button>",
+        ),
+    ];
+    for (line, input, expected) in table {
+        let rules = Rules::from_source("forms.rules", &format!("extends html5\n{line}")).unwrap();
+        assert_eq!(normalized(&rules, input), expected, "{line}");
+    }
+}
+
+#[test]
+fn controls_do_not_repeat_a_long_id() {
+    let input = format!("<div><form id={}></div><input>", "a".repeat(2_000));
+    assert_eq!(normalized(&HTML5, &input), "<div><form id=form-1></form></div><input form=form-1>");
 }
 
 #[test]

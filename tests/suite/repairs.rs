@@ -275,7 +275,7 @@ fn what_would_end_the_head_moves_to_the_body() {
             "<title>t</title></head><body id=\"k\">x\ny",
         ),
         ("rename title to h1", "<title>t</title><link>", "<link></head><body><h1>t</h1>"),
-        ("escape link", "<link><link>a", "</head><body>&lt;link&gt;\n&lt;link&gt;\na"),
+        ("escape link", "<link><link>a", "</head><body>&lt;link&gt;&lt;link&gt;\na"),
     ];
     for (line, input, expected) in table {
         let rules = Rules::from_source("test.rules", &format!("extends html5\n{line}")).unwrap();
@@ -286,6 +286,27 @@ fn what_would_end_the_head_moves_to_the_body() {
         (to_footer, "<small>a<b>b</b></small>c<footer>d", "c<footer><small>a<b>b</b></small>\nd</footer>"),
         (to_footer, "<footer></footer><small>a</small>b", "<footer></footer><i>a</i>b"),
         (to_footer, "<small>a</small><p>b", "<p>b</p><i>a</i>"),
+        (
+            &format!("{to_footer}\n@never_split += p"),
+            "<small>a</small><p>b<footer>",
+            "<p>b</p><footer><small>a</small></footer>",
+        ),
+        (&format!("{to_footer}\ndrop footer"), "<small>a</small><footer>b", "<i>a</i>"),
+        (
+            &format!("{to_footer}\nrename nav to footer"),
+            "<small>a</small><nav>",
+            "<footer><small>a</small></footer>",
+        ),
+        (
+            "document\nescape script",
+            "<script>a</script>",
+            "<html><head></head><body>&lt;script&gt;a&lt;/script&gt;</body></html>",
+        ),
+        (
+            "document\ndiv contains only b else move to blockquote",
+            "<div><",
+            "<html><head></head><body><div></div>&lt;</body></html>",
+        ),
         (
             &format!("{to_footer}\ndocument"),
             "<small>a</small>",

@@ -129,7 +129,7 @@ fn a_policy_past_a_limit_of_the_tables_is_told_which() {
         (lines(130, "b never inside x-# else unwrap"), "ancestor lists than the limit of 128"),
         (lines(5_000, "@c# = b"), "categories than the limit of"),
         (lines(5_000, "drop x-#"), "than the limit of"),
-        (lines(100, "flag f#"), "more flags than the limit of 51"),
+        (lines(100, "flag f#"), "more flags than the limit of 49"),
         (
             format!("state in_body {{\n{}}}", lines(300, "<b> if [a#] => ignore")),
             "deeper than the limit of 256",

@@ -13,7 +13,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::warc::Format;
 use super::{Error, Problem};
 
-const PAGE_EXTENSIONS: [&str; 3] = ["html", "htm", "xhtml"];
+const PAGE_EXTENSIONS: [&str; 4] = ["html", "htm", "xhtml", "xht"];
 /// The folder of other people's packages, which a project may have without an ignore file.
 const PACKAGES: &str = "node_modules";
 
@@ -63,7 +63,7 @@ pub fn without_credentials(mut url: Url) -> Url {
 
 /// The inputs that command-line arguments stand for. No argument, like `-`, means standard input.
 ///
-/// A folder gives its `.html`, `.htm` and `.xhtml` files at any depth, sorted by name. Links to files are
+/// A folder gives its `.html`, `.htm`, `.xhtml` and `.xht` files at any depth, sorted by name. Links to files are
 /// followed, links to folders are not, and neither is the subfolder `skip`.
 pub fn list(arguments: &[OsString], skip: Option<&Path>) -> Vec<Result<Input, Error>> {
     expand(arguments, skip, None, is_page)

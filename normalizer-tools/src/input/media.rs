@@ -25,6 +25,26 @@ pub enum MediaType {
     Xhtml,
 }
 
+impl MediaType {
+    /// What a file's name says: XHTML for `.xhtml` and `.xht`, and otherwise HTML.
+    pub fn of_path(path: &std::path::Path) -> Self {
+        let extension = path.extension().unwrap_or_default();
+        if ["xhtml", "xht"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+            Self::Xhtml
+        } else {
+            Self::Html
+        }
+    }
+
+    /// How a page of this type is read.
+    pub fn syntax(self) -> normalizer::Syntax {
+        match self {
+            Self::Html => normalizer::Syntax::Html,
+            Self::Xhtml => normalizer::Syntax::Xhtml,
+        }
+    }
+}
+
 /// Why a body is no page.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub(super) enum NotHtml {

@@ -56,9 +56,7 @@ impl Page {
     }
 
     pub(super) fn local(input: Input, body: Peeked) -> Self {
-        let extension = input.path().and_then(Path::extension).unwrap_or_default();
-        let is_xhtml = ["xhtml", "xht"].iter().any(|known| extension.eq_ignore_ascii_case(known));
-        let media_type = if is_xhtml { MediaType::Xhtml } else { MediaType::Html };
+        let media_type = input.path().map(MediaType::of_path).unwrap_or_default();
         Self::new(input.to_string(), Some(input), None, media_type, body)
     }
 
@@ -67,10 +65,11 @@ impl Page {
         self.input.as_ref()?.path()
     }
 
-    /// The options for reading this page's bytes: `normalizer`, told of its address and of HTTP's `charset`.
+    /// The options for reading this page's bytes: `normalizer`, told of its media type, its address and HTTP's `charset`.
     pub fn options<'r>(&self, normalizer: &Normalizer<'r>) -> Normalizer<'r> {
-        let Some(Response { url, charset, .. }) = &self.response else { return normalizer.clone() };
-        let addressed = url.iter().map(Url::as_str).fold(normalizer.clone(), Normalizer::address);
+        let typed = normalizer.clone().input(self.media_type.syntax());
+        let Some(Response { url, charset, .. }) = &self.response else { return typed };
+        let addressed = url.iter().map(Url::as_str).fold(typed, Normalizer::address);
         charset.iter().copied().fold(addressed, Normalizer::transport_encoding)
     }
 

@@ -38,6 +38,13 @@ impl<'r> Components<'r> {
         self.in_any_source.clone().or_else(|| self.in_a_fragment.clone().filter(|_| !is_page))
     }
 
+    /// Forgets the signs in the case and the `/>` of tags, which XHTML keeps.
+    pub fn forget_tags(&mut self) {
+        for sign in [&mut self.in_any_source, &mut self.in_a_fragment, &mut self.self_closed] {
+            sign.take_if(|sign| sign.what != Trait::Attribute);
+        }
+    }
+
     /// Looks at the start tag of an element.
     pub fn start(&mut self, element: &Element<'_>, tag: &str) {
         let (name, span) = (spelled(tag), element.span());
@@ -45,8 +52,12 @@ impl<'r> Components<'r> {
         let mut ends_with_value = false;
         for attribute in element.attributes() {
             let Some(source) = attribute.source() else { continue };
-            let start = span.start + (source.as_ptr().addr() - tag.as_ptr().addr());
-            ends_with_value = start + source.len() + 1 == span.end;
+            // XHTML spells some tags anew, and then their attributes have no place in the text.
+            let offset =
+                source.as_ptr().addr().checked_sub(tag.as_ptr().addr()).filter(|&offset| offset < tag.len());
+            let place =
+                offset.map_or(span.clone(), |offset| span.start + offset..span.start + offset + source.len());
+            ends_with_value = place.end + 1 == span.end;
             let (written, value) = source.split_once('=').unwrap_or((source, ""));
             // The parser gives back the capitals of SVG's names.
             let loses_case = is_camel_case(written) && attribute.name() != written.trim_end();
@@ -56,7 +67,7 @@ impl<'r> Components<'r> {
                 // Served pages have leftovers such as `className`, but no reason for a sign in a name.
                 let has_sign = !written.trim_end().chars().all(char::is_alphanumeric);
                 let is_certain = loses_case && (is_prefixed && has_sign || is_expression);
-                self.note(is_certain, Trait::Attribute, start..start + source.len());
+                self.note(is_certain, Trait::Attribute, place);
             }
         }
         let is_html = element.namespace() == Namespace::Html;

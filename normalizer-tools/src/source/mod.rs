@@ -18,7 +18,7 @@ mod partials;
 
 use std::ops::Range;
 
-use normalizer::{Error, Limits, Normalizer, Rules, presets};
+use normalizer::{Error, Limits, Normalizer, Rules, Syntax, presets};
 
 use outline::Outline;
 
@@ -30,6 +30,8 @@ pub struct Reading<'r> {
     pub rules: &'r Rules,
     /// The parent of a fragment. Without it, the rules say whether the source is a fragment.
     pub context: Option<&'r str>,
+    /// HTML or XHTML.
+    pub syntax: Syntax,
     /// The parser's scripting flag.
     pub scripting: bool,
     /// How much the source may ask for.
@@ -39,12 +41,13 @@ pub struct Reading<'r> {
 impl<'r> Reading<'r> {
     /// These rules with their default options.
     pub fn new(rules: &'r Rules) -> Self {
-        Self { rules, context: None, scripting: true, limits: Limits::default() }
+        Self { rules, context: None, syntax: Syntax::Html, scripting: true, limits: Limits::default() }
     }
 
     /// The normalizer that parses in this way.
     pub fn normalizer(&self) -> Normalizer<'r> {
-        let normalizer = self.rules.options().scripting(self.scripting).limits(self.limits);
+        let normalizer =
+            self.rules.options().input(self.syntax).scripting(self.scripting).limits(self.limits);
         self.context.into_iter().fold(normalizer, Normalizer::context)
     }
 
@@ -60,7 +63,10 @@ impl<'r> Reading<'r> {
         let context = normalizer.context_name();
         // A policy may drop the very tags that tell, so the outline comes from the standard's parser alone.
         let standard = Reading { rules: &presets::WHATWG, context, ..*self }.normalizer();
-        let outline = Outline::new(&standard, self.rules, text)?;
+        let mut outline = Outline::new(&standard, self.rules, text)?;
+        if self.syntax == Syntax::Xhtml {
+            outline.components.forget_tags();
+        }
         let partial = match context {
             Some(_) => partials::in_fragment(&outline, &normalizer)?,
             None => partials::in_document(&outline),
@@ -106,7 +112,7 @@ impl Source<'_> {
             && self.outline.page_start().is_some_and(|start| first_content.is_none_or(|first| start <= first))
     }
 
-    /// The first tag such as `<title/>`, which ends its element in XML and not in HTML.
+    /// The first tag such as `<title/>`, which would end its element in XML, if the source is read as HTML.
     pub fn self_closed(&self) -> Option<Sign> {
         self.outline.components.self_closed.clone()
     }

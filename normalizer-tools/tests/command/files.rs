@@ -147,7 +147,7 @@ fn output_may_name_its_own_input() {
 fn rewriting_warns_of_a_doubtful_encoding_and_of_xhtml_written_as_html() {
     let folder = Folder::new().with("a.html", b"<p>un caf\xe9 tr\xe8s fort").with("b.xhtml", "<br/>");
     folder.run(&["--write", "--force", "a.html"]).expect(0).says("guessed windows-1252");
-    folder.run(&["--fragment", "--write", "b.xhtml"]).expect(0).says("--format xhtml");
+    folder.run(&["--fragment", "--format=html", "--write", "b.xhtml"]).expect(0).says("--format xhtml");
     let folder =
         folder.with("c.html", "<meta charset=gbk>café<p>").with("d.html", b"<meta charset=latin1>caf\xe9<p>");
     folder.run(&["--write", "c.html"]).expect(0).says("looks like UTF-8");
@@ -166,7 +166,7 @@ fn a_file_that_would_be_misread_is_not_rewritten() {
         cases.into_iter().flat_map(|case| [(case, "--stream"), (case, "--quiet")])
     {
         let folder = Folder::new().with(name, bytes);
-        folder.run(&[mode, "--format=xhtml", "--write", name]).refuses(words);
+        folder.run(&[mode, "--input=html", "--write", name]).refuses(words);
         assert_eq!(fs::read(folder.path(name)).unwrap(), bytes);
     }
     let folder = Folder::new().with("a.html", cases[0].1);

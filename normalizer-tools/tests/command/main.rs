@@ -21,3 +21,4 @@ mod server;
 mod sources;
 mod stats;
 mod support;
+mod xhtml;

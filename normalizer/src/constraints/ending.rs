@@ -1,13 +1,13 @@
 //! What is due when an element ends: its own end tag, what its repair left to do, and the verdict on emptiness.
 
-use normalizer_rules::tables::{Outcome, Role, traits};
+use normalizer_rules::tables::{Kind, Outcome, Role, traits};
 
 use super::frames::{Frame, Standing};
 use super::repair::Occasion;
 use super::rulings::Knowledge;
 use super::{Constraints, Duty, LEVEL, Undecided};
 use crate::hold::tape::Tape;
-use crate::item::{Class, Item};
+use crate::item::{Class, Item, Name};
 use crate::pass::Pass;
 
 impl Constraints {
@@ -21,11 +21,7 @@ impl Constraints {
         self.end_run(pass);
         self.position = tag.start;
         // Nothing can be placed after the body.
-        if self.moved.is_waiting()
-            && self.dropping == 0
-            && tag.name.is(Role::NeverSplit)
-            && !tag.name.is(Role::Head)
-        {
+        if self.moved.is_waiting() && self.dropping == 0 && self.is_body(tag.name) {
             self.place_unclaimed(pass);
         }
         self.is_in_noted_text &= self.top().depth != self.depth;
@@ -48,6 +44,13 @@ impl Constraints {
         self.do_duties(pass, Some(tag));
         self.depth -= LEVEL;
         self.settle(pass);
+    }
+
+    /// Whether the element at the current depth, which has this name, is the root's child that holds the content.
+    fn is_body(&self, name: Name) -> bool {
+        let Frame { name: outermost, depth, .. } = self.frames[0];
+        let levels = if outermost.kind() == Kind::DOCUMENT { 2 } else { u32::from(outermost.is(Role::Root)) };
+        self.depth == depth + levels * LEVEL && name.is(Role::NeverSplit) && !name.is(Role::Head)
     }
 
     fn may_be_joined(&self, pass: &Pass<'_>, frame: &Frame) -> bool {

@@ -9,7 +9,7 @@ use normalizer_rules::tables::{Kind, Role, Scopes, Subject, Tables, traits};
 
 use super::Constraints;
 use crate::input::Input;
-use crate::item::{Class, Item, Name, flag};
+use crate::item::{Attr, Class, Item, Name, flag};
 use crate::pass::Pass;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -131,7 +131,7 @@ impl Constraints {
         self.is_in_noted_text = false;
         self.edited = edited;
         if let Some(own) = source.own.filter(|_| !source.attributes.is_empty()) {
-            self.save(self.frames.len() - 1, Some(own.into()));
+            self.save(self.frames.len() - 1, Some(with_made_attributes(&pass.input, &source, own)));
         }
     }
 
@@ -263,4 +263,16 @@ impl Constraints {
         }
         self.queue.push(class, &item);
     }
+}
+
+/// A start tag's source, with the attributes that the machine gave it. They come first, where they win over
+/// others of their names.
+fn with_made_attributes(input: &Input<'_>, tag: &Item<'_>, source: &str) -> Arc<str> {
+    let made = tag.attributes.iter().filter(|attr| attr.has(Attr::MADE)).map(|attr| {
+        let value = input.attribute_value(tag, attr);
+        let value = value.replace('&', "&amp;").replace('"', "&quot;").replace('\r', "&#13;");
+        format!(" {}=\"{value}\"", input.attribute_name(tag, attr))
+    });
+    let name_end = source.find(|c: char| c.is_ascii_whitespace() || c == '/' || c == '>').unwrap_or(0);
+    [&source[..name_end], &String::from_iter(made), &source[name_end..]].concat().into()
 }

@@ -3,6 +3,7 @@
 use normalizer_rules::tables::{Kind, Part, traits};
 
 use super::Constraints;
+use crate::entry::Entry;
 use crate::hold::tape::Tape;
 use crate::input::Input;
 use crate::item::{Class, Item, Name};
@@ -50,7 +51,12 @@ impl Moved {
             self.waiting.push((targets, Tape::default()));
             self.waiting.len() - 1
         });
-        self.waiting[index].1.push(Class::Vacant, &Item::implied(Name::NONE, item.start));
+        let tape = &mut self.waiting[index].1;
+        // An escaped element comes as several texts, which stay together.
+        let goes_on = |last: &Entry| last.class == Class::Text && last.end() >= item.start;
+        if class != Class::Text || !tape.entries.last().is_some_and(goes_on) {
+            tape.push(Class::Vacant, &Item::implied(Name::NONE, item.start));
+        }
         self.current = Some(index);
         self.add(input, class, item);
     }

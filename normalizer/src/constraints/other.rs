@@ -25,7 +25,7 @@ impl Constraints {
                 }
             }
             Class::LateAttributes => self.late_attributes(pass, item),
-            Class::Doctype => self.put_filler(pass, class, item),
+            Class::Doctype | Class::Prolog => self.put_filler(pass, class, item),
             _ => self.comment(pass, class, item),
         }
         self.settle(pass);

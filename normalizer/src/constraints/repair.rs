@@ -43,7 +43,11 @@ impl Constraints {
             self.open(pass, tag, Occasion::First);
         }
         self.settle(pass);
-        self.place_moved(pass, tag.name.kind());
+        if self.dropping == 0 {
+            let renamed = Some(self.top()).filter(|top| top.depth == self.depth).map(|top| top.name.kind());
+            self.place_moved(pass, tag.name.kind());
+            renamed.into_iter().for_each(|kind| self.place_moved(pass, kind));
+        }
     }
 
     pub(super) fn open(&mut self, pass: &mut Pass<'_>, tag: Item<'_>, occasion: Occasion) {
@@ -134,7 +138,16 @@ impl Constraints {
         }
         loop {
             let (outcome, plan) = self.judge_under(self.base(), pass, item, kind, knowledge);
-            if pass.is_linting() && occasion != Occasion::Copy && splits == 0 && !knowledge.is_stuck {
+            let is_too_late = matches!(outcome, Outcome::Move(targets)
+                if self.moved.has_missed(pass.input.tables.policy.repair_kinds.part(targets)));
+            // Text that the policy has left in the document, by taking the body's tags, is no fault of the input.
+            let is_bare = is_too_late && self.frames[self.base()].name.kind() == Kind::DOCUMENT;
+            if pass.is_linting()
+                && occasion != Occasion::Copy
+                && splits == 0
+                && !knowledge.is_stuck
+                && !is_bare
+            {
                 self.report(pass, class, item, &plan, occasion);
             }
             match outcome {
@@ -147,9 +160,7 @@ impl Constraints {
                         splits > 2 * MAX_REPAIRS || !self.split(pass, scope, cut, splits <= MAX_REPAIRS);
                     continue;
                 }
-                Outcome::Move(targets)
-                    if self.moved.has_missed(pass.input.tables.policy.repair_kinds.part(targets)) =>
-                {
+                Outcome::Move(_) if is_too_late => {
                     knowledge.is_stuck = true;
                     continue;
                 }

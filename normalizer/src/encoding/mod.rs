@@ -22,7 +22,7 @@ pub(crate) use decoder::StreamDecoder;
 pub(crate) use sniffer::Sniffer;
 
 use crate::error::Error;
-use crate::options::Normalizer;
+use crate::options::{Format, Normalizer, Syntax};
 use crate::write::NewDeclarer;
 
 /// A character encoding of the [Encoding Standard](https://encoding.spec.whatwg.org/).
@@ -153,7 +153,7 @@ pub(crate) struct Provenance {
 /// assert_eq!((decoding.encoding.name(), decoding.source), ("KOI8-R", EncodingSource::Declaration));
 /// ```
 pub fn decode(bytes: &[u8], label: Option<Encoding>) -> (Cow<'_, str>, Decoding) {
-    decoder::whole(Sniffer::new(label, None, false), bytes)
+    decoder::whole(Sniffer::new(label, None, false, Syntax::Html), bytes)
 }
 
 /// With the feature `encoding`, which is on by default: bytes in.
@@ -208,13 +208,17 @@ impl Normalizer<'_> {
 
     pub(crate) fn sniffer(&self) -> Sniffer {
         let Provenance { label, transport, country } = self.provenance.clone();
-        Sniffer::new(label.or(transport), country, self.context_name().is_some())
+        Sniffer::new(label.or(transport), country, self.context_name().is_some(), self.syntax)
     }
 
     /// What the writer is to do about declarations if the input is bytes.
     pub(crate) fn declarer(&self) -> Option<NewDeclarer> {
         match self.provenance.label {
             _ if self.context_name().is_some() => None,
+            // XML is UTF-8 unless it says otherwise, and XHTML 1.1 has no `<meta charset>`.
+            _ if (self.syntax, self.format) == (Syntax::Xhtml, Format::Xhtml) => {
+                Some(declaration::correcting)
+            }
             Some(encoding) if encoding == Encoding::UTF_8 => Some(declaration::correcting),
             _ => Some(declaration::ensuring),
         }

@@ -5,6 +5,7 @@ use normalizer_rules::tables::{Mode, Role};
 use super::{Encoding, guess, meta};
 use crate::input::{Input, OtherNames};
 use crate::item::{Class, Item};
+use crate::options::Syntax;
 use crate::presets::HTML5;
 use crate::tokenizer::Tokenizer;
 
@@ -29,6 +30,7 @@ pub enum Outcome {
 /// It reads by the standard's vocabulary and not by the caller's rules, as a browser does.
 #[derive(Default)]
 pub struct Search {
+    syntax: Syntax,
     /// The input so far, with a stand-in for each byte that is not ASCII.
     text: String,
     tokenizer: Tokenizer,
@@ -41,6 +43,10 @@ pub struct Search {
 }
 
 impl Search {
+    pub fn new(syntax: Syntax) -> Self {
+        Self { syntax, ..Self::default() }
+    }
+
     /// `None` if more input must tell.
     pub fn feed(&mut self, mut bytes: &[u8], is_last: bool) -> Option<Outcome> {
         while !bytes.is_empty() && !self.is_over() {
@@ -49,7 +55,8 @@ impl Search {
             let step: Vec<u8> = bytes[..len].iter().map(|&byte| byte.min(0x7F)).collect();
             self.text.push_str(str::from_utf8(&step).unwrap_or_default());
             bytes = &bytes[len..];
-            if let Some(encoding) = self.read(TEXT_ONLY) {
+            let by_xml = (self.syntax == Syntax::Xhtml).then(|| meta::declared_by_xml(&self.text));
+            if let Some(encoding) = by_xml.flatten().or_else(|| self.read(TEXT_ONLY)) {
                 return Some(Outcome::Declared(encoding));
             }
         }
@@ -61,7 +68,7 @@ impl Search {
     }
 
     fn read(&mut self, text_only: u16) -> Option<Encoding> {
-        let Self { text, tokenizer, names, is_in_head, is_past_head, country } = self;
+        let Self { text, tokenizer, names, is_in_head, is_past_head, country, .. } = self;
         let mut input = Input { tables: &HTML5.tables, text, base: 0, is_last: false, names, flags: 0 };
         tokenizer.refill(0);
         while let Some(token) = tokenizer.next(&mut input) {

@@ -3,6 +3,7 @@
 use super::guess::{self, MARGIN};
 use super::search::{Outcome, Search};
 use super::{Decoding, Doubt, Encoding, EncodingSource};
+use crate::options::Syntax;
 
 /// This many bytes above ASCII are not well-formed UTF-8 by chance.
 const ENOUGH_FOR_UTF_8: usize = 32;
@@ -41,8 +42,13 @@ impl Prefix {
 }
 
 impl Sniffer {
-    pub(super) fn new(label: Option<Encoding>, country: Option<String>, is_fragment: bool) -> Self {
-        Self { label, country, is_fragment, ..Self::default() }
+    pub(super) fn new(
+        label: Option<Encoding>,
+        country: Option<String>,
+        is_fragment: bool,
+        syntax: Syntax,
+    ) -> Self {
+        Self { label, country, is_fragment, search: Search::new(syntax), ..Self::default() }
     }
 
     /// Takes more input, and returns the part of it that need not wait for the choice.

@@ -42,7 +42,7 @@ pub struct Hold {
     pub tape: Tape,
     /// The first entry that has not left.
     head: u32,
-    /// Some entry has.
+    /// Whether any entry has left for the constraints.
     pub has_released: bool,
     detours: Vec<Detour>,
     /// Which of them is the first that leads to an aside.
@@ -256,8 +256,8 @@ impl Hold {
         self.land(resume);
     }
 
-    /// Edits the attributes of a start tag that is held, given the index at which it was added.
-    pub fn edit_attributes(&mut self, index: u32, edit: impl FnOnce(&Item<'_>, &mut Vec<Attr>)) {
+    /// Edits the attributes of a start tag that is held, given the index at which it was added. Returns its index now.
+    pub fn edit_attributes(&mut self, index: u32, edit: impl FnOnce(&Item<'_>, &mut Vec<Attr>)) -> usize {
         // `insert_inside` leaves a jump where it has moved a tag from.
         let first = *self.entry(index);
         let index = if first.class == Class::Jump { first.pair.0 } else { index } as usize;
@@ -265,6 +265,7 @@ impl Hold {
         let mut attributes = tag.attributes.to_vec();
         edit(&tag, &mut attributes);
         self.tape.set_attributes(index, &attributes);
+        index
     }
 
     /// The element that an aside waited for has ended.

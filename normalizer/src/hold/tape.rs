@@ -80,12 +80,17 @@ impl Tape {
 
     /// Copies an entry's source, so that it outlasts the input at hand. Returns false if that was done before.
     pub fn detach(&mut self, index: usize, input: &Input<'_>) -> bool {
+        self.own_source(index, input);
+        !std::mem::replace(&mut self.entries[index].is_detached, true)
+    }
+
+    /// Gives an entry a copy of its source, unless it has one.
+    pub fn own_source(&mut self, index: usize, input: &Input<'_>) {
         let entry = self.entries[index];
         if !entry.has(flag::OWNED) && !matches!(entry.class, Class::Vacant | Class::Jump | Class::Pin) {
             let source = if entry.len == 0 { "" } else { entry.bare().span_in(input) };
             self.entries[index] = self.own(entry, source);
         }
-        !std::mem::replace(&mut self.entries[index].is_detached, true)
     }
 
     pub fn owned_bytes(&self) -> usize {

@@ -39,6 +39,11 @@ impl<'a> Input<'a> {
         self.is_last && offset == self.base + self.text.len()
     }
 
+    #[inline(always)]
+    pub fn is_xhtml(&self) -> bool {
+        self.flags & status::XHTML != 0
+    }
+
     /// The name of a kind that the rules spell.
     #[inline(always)]
     pub fn name_of(&self, kind: Kind) -> Name {
@@ -83,6 +88,18 @@ impl<'a> Input<'a> {
         }
         let name = self.names.intern(&lower);
         self.name_of(name.kind()).with_id(name.id())
+    }
+
+    /// The same, but a name that the rules do not know keeps its capitals, as it does in XML.
+    pub fn cased_name(&mut self, source: &str) -> Name {
+        let name = self.name(source);
+        if name.kind() >= Kind::FIRST_NAMED
+            || source.contains('\0')
+            || !source.bytes().any(|byte| byte.is_ascii_uppercase())
+        {
+            return name;
+        }
+        name.with_id(self.names.intern(source).id())
     }
 
     /// The same name in a namespace.

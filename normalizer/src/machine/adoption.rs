@@ -116,7 +116,7 @@ impl Machine {
         let (block, was_indexed) =
             (self.stack.frames[block_at], self.stack.frames[block_at].has(mark::INDEXED));
         self.stack.set_indexed(tables, block_at, false);
-        self.untie_inside(pass, block.at);
+        self.untie_inside(pass, block.at, at);
 
         // Before the block, end everything down to the common ancestor. A few formatting elements live on.
         self.hold.detour_before(block.pin, block.at);

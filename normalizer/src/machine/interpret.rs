@@ -188,6 +188,7 @@ impl Machine {
                 let found = self.find_named(pass, pass.input.name_of(kind), Set::default());
                 found.is_some_and(|found| self.stack.frames[found].at == self.pointed)
             }
+            Test::IsDeclared(namespace) => token.declared == Some(namespace),
             Test::IsDoubleEscaped => self.is_double_escaped,
             Test::HasAttribute(test) if token.class == Class::Doctype => {
                 input.passes(test, |name| token.doctype.and_then(|doctype| doctype.field(name)))

@@ -16,8 +16,11 @@ mod rare;
 mod skim;
 mod stack;
 mod text;
+mod xml;
 
-use normalizer_rules::tables::{Column, Kind, Mode, OriginId, Program, State, StateId, Tables, status};
+use normalizer_rules::tables::{
+    Column, Kind, Mode, Namespace, OriginId, Program, State, StateId, Tables, status,
+};
 
 use crate::constraints::with_tested_roles;
 use crate::hold::Hold;
@@ -60,6 +63,8 @@ pub struct Machine {
     tentative: Option<Tentative>,
     gatherings: Vec<gather::Gathering>,
     owners: owners::Owners,
+    /// Present once a document that is read as XHTML has begun.
+    xml: Option<Box<xml::Xml>>,
     /// The tag that the input ended in. It waits until the end of input has implied its parents.
     cut_off: Option<Item<'static>>,
     prologue: prologue::Prologue,
@@ -82,6 +87,8 @@ struct Current<'a> {
     /// Its bits of the status word.
     status: u64,
     doctype: Option<&'a Doctype<'a>>,
+    /// The namespace that XHTML's declarations put it in.
+    declared: Option<Namespace>,
     place: Place,
     gathers: bool,
     /// It has stood as a start tag, or as an end tag, which it does only once.
@@ -102,6 +109,7 @@ impl<'a> Current<'a> {
             item,
             status: item.status(),
             doctype: None,
+            declared: None,
             place: Place::Here,
             gathers: false,
             has_opened: false,
@@ -159,6 +167,7 @@ impl Machine {
         self.calls.clear();
         self.gatherings.clear();
         self.owners = owners::Owners::default();
+        self.xml = None;
         self.hold.reset();
     }
 
@@ -166,6 +175,7 @@ impl Machine {
         self.stack.tally(tally);
         self.formatting.tally(tally);
         self.owners.tally(tally);
+        self.xml.iter().for_each(|xml| xml.tally(tally));
         self.gatherings.iter().for_each(|gathering| gathering.tally(tally));
         self.reader.tally(tally);
         self.hold.tally(tally.list(&mut self.calls).list(&mut self.gatherings).list(&mut self.attributes));
@@ -205,7 +215,7 @@ impl Machine {
     /// Takes any token.
     pub fn token(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
         match class {
-            Class::Text => self.text(pass, item.name, item.flags, item.start..item.end),
+            Class::Text => self.text(pass, item),
             Class::Cutoff => self.cutoff(pass, item),
             _ => {
                 let (column, doctype) = (

@@ -24,6 +24,9 @@ use crate::tally::Tally;
 /// slow every page down, and an element that shares a form's id is nearly always a form or wraps this one.
 pub const LOOK_BACK: usize = 4096;
 
+/// The longest id that controls refer to. Each of them repeats it.
+const LONGEST_ID: usize = 1024;
+
 /// How a control refers to a form.
 enum Id {
     /// The id that the form has.
@@ -85,15 +88,15 @@ impl Owners {
             .add(self.ids.as_ref().map_or(0, |(_, ids)| 16 * ids.capacity()));
     }
 
-    /// A form's id, unless it is empty or an earlier element has it, which a reference would then mean.
+    /// A form's id, unless it is empty, too long, or that of an earlier element, which a reference would then mean.
     fn usable_id(&mut self, input: &Input<'_>, tie: &Tie, form: &Item<'_>) -> Option<String> {
         let from = std::mem::replace(&mut self.last_end, form.end)
             .clamp(form.start.saturating_sub(LOOK_BACK), form.start);
-        let name = input.tables.str(tie.id);
-        let id = input.attribute(form, name).filter(|id| !id.is_empty())?;
-        let (hasher, ids) = self.ids.get_or_insert_default();
+        let (name, (hasher, ids)) = (input.tables.str(tie.id), self.ids.get_or_insert_default());
         let before = &input.text.as_bytes()[from - input.base..form.start - input.base];
-        (ids.insert(hasher.hash_one(&id)) && !has_attribute(before, name, &id)).then(|| id.into_owned())
+        ids.extend(attribute_values(before, name).map(|id| hasher.hash_one(id)));
+        let id = input.attribute(form, name).filter(|id| (1..=LONGEST_ID).contains(&id.len()))?;
+        ids.insert(hasher.hash_one(id.as_bytes())).then(|| id.into_owned())
     }
 
     /// An id that depends on the form's attributes too, so that the forms of two fragments do not share one.
@@ -107,25 +110,24 @@ impl Owners {
     }
 }
 
-/// Whether some tag in a stretch of source, outside comments, has an attribute of this name and value.
-fn has_attribute(source: &[u8], name: &str, value: &str) -> bool {
-    let last = |text: &[u8], sought: &[u8]| memchr::memmem::rfind(text, sought);
+/// What looks like the values of an attribute in a stretch of source, outside comments. The stretch may begin
+/// anywhere in a token, so the tokenizer cannot read it.
+fn attribute_values<'s>(source: &'s [u8], name: &'s str) -> impl Iterator<Item = &'s [u8]> {
     let is_edge = |byte: &u8| byte.is_ascii_whitespace() || b"\"'>".contains(byte);
-    let is_whole_value = |&at: &usize| {
-        let (before, after) = (&source[..at], source.get(at + value.len()));
-        let quote = before.last().filter(|byte| b"\"'".contains(byte));
-        let unquoted = before[..at - usize::from(quote.is_some())].trim_ascii_end();
-        let Some(named) = unquoted.strip_suffix(b"=").map(<[u8]>::trim_ascii_end) else { return false };
-        let Some(name_at) = named.len().checked_sub(name.len()) else { return false };
-        (if quote.is_some() { after == quote } else { after.is_some_and(is_edge) })
-            && named[name_at..].eq_ignore_ascii_case(name.as_bytes())
-            && named[..name_at].last().is_some_and(is_edge)
-    };
-    let is_in_tag = |at: usize| {
-        let before = &source[..at];
-        last(before, b"<") > last(before, b">") && last(before, b"<!--") <= last(before, b"-->")
-    };
-    memchr::memmem::rfind_iter(source, value).filter(is_whole_value).take(4).any(is_in_tag)
+    let mut comment_end = 0;
+    memchr::memchr2_iter(b'=', b'!', source).filter_map(move |at| {
+        let (before, after) = (&source[..at], &source[at + 1..]);
+        if at >= comment_end && before.ends_with(b"<") && source[at..].starts_with(b"!--") {
+            comment_end = at + memchr::memmem::find(after, b"-->").unwrap_or(after.len()) + 1;
+        }
+        let named = before.trim_ascii_end();
+        let (ahead, written) = named.split_at_checked(named.len().checked_sub(name.len())?)?;
+        let is_named = written.eq_ignore_ascii_case(name.as_bytes()) && ahead.last().is_some_and(is_edge);
+        match (is_named && at >= comment_end && source[at] == b'=').then(|| after.trim_ascii_start())? {
+            [quote @ (b'"' | b'\''), value @ ..] => value.split(|byte| byte == quote).next(),
+            value => value.split(is_edge).next(),
+        }
+    })
 }
 
 /// An attribute that the input does not have.
@@ -161,9 +163,10 @@ impl Owner {
             Id::Own(id) => id,
             Id::Spare { id, pin, entry } => {
                 Hold::reaches(pass, self.at, now).then_some(())?;
-                hold.edit_attributes(*entry, |form, attributes| {
+                let form = hold.edit_attributes(*entry, |form, attributes| {
                     set_id(&mut pass.input, tie, form, id, attributes)
                 });
+                hold.tape.own_source(form, &pass.input);
                 hold.unpin(pass, *pin, self.at);
                 id
             }
@@ -272,7 +275,9 @@ impl Machine {
         let by_pointer = pointed.and_then(|owner| owner.reference(pass, &mut self.hold, tie, control.end));
         let Some(reference) = by_pointer.or(fallback) else { return self.insert(pass, token, control) };
         let attributes = [control.attributes, &[reference]].concat();
-        self.insert(pass, token, &Item { attributes: &attributes, ..control.rewritten() });
+        // The constraints take a tag that owns its source with care, and so keep the reference for its copies.
+        let own = Some(control.source(&pass.input));
+        self.insert(pass, token, &Item { own, attributes: &attributes, ..control.rewritten() });
         if by_pointer.is_some() {
             let (entry, holder_at) = (self.hold.tape.next() - 1, self.holder_at(pass));
             // The tape has started over since those that seem to come later.
@@ -301,9 +306,9 @@ impl Machine {
     }
 
     /// Adoption moves a block, and then each of its children. A control that is moved without its form loses it.
-    pub(super) fn untie_inside(&mut self, pass: &mut Pass<'_>, block_at: usize) {
+    pub(super) fn untie_inside(&mut self, pass: &mut Pass<'_>, block_at: usize, now: usize) {
         let first = self.owners.tied.partition_point(|tied| tied.at < block_at);
-        pass.budget.repeat(self.owners.tied.len() - first, block_at);
+        pass.budget.repeat(self.owners.tied.len() - first, now);
         for Tied { entry, fallback, .. } in
             self.owners.tied.extract_if(first.., |tied| tied.holder_at <= block_at)
         {

@@ -39,7 +39,9 @@ impl Machine {
         column: usize,
         at: usize,
     ) -> &'t Program {
-        if at > 0 || program.quick != Quick::HandOn || self.status & (status::FRAGMENT | status::TRACING) != 0
+        if at > 0
+            || program.quick != Quick::HandOn
+            || self.status & (status::FRAGMENT | status::TRACING | status::XHTML) != 0
         {
             return program;
         }

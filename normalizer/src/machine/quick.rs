@@ -142,7 +142,7 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
         if !self.machine.rules.puts_text(self.machine.status_word()) {
             cold_path();
             if !self.machine.puts_space(&self.pass.input, text.start..text.end) {
-                return self.machine.text(self.pass, text.name, text.flags, text.start..text.end);
+                return self.machine.text(self.pass, text.by_value());
             }
             text.flags |= flag::BLANK;
         }

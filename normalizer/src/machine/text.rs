@@ -11,7 +11,7 @@ use normalizer_rules::tables::{Column, Quick, status};
 use super::elements::Place;
 use super::{Current, Machine};
 use crate::input::Input;
-use crate::item::{Class, Item, Name, flag};
+use crate::item::{Class, Item, flag};
 use crate::pass::Pass;
 use crate::tokenizer::blocks::words_end;
 use crate::tokenizer::decode::{Context, leading_blank, leading_space, space_at, space_end};
@@ -85,8 +85,7 @@ impl Machine {
 
     /// Takes a run of text, or a part of one.
     #[inline(never)]
-    pub(super) fn text(&mut self, pass: &mut Pass<'_>, name: Name, flags: u16, span: Range<usize>) {
-        let mut item = Item::new(name, flags, span.start, span.end);
+    pub(super) fn text(&mut self, pass: &mut Pass<'_>, mut item: Item<'_>) {
         let blank = blank_status(pass, &mut item);
         let splits = pass.input.tables.machine.states[usize::from(self.state_for_token().0)].splits_text;
         if splits || item.has(flag::HAS_NULL | flag::CONTINUED) {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr_iter, memchr2};
+use memchr::{memchr, memchr_iter, memchr2};
 
 use super::decode::{Context, decode, is_space, lower_name};
 use super::{Pending, Token, Tokenizer};
@@ -21,7 +21,7 @@ pub enum Opening {
 
 /// What starts here in the data state; `None` if nothing does, or more input must tell.
 #[inline]
-pub fn opening(source: &[u8], is_last: bool) -> Option<Opening> {
+fn opening(source: &[u8], is_last: bool) -> Option<Opening> {
     Some(match source {
         [] => return None,
         [b'<'] | [b'<', b'/'] if !is_last => return None,
@@ -43,6 +43,22 @@ pub fn starts_with(source: &[u8], prefix: &[u8], is_last: bool) -> Option<bool> 
 }
 
 impl Tokenizer {
+    /// What starts here, where markup counts; `None` if nothing does, or more input must tell.
+    #[inline]
+    pub(super) fn opening(&self, source: &[u8], is_last: bool) -> Option<Opening> {
+        let opening = opening(source, is_last)?;
+        let Some(script) = &self.xml_script else { return Some(opening) };
+        let is_markup = match opening {
+            Opening::Text => false,
+            Opening::Tag(_) => script.is_end_tag(source, is_last)?,
+            Opening::Other => {
+                starts_with(source, b"<!--", is_last)?
+                    || starts_with(source, CDATA.as_bytes(), is_last)? && source.starts_with(CDATA.as_bytes())
+            }
+        };
+        Some(if is_markup { opening } else { Opening::Text })
+    }
+
     /// Goes on with markup of which `scanned` bytes are known not to end it.
     pub(super) fn markup(&mut self, input: &Input<'_>, scanned: usize) -> Option<Token> {
         let source = &input.text.as_bytes()[self.position..];
@@ -64,7 +80,13 @@ impl Tokenizer {
         let closes = |&end: &usize| {
             !is_comment || source[..end].ends_with(b"-->") || source[4..end].ends_with(b"--!>")
         };
-        let end = memchr_iter(b'>', &source[scanned..]).map(|at| scanned + at + 1).find(closes);
+        let mut ends = memchr_iter(b'>', &source[scanned..]).map(|at| scanned + at + 1);
+        let end = match input.is_xhtml().then(|| xml_closer(source)).flatten() {
+            Some(closer) => ends
+                .find(|&end| end > "<?>".len() && source[..end - 1].trim_ascii_end().ends_with(&[closer]))
+                .or_else(|| input.is_last.then(|| memchr(b'>', source)).flatten().map(|at| at + 1)),
+            None => ends.find(closes),
+        };
         if end.is_none() && !input.is_last {
             self.pending = Pending::Markup(source.len());
             return None;
@@ -76,7 +98,7 @@ impl Tokenizer {
                 let is_normal = source[4..].ends_with(b"-->") && memchr2(b'\r', 0, source).is_none();
                 (Some(Class::Comment), if is_normal { flag::VERBATIM } else { 0 })
             }
-            [_, b'?', ..] => (instruction_class(source), 0),
+            [_, b'?', ..] => (instruction_class(source, input.is_xhtml()), 0),
             _ if starts_with(source, DOCTYPE.as_bytes(), true) == Some(true) => (Some(Class::Doctype), 0),
             _ => (Some(Class::Comment), 0),
         };
@@ -84,6 +106,18 @@ impl Tokenizer {
             self.token(class.unwrap_or(Class::Cutoff), Name::NONE, flags, self.position + source.len());
         Some(token)
     }
+}
+
+/// The byte before the `>` that ends this markup in XML, if not any `>` does: that of an instruction, and that
+/// of a doctype with declarations in brackets. Word's `<?xml:namespace … />` is no instruction.
+fn xml_closer(source: &[u8]) -> Option<u8> {
+    // Only the start is looked at, since this is asked again for each piece of long markup.
+    let start = &source[..source.len().min(1024)];
+    if start.starts_with(b"<?") {
+        return (start.get(2 + target_len(start)) != Some(&b':')).then_some(b'?');
+    }
+    let has_subset = memchr2(b'[', b'>', start).is_some_and(|at| start[at] == b'[');
+    (has_subset && starts_with(start, DOCTYPE.as_bytes(), true) == Some(true)).then_some(b']')
 }
 
 fn target_len(source: &[u8]) -> usize {
@@ -94,13 +128,14 @@ fn target_len(source: &[u8]) -> usize {
 }
 
 /// What `<?…` is: a comment unless its target is valid, and nothing if the input ends inside it.
-fn instruction_class(source: &[u8]) -> Option<Class> {
+fn instruction_class(source: &[u8], is_xhtml: bool) -> Option<Class> {
     let (target, rest) = source[2..].split_at(target_len(source));
     if target.first().is_some_and(|first| first.is_ascii_digit() || *first == b'-') {
         return Some(Class::Comment);
     }
     let next = *rest.first()?;
-    let is_reserved = target.eq_ignore_ascii_case(b"xml") || target.eq_ignore_ascii_case(b"xml-stylesheet");
+    let is_reserved =
+        target.eq_ignore_ascii_case(b"xml") || !is_xhtml && target.eq_ignore_ascii_case(b"xml-stylesheet");
     if target.is_empty() || is_reserved || !(is_space(next) || next == b'?' || next == b'>') {
         return Some(Class::Comment);
     }

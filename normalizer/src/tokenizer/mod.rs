@@ -27,6 +27,7 @@ use crate::item::{Class, Item, Name};
 use crate::tally::Tally;
 use scan::Scanner;
 use tag::TagReader;
+pub use text::LONGEST_ENTITY;
 
 /// A start tag's attributes are in [`Tokenizer::tags`].
 #[derive(Clone, Copy)]
@@ -69,6 +70,8 @@ pub struct Tokenizer {
     run: text::Run,
     raw: raw_text::RawText,
     pub tags: TagReader,
+    /// In [`Mode::XmlScript`], the end tag that ends it. Comments and CDATA sections do not.
+    xml_script: Option<raw_text::RawText>,
     /// How much whitespace may wait to learn whether its run is blank.
     blank_limit: usize,
 }
@@ -89,6 +92,7 @@ impl Tokenizer {
             run: text::Run::default(),
             raw: raw_text::RawText::default(),
             tags: TagReader::default(),
+            xml_script: None,
             blank_limit: usize::MAX,
         }
     }
@@ -98,6 +102,7 @@ impl Tokenizer {
             (0, Pending::Nothing, Mode::Data, blank_limit);
         self.run = text::Run::default();
         self.raw.reset(Name::NONE, None);
+        self.xml_script = None;
     }
 
     /// The input at hand has grown, after losing this many bytes at its start.
@@ -140,6 +145,10 @@ impl Tokenizer {
             // Rules asked for this in the middle of a run of text, where it would depend on the chunks.
             return;
         }
+        if mode == Mode::XmlScript {
+            self.xml_script.get_or_insert_default().reset(element, end_tag);
+            return (self.mode, self.pending) = (Mode::Data, Pending::Text);
+        }
         (self.mode, self.pending) = (mode, Pending::Text);
         self.raw.reset(element, end_tag);
     }
@@ -171,9 +180,12 @@ impl Tokenizer {
         loop {
             let (bytes, before) = (input.text.as_bytes(), (self.position, self.pending));
             let token = match self.pending {
-                Pending::Nothing => match markup::opening(&bytes[self.position..], input.is_last)? {
+                Pending::Nothing => match self.opening(&bytes[self.position..], input.is_last)? {
                     markup::Opening::Text => self.text(input),
-                    markup::Opening::Tag(class) => return self.tag(input, class),
+                    markup::Opening::Tag(class) => {
+                        self.xml_script = None;
+                        return self.tag(input, class);
+                    }
                     markup::Opening::Other => self.markup(input, 0),
                 },
                 Pending::Text => self.text(input),

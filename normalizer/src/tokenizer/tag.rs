@@ -162,7 +162,7 @@ pub fn may_repeat(all: &[Attr], tag: &[u8]) -> bool {
     let Some((last, earlier)) = all.split_last() else { return false };
     let name = |attr: &Attr| &tag[attr.name_range()];
     earlier.len() >= 24
-        || last.has(Attr::NULL_IN_NAME)
+        || last.has(Attr::IRREGULAR_NAME)
         || earlier.iter().any(|other| other.bit == last.bit && name(other).eq_ignore_ascii_case(name(last)))
 }
 
@@ -243,7 +243,7 @@ impl Cursor<'_> {
                     attr.flags &= !(Attr::PLAIN_NAME | Attr::VERBATIM);
                     // Its name changes length, and with that its bit.
                     *may_repeat |= odd == 0;
-                    attr.flags |= if odd == 0 { Attr::NULL_IN_NAME } else { 0 };
+                    attr.flags |= if odd == 0 { Attr::IRREGULAR_NAME } else { 0 };
                 })?;
                 (attr.name_end, attr.value_start, attr.value_end) =
                     (self.offset(), self.offset(), self.offset());

@@ -7,12 +7,15 @@ use memchr::{memchr, memchr2};
 use normalizer_rules::tables::Mode;
 
 use super::decode::{Context, Unit, leading_blank};
-use super::markup::{Opening, opening};
+use super::markup::Opening;
 use super::references::{reference_may_go_on, written_reference};
 use super::scan::Stop;
 use super::{Pending, Token, Tokenizer};
 use crate::input::Input;
 use crate::item::{Class, Name, flag};
+
+/// The longest reference to an entity that a doctype declares, with its `&` and `;`.
+pub const LONGEST_ENTITY: usize = 64;
 
 /// The run at the tokenizer's position. Lengths count from there.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -113,7 +116,9 @@ impl Tokenizer {
                 [] => return self.end_of_hand(input),
                 [b'<', ..] => {
                     let ends_run = match self.mode {
-                        Mode::Data => opening(rest, input.is_last).map(|opening| opening != Opening::Text),
+                        Mode::Data => {
+                            self.opening(rest, input.is_last).map(|opening| opening != Opening::Text)
+                        }
                         _ => self.raw.is_end_tag(rest, input.is_last),
                     };
                     match ends_run {
@@ -122,7 +127,10 @@ impl Tokenizer {
                         Some(false) => flag::VERBATIM,
                     }
                 }
-                [b'&', ..] if !input.is_last && reference_may_go_on(rest, known) => {
+                [b'&', ..]
+                    if !input.is_last
+                        && (reference_may_go_on(rest, known) || input.is_xhtml() && may_be_entity(rest)) =>
+                {
                     self.run.reference = rest.len();
                     return Scan::Paused(at);
                 }
@@ -141,6 +149,12 @@ impl Tokenizer {
             Scan::Paused(len - usize::from(rest.ends_with(b"\r")))
         }
     }
+}
+
+/// Whether more input could make a reference to an entity that a doctype has declared of all of `source`.
+fn may_be_entity(source: &[u8]) -> bool {
+    source.len() <= LONGEST_ENTITY
+        && source[1..].iter().all(|&byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
 /// The flags that text loses by the stop at the start of `rest`, which is not `<`.

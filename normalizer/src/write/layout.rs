@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use normalizer_rules::tables::Role;
+use normalizer_rules::tables::{Role, status};
 
 use super::display::{self, Display};
 use super::words::{self, Space};
@@ -214,7 +214,13 @@ impl<W: MarkupWriter> Stage for Laid<W> {
     }
 
     fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
-        if class == Class::LateAttributes {
+        if class == Class::Prolog {
+            // A layout has whitespace of its own, and only XHTML has a declaration.
+            if !item.source(input).starts_with('<') || input.flags & status::STAYS_XML == 0 {
+                return;
+            }
+            self.place(input, Display::None);
+        } else if class == Class::LateAttributes {
             // They move what has been written.
             self.decide(input, false);
         } else if self.kept == 0 {

@@ -9,8 +9,10 @@ pub fn write(out: &mut Buffer, class: Class, source: &str) {
         Class::Comment => ["<!--", &markup::comment(source), "-->"].iter().for_each(|part| out.push(part)),
         Class::Instruction => {
             let (target, data) = markup::instruction(source);
-            ["<?", target, " ", &data, "?>"].iter().for_each(|part| out.push(part));
+            // Only XHTML lets an instruction hold a `>`, which would end it here.
+            ["<?", target, " ", &data.replace('>', "&gt;"), "?>"].iter().for_each(|part| out.push(part));
         }
+        Class::Prolog => {}
         _ => doctype(out, &Doctype::parse(source)),
     }
 }

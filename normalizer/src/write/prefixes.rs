@@ -1,20 +1,12 @@
-//! XML namespaces: those of the elements, and the prefixes that a document declares for itself.
+//! The namespace prefixes that a document declares for itself.
 
 use foldhash::{HashMap, HashSet};
 use normalizer_rules::tables::Namespace;
 
 use super::xml::is_simple_name;
 
-pub const XLINK: &str = "http://www.w3.org/1999/xlink";
+pub const XLINK: &str = Namespace::XLINK;
 const RESERVED: [&str; 3] = [XLINK, "http://www.w3.org/XML/1998/namespace", "http://www.w3.org/2000/xmlns/"];
-
-pub fn uri(namespace: Namespace) -> &'static str {
-    match namespace {
-        Namespace::Html => "http://www.w3.org/1999/xhtml",
-        Namespace::Svg => "http://www.w3.org/2000/svg",
-        Namespace::MathMl => "http://www.w3.org/1998/Math/MathML",
-    }
-}
 
 /// Whether every XML parser takes this for the name of a namespace: `scheme:rest` in the plainest characters.
 fn is_plain_uri(text: &str) -> bool {
@@ -68,8 +60,7 @@ impl Prefixes {
 
     /// Whether an element can keep this prefix. An unknown `<x:script>` must not turn into a real script.
     pub fn is_for_elements(&self, prefix: &str) -> bool {
-        let live = [Namespace::Html, Namespace::Svg, Namespace::MathMl].map(uri);
-        self.uri(prefix).is_some_and(|uri| !live.contains(&uri))
+        self.uri(prefix).is_some_and(|uri| Namespace::of_uri(uri).is_none())
     }
 
     /// The element at this depth ends.

@@ -141,6 +141,7 @@ impl Stage for TreeWriter {
                 let (target, data) = markup::instruction(source);
                 self.line(&["<?", target, " ", &data, "?>"]);
             }
+            Class::Prolog => {}
             Class::Doctype => {
                 let Doctype { name, public_id, system_id, .. } = Doctype::parse(source);
                 let [name, public, system] = [name, public_id, system_id].map(Option::unwrap_or_default);

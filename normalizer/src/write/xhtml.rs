@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use normalizer_rules::tables::{Namespace, Role};
 
-use super::prefixes::{self, Prefixes, XLINK};
+use super::prefixes::{Prefixes, XLINK};
 use super::xml::{self, Place};
 use super::{Buffer, MarkupWriter, Purpose, Writer};
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
 use crate::pass::Stage;
-use crate::tokenizer::decode::{Context, leading_space};
-use crate::tokenizer::markup;
+use crate::tokenizer::decode::{Context, decode, leading_space};
+use crate::tokenizer::markup::{self, Doctype};
 use crate::tokenizer::tag::push_attribute;
 
 /// An XML document is one element, whatever the rules make of it.
@@ -101,7 +101,7 @@ impl XhtmlWriter {
     }
 
     fn push_namespace(&mut self, namespace: Namespace) {
-        [" xmlns=\"", prefixes::uri(namespace), "\""].iter().for_each(|part| self.out.push(part));
+        [" xmlns=\"", namespace.uri(), "\""].iter().for_each(|part| self.out.push(part));
     }
 
     #[inline(always)]
@@ -171,7 +171,7 @@ impl XhtmlWriter {
                 }
                 // XML gives these a meaning, and rejects a value that does not fit it.
                 Some(("xml", "space")) => matches!(&*value, "default" | "preserve"),
-                Some(("xml", local)) => matches!(local, "lang" | "base"),
+                Some(("xml", local)) => matches!(local, "lang" | "base") || local == "id" && input.is_xhtml(),
                 Some((prefix, _)) => self.prefixes.uri(prefix).is_some(),
             };
             self.out.push(" ");
@@ -298,9 +298,11 @@ impl Stage for XhtmlWriter {
                 xml::push_text(&mut self.out, &data, Place::Markup);
                 self.out.push("?>");
             }
-            // Identifiers would make XML tools fetch a DTD that the document does not follow.
+            Class::Prolog => xml::push_prolog(&mut self.out, &decode(item.source(input), Context::Literal)),
             Class::Doctype if matches!(self.root, Root::Awaited(false)) => {
-                self.out.push("<!DOCTYPE html>");
+                // The identifiers of an HTML page would make XML tools fetch a DTD that the document does not follow.
+                let kept = input.is_xhtml().then(|| Doctype::parse(item.source(input)));
+                xml::push_doctype(&mut self.out, &kept.unwrap_or_default());
                 self.root = Root::Awaited(true);
             }
             Class::LateAttributes => self.write_late_attributes(input, &item),

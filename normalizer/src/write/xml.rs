@@ -6,6 +6,7 @@ use fearless_simd::{Level, dispatch, u8x16};
 
 use super::Buffer;
 use crate::tokenizer::decode::{Context, REPLACEMENT, Unit};
+use crate::tokenizer::markup::Doctype;
 
 /// Where characters are written, which decides their escapes.
 #[derive(Clone, Copy, PartialEq)]
@@ -139,6 +140,36 @@ pub fn push_comment(out: &mut Buffer, text: &str) {
     out.push("-->");
 }
 
+/// Adds whitespace, or an XML declaration like the input's that is true of the output.
+pub fn push_prolog(out: &mut Buffer, source: &str) {
+    if !source.starts_with('<') {
+        return out.push(&source.replace('\x0C', " "));
+    }
+    let value_of = |name: &str| source.split_once(name)?.1.split(['"', '\'']).nth(1);
+    out.push("<?xml version=\"1.0\"");
+    if let Some(label) = value_of("encoding") {
+        let label = if label.eq_ignore_ascii_case("utf-8") { label } else { "UTF-8" };
+        [" encoding=\"", label, "\""].iter().for_each(|part| out.push(part));
+    }
+    if let Some(answer @ ("yes" | "no")) = value_of("standalone") {
+        [" standalone=\"", answer, "\""].iter().for_each(|part| out.push(part));
+    }
+    out.push("?>");
+}
+
+/// Adds a doctype, with the identifiers of this one if XML allows them.
+pub fn push_doctype(out: &mut Buffer, Doctype { public_id, system_id, .. }: &Doctype<'_>) {
+    let is_plain = |id: &&str| {
+        id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" \n-'()+,./:=?;!*@$_%".contains(&byte))
+    };
+    let parts: &[&str] = match (public_id.as_deref(), system_id.as_deref().filter(is_plain)) {
+        (Some(public), Some(system)) if is_plain(&public) => &[" PUBLIC \"", public, "\" \"", system, "\""],
+        (None, Some(system)) => &[" SYSTEM \"", system, "\""],
+        _ => &[],
+    };
+    ["<!DOCTYPE html"].iter().chain(parts).chain(&[">"]).for_each(|part| out.push(part));
+}
+
 /// Whether a name is ASCII, and valid as it is, with no prefix.
 #[inline(always)]
 pub fn is_simple_name(name: &[u8]) -> bool {
@@ -167,7 +198,7 @@ fn is_name_character(character: char, is_first: bool) -> bool {
 }
 
 /// Adds a name without a prefix. Each character that cannot stand in one becomes `U` and six hex digits;
-/// HTML's names are in lower case, so no two become the same.
+/// the names of HTML input are in lower case, so no two become the same.
 pub fn push_name(out: &mut Buffer, name: &str) {
     for (at, character) in name.char_indices() {
         if is_name_character(character, at == 0) {

@@ -85,8 +85,8 @@ fn whitespace_that_shows_stays() {
 fn rules_can_say_what_a_style_sheet_changes() {
     let rules =
         Rules::from_source("site.rules", "extends safe\n@own_line -= li\n@keeps_layout += code").unwrap();
-    let output = rules.options().layout(Compact).normalize("<li>a</li>  <li><code>b  c").unwrap();
-    assert_eq!(output, "<li>a</li> <li><code>b  c</code></li>");
+    let output = rules.options().layout(Compact).normalize("<ul><li>a</li>  <li><code>b  c").unwrap();
+    assert_eq!(output, "<ul><li>a</li> <li><code>b  c</code></li></ul>");
 }
 
 #[test]

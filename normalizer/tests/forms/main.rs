@@ -5,6 +5,7 @@ mod decoding;
 mod layouts;
 mod pages;
 mod xhtml;
+mod xhtml_input;
 
 use normalizer::{Decoding, Normalizer};
 use normalizer_tests::check::{Verdict, same};

@@ -133,7 +133,11 @@ pub mod status {
     pub const WITHIN: u64 = 1 << 11;
     /// A control that began now might need a reference to its form.
     pub const TIES: u64 = 1 << 12;
-    pub const FIRST_FREE: u32 = 13;
+    /// The input is XHTML.
+    pub const XHTML: u64 = 1 << 13;
+    /// The input is XHTML, and the output is not for an HTML parser.
+    pub const STAYS_XML: u64 = 1 << 14;
+    pub const FIRST_FREE: u32 = 15;
 }
 
 /// What opening an element does to the stack tests: `bits = parent & inherits | sets`.
@@ -181,7 +185,7 @@ impl ProgramId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Quick {
     Interpret,
-    /// It is interpreted too, but does the same for any token that is no end tag, and ends in `again`.
+    /// It is interpreted too, but in HTML does the same for any token that is no end tag, and ends in `again`.
     HandOn,
     JustPut,
     JustCollapse,
@@ -232,6 +236,8 @@ pub enum Mode {
     ScriptData,
     Plaintext,
     CdataSection,
+    /// Text with references, in which only comments, CDATA sections and the end tag are markup.
+    XmlScript,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -246,6 +252,8 @@ pub enum Test {
     IsActive,
     IsPointed(Kind),
     IsDoubleEscaped,
+    /// XHTML's declarations put the tag in this namespace.
+    IsDeclared(Namespace),
     HasAttribute(TestId),
 }
 

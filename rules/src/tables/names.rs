@@ -96,6 +96,26 @@ pub enum Namespace {
     MathMl,
 }
 
+impl Namespace {
+    /// The URI of the namespace of `xlink:href`.
+    #[doc(hidden)]
+    pub const XLINK: &str = "http://www.w3.org/1999/xlink";
+
+    /// What XML calls it.
+    pub fn uri(self) -> &'static str {
+        match self {
+            Self::Html => "http://www.w3.org/1999/xhtml",
+            Self::Svg => "http://www.w3.org/2000/svg",
+            Self::MathMl => "http://www.w3.org/1998/Math/MathML",
+        }
+    }
+
+    /// The one that XML calls so.
+    pub fn of_uri(uri: &str) -> Option<Self> {
+        [Self::Html, Self::Svg, Self::MathMl].into_iter().find(|namespace| namespace.uri() == uri)
+    }
+}
+
 /// What stages after the machine know about an element. Each role is a category in the rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -144,9 +144,9 @@ impl OneRules {
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct Output {
-    /// The syntax to write
-    #[arg(long, value_enum, default_value = "html")]
-    pub format: Format,
+    /// The syntax to write [default: xhtml to .xhtml and .xht files and when rewriting XHTML, else html]
+    #[arg(long, value_enum)]
+    pub format: Option<Format>,
     /// Indent, without changing the rendered text
     #[arg(long, conflicts_with = "compact")]
     pub pretty: bool,
@@ -186,6 +186,12 @@ pub enum Format {
     Tree,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Syntax {
+    Html,
+    Xhtml,
+}
+
 #[derive(Args)]
 pub struct Archives {
     /// Exit with 0 although damaged WARC records were skipped
@@ -220,6 +226,9 @@ pub struct Parsing {
     /// html5, whatwg, strict, safe, classic, or a rules file
     #[arg(short, long, value_name = "NAME|PATH", default_value = "html5")]
     pub rules: PathBuf,
+    /// The syntax to read [default: xhtml for .xhtml, .xht and application/xhtml+xml, else html]
+    #[arg(long = "input", value_enum, value_name = "SYNTAX")]
+    pub syntax: Option<Syntax>,
     /// Read a fragment, not a document; the same as --context body
     #[arg(long)]
     pub fragment: bool,

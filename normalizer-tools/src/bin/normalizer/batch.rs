@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use normalizer::{Doubt, Encoding, Normalizer};
-use normalizer_tools::input::{self, Entry, Input, Page, Reader, Skipped};
+use normalizer_tools::input::{self, Entry, Input, MediaType, Page, Reader, Skipped};
 
-use crate::args::{Archives, Folders, Pages};
+use crate::args::{Archives, Folders, Pages, Syntax};
 use crate::console::{self, Failure, counted};
 use crate::desk::{Desk, Outcome, Report, Tally};
 use crate::parallel::{self, Seats, Weight};
@@ -17,6 +17,8 @@ use crate::parsing;
 pub struct Batch {
     pub inputs: Vec<Result<Input, input::Error>>,
     pub reader: Reader,
+    /// What every page is taken for, whatever its name or HTTP says.
+    media_type: Option<MediaType>,
     pub jobs: Option<NonZeroUsize>,
     /// Whether the arguments were several, or a folder.
     pub is_many: bool,
@@ -60,7 +62,7 @@ impl Batch {
             ca_file: args.fetching.ca_file.as_ref().filter(|path| !path.is_empty()).map(PathBuf::from),
         };
         if inputs.is_empty() {
-            console::warn("found no .html, .htm or .xhtml file; other files must be named");
+            console::warn("found no .html, .htm, .xhtml or .xht file; other files must be named");
         }
         let is_one = matches!(
             inputs[..],
@@ -70,6 +72,10 @@ impl Batch {
         Self {
             inputs,
             reader,
+            media_type: args.parsing.syntax.map(|syntax| match syntax {
+                Syntax::Html => MediaType::Html,
+                Syntax::Xhtml => MediaType::Xhtml,
+            }),
             jobs: args.jobs,
             is_many,
             allow_damaged: false,
@@ -136,7 +142,11 @@ impl Batch {
             let position = entry.index as f64 + entry.progress;
             let mut report = Report::default();
             let is_archived = entry.is_archived();
-            let result = seats.with_one(|| job(self.reader.open(entry)?, &mut report));
+            let result = seats.with_one(|| {
+                let mut page = self.reader.open(entry)?;
+                page.media_type = self.media_type.unwrap_or(page.media_type);
+                job(page, &mut report)
+            });
             let result = result.and_then(&wait).map_err(|failure| match failure {
                 // Every large crawl has an image sent as HTML, or a page past a limit.
                 Failure::Message(message) if is_archived => Failure::Damaged(message),

@@ -41,37 +41,38 @@ pub fn run(pages: &Pages, archives: &Archives, base: Option<&str>, words: bool) 
         Failure::about("--base", format_args!("{error}; give one like https://example.com/"))
     })?;
     let normalizer = base.iter().map(Url::as_str).fold(parsing::normalizer(pages)?, Normalizer::address);
-    let tally = Batch::with_archives(pages, archives).run_on_text(
-        &normalizer,
-        |page, html, encoding, output| {
-            let url = address(page, base.as_ref());
-            let extract =
-                Extract::new(&normalizer, html, url.as_ref(), encoding).map_err(|error| match error {
-                    extract::Error::Normalizer(error) => parsing::failure(&page.name, &error),
-                    error => Failure::about(&page.name, error),
-                })?;
-            let response = page.response.as_ref();
-            let line = Line {
-                url: url.as_ref().map(Url::as_str),
-                redirects: response
-                    .iter()
-                    .flat_map(|response| &response.redirects)
-                    .map(Url::as_str)
-                    .collect(),
-                status: response.and_then(|response| response.status),
-                date: response.and_then(|response| response.date.as_deref()),
-                record_id: response.and_then(|response| response.record_id.as_deref()),
-                file: page.path().map(|_| page.name.as_str()),
-                encoding: encoding.name(),
-                extract: &extract,
-                title_words: words.then(|| extract.title_words().collect()),
-                words: words.then(|| extract.words().collect()),
-            };
-            console::json_line(output, &line);
-            Ok(())
-        },
-        drop,
-    );
+    let tally =
+        Batch::with_archives(pages, archives).run_on_text(
+            &normalizer,
+            |page, html, encoding, output| {
+                let url = address(page, base.as_ref());
+                let extract = Extract::new(&page.options(&normalizer), html, url.as_ref(), encoding)
+                    .map_err(|error| match error {
+                        extract::Error::Normalizer(error) => parsing::failure(&page.name, &error),
+                        error => Failure::about(&page.name, error),
+                    })?;
+                let response = page.response.as_ref();
+                let line = Line {
+                    url: url.as_ref().map(Url::as_str),
+                    redirects: response
+                        .iter()
+                        .flat_map(|response| &response.redirects)
+                        .map(Url::as_str)
+                        .collect(),
+                    status: response.and_then(|response| response.status),
+                    date: response.and_then(|response| response.date.as_deref()),
+                    record_id: response.and_then(|response| response.record_id.as_deref()),
+                    file: page.path().map(|_| page.name.as_str()),
+                    encoding: encoding.name(),
+                    extract: &extract,
+                    title_words: words.then(|| extract.title_words().collect()),
+                    words: words.then(|| extract.words().collect()),
+                };
+                console::json_line(output, &line);
+                Ok(())
+            },
+            drop,
+        );
     Ok(tally.summarize(None))
 }
 

@@ -29,7 +29,8 @@ pub fn run(pages: &Pages, folders: &Folders, json: bool) -> Result<Status, Failu
     let tally = Batch::of_sources(pages, None, folders).run_on_text(
         &normalizer,
         |page, html, _, output| {
-            let findings = normalizer.lint(html).map_err(|error| parsing::failure(&page.name, &error))?;
+            let findings =
+                page.options(&normalizer).lint(html).map_err(|error| parsing::failure(&page.name, &error))?;
             let mut positions = Positions::new(html);
             for Finding { span, message, rule, .. } in &findings {
                 let (line, column) = positions.at(span.start);

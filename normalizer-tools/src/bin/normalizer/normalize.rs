@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use normalizer::{Decoding, Encoding, Layout, Normalizer};
-use normalizer_tools::input::Page;
+use normalizer_tools::input::{MediaType, Page};
 
 use crate::args::{Format, Output, Pages};
 use crate::batch::Batch;
@@ -28,7 +28,7 @@ const LONGEST_BYTE_ORDER_MARK: u64 = 3;
 
 pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
     let reading = parsing::reading(pages)?;
-    let normalizer = with_form(parsing::normalizer_for(&reading, pages)?, args);
+    let normalizer = parsing::normalizer_for(&reading, pages)?.layout(layout(args));
     let job = Job {
         guard: Guard { reading, normalizer: normalizer.clone(), args },
         normalizer,
@@ -86,18 +86,20 @@ fn is_same_folder(a: &Path, b: &Path) -> bool {
     a.is_dir() && b.is_dir() && same_file::is_same_file(a, b).unwrap_or(false)
 }
 
-fn with_form<'r>(normalizer: Normalizer<'r>, args: &Output) -> Normalizer<'r> {
-    let format = match args.format {
-        Format::Html => normalizer::Format::Html,
-        Format::Xhtml => normalizer::Format::Xhtml,
-        Format::Tree => normalizer::Format::Tree,
-    };
-    let layout = match (args.pretty, args.compact) {
+fn layout(args: &Output) -> Layout {
+    match (args.pretty, args.compact) {
         (true, _) => Layout::Pretty,
         (_, true) => Layout::Compact,
         _ => Layout::Keep,
-    };
-    normalizer.format(format).layout(layout)
+    }
+}
+
+/// What a page's own file has to hold: XHTML if it is read as that, or is named so.
+fn type_in_place(page: &Page) -> MediaType {
+    page.path()
+        .map(MediaType::of_path)
+        .filter(|_| page.media_type == MediaType::Html)
+        .unwrap_or(page.media_type)
 }
 
 /// A result that is written, and has yet to be synced and put in place.
@@ -127,24 +129,33 @@ struct Job<'a> {
 impl Job<'_> {
     /// A tree ends with a newline. A printed page does not, since a parser would move it into the body.
     fn ending(&self) -> &'static str {
-        if self.args.format == Format::Tree { "\n" } else { "" }
+        if self.args.format == Some(Format::Tree) { "\n" } else { "" }
     }
 
     fn separator(&self) -> &'static str {
         if self.ending().is_empty() { "\n" } else { "" }
     }
 
+    /// The options for a page whose result, unless the user names a format, is to be of this type.
+    fn options(&self, page: &Page, result: MediaType) -> Normalizer<'_> {
+        page.options(&self.normalizer).format(match (self.args.format, result) {
+            (Some(Format::Xhtml), _) | (None, MediaType::Xhtml) => normalizer::Format::Xhtml,
+            (Some(Format::Tree), _) => normalizer::Format::Tree,
+            (Some(Format::Html) | None, _) => normalizer::Format::Html,
+        })
+    }
+
     fn print(&self, page: &mut Page, report: &mut Report) -> Result<(), Failure> {
+        let normalizer = self.options(page, MediaType::Html);
         let decoding = if self.args.stream {
             let mut stdout = io::stdout().lock();
             if self.has_printed.swap(true, Ordering::Relaxed) {
                 stdout.write_all(self.separator().as_bytes()).map_err(Failure::Stdout)?;
             }
-            let normalizer = page.options(&self.normalizer);
             self.stream(&normalizer, &page.name.clone(), &mut *page, stdout, Failure::Stdout)?
         } else {
             let bytes = page.read_all()?;
-            let (output, decoding) = self.whole(page, &bytes)?;
+            let (output, decoding) = self.whole(&normalizer, page, &bytes)?;
             report.output = output;
             decoding
         };
@@ -155,7 +166,9 @@ impl Job<'_> {
     /// Tells whether `--write` would change the page, without touching any file.
     fn check(&self, page: &mut Page, report: &mut Report) -> Result<bool, Failure> {
         let mut output = Vec::new();
-        let original = self.write_as_file(page, &mut output, |error| Failure::Message(error.to_string()))?;
+        let original = self.write_as_file(page, type_in_place(page), &mut output, |error| {
+            Failure::Message(error.to_string())
+        })?;
         let is_changed = output != original.bytes;
         match page.path() {
             Some(path) if is_changed && path.is_file() => self.guard.before_rewrite(page, path, &original)?,
@@ -176,7 +189,8 @@ impl Job<'_> {
             self.args.output.as_ref().map_or(page.name.clone(), |_| target.path.display().to_string());
         let unwritable = |error| cannot_write(&shown, &error);
         let mut update = Update::new(&target.path, self.args.check).map_err(unwritable)?;
-        let original = self.write_as_file(page, &mut update, unwritable)?;
+        let result = if target.is_input { type_in_place(page) } else { MediaType::of_path(&target.path) };
+        let original = self.write_as_file(page, result, &mut update, unwritable)?;
         let is_changed = update.differs().map_err(unwritable)?;
         let mut warnings = Vec::from_iter(parsing::encoding_warnings(page, &original.decoding));
         if is_changed && target.is_input {
@@ -193,12 +207,14 @@ impl Job<'_> {
     fn write_as_file(
         &self,
         page: &mut Page,
+        result: MediaType,
         mut output: impl Write,
         unwritable: impl Fn(io::Error) -> Failure,
     ) -> Result<Original, Failure> {
         let encoding = self.encoding.or(page.response.as_ref().and_then(|response| response.charset));
+        let normalizer = self.options(page, result);
         let (original, newline) = if self.args.stream {
-            let (name, normalizer) = (page.name.clone(), page.options(&self.normalizer));
+            let name = page.name.clone();
             let mut sampled = Sampled { page, start: Vec::new() };
             let mut mark = Vec::new();
             let read = sampled.by_ref().take(LONGEST_BYTE_ORDER_MARK).read_to_end(&mut mark);
@@ -210,7 +226,7 @@ impl Job<'_> {
         } else {
             let bytes = page.read_all()?;
             let (content, newline) = self.newlines(&bytes, encoding).split(&bytes);
-            let (result, decoding) = self.whole(page, content)?;
+            let (result, decoding) = self.whole(&normalizer, page, content)?;
             output.write_all(&result).map_err(&unwritable)?;
             (Original { is_whole: true, bytes, decoding }, newline)
         };
@@ -220,11 +236,16 @@ impl Job<'_> {
 
     /// A tree shows where a parser puts every character, the last one too.
     fn newlines(&self, start: &[u8], encoding: Option<Encoding>) -> Newlines {
-        if self.args.format == Format::Tree { Newlines::NONE } else { Newlines::new(start, encoding) }
+        if self.args.format == Some(Format::Tree) { Newlines::NONE } else { Newlines::new(start, encoding) }
     }
 
-    fn whole(&self, page: &Page, bytes: &[u8]) -> Result<(Vec<u8>, Decoding), Failure> {
-        let normalized = page.options(&self.normalizer).normalize_bytes(bytes);
+    fn whole(
+        &self,
+        normalizer: &Normalizer<'_>,
+        page: &Page,
+        bytes: &[u8],
+    ) -> Result<(Vec<u8>, Decoding), Failure> {
+        let normalized = normalizer.normalize_bytes(bytes);
         let (output, decoding) = normalized.map_err(|error| parsing::failure(&page.name, &error))?;
         Ok(((output + self.ending()).into(), decoding))
     }

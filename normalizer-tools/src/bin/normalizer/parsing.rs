@@ -37,7 +37,9 @@ pub fn normalizer_for<'a>(reading: &Reading<'a>, pages: &Pages) -> Result<Normal
     }
     // Say it once, and not for every page.
     match normalizer.normalize("") {
-        Err(error @ Error::Context(_)) => Err(Failure::Message(error.to_string())),
+        Err(error @ (Error::Context(_) | Error::RawTextContext(_))) => {
+            Err(Failure::Message(error.to_string()))
+        }
         _ => Ok(normalizer),
     }
 }

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use normalizer::{Decoding, Encoding, EncodingSource, Normalizer};
-use normalizer_tools::input::Page;
+use normalizer_tools::input::{MediaType, Page};
 use normalizer_tools::source::{Reading, Sign, Source, Trait};
 use serde::de::IgnoredAny;
 
@@ -15,7 +15,6 @@ use crate::parsing;
 use crate::position::Positions;
 
 const HTML_EXTENSIONS: [&str; 3] = ["html", "htm", "shtml"];
-const XHTML_EXTENSIONS: [&str; 2] = ["xhtml", "xht"];
 const LEFT_ALONE: &str = "the file is left as it is (--force replaces it)";
 /// How many characters of the source a message quotes.
 const QUOTED: usize = 40;
@@ -37,7 +36,7 @@ pub struct Guard<'a> {
 impl Guard<'_> {
     /// Fails if the page's own file, at `path`, must be left as it is although its result differs.
     pub fn before_rewrite(&self, page: &Page, path: &Path, original: &Original) -> Result<(), Failure> {
-        if self.args.format == Format::Tree {
+        if self.args.format == Some(Format::Tree) {
             let objection = "a page is not replaced by the dump of its tree; use -o with another file";
             return Err(Failure::about(&page.name, objection));
         }
@@ -64,7 +63,7 @@ impl Guard<'_> {
         check_writable(name, path)?;
         let (text, _) = page.options(&self.normalizer).decode(&original.bytes);
         // The page is normalized already, so a limit that only this reading passes is no reason to fail.
-        let sign = self.reading.read(&text).ok().and_then(|source| source.template());
+        let sign = self.reading_of(page).read(&text).ok().and_then(|source| source.template());
         Ok(sign
             .map(|sign| format!("{}; {name} may no longer work as a template", describe(page, &text, &sign))))
     }
@@ -83,10 +82,15 @@ impl Guard<'_> {
             }
             _ => None,
         };
-        let syntax =
-            (self.args.format == Format::Html && is_named(page, &XHTML_EXTENSIONS) && !self.args.check)
-                .then(|| format!("{name}: now in HTML syntax; --format xhtml writes XML"));
+        let syntax = (self.args.format == Some(Format::Html) && is_named_xhtml(page) && !self.args.check)
+            .then(|| format!("{name}: now in HTML syntax; --format xhtml writes XML"));
         reading.into_iter().chain(syntax).collect()
+    }
+
+    fn reading_of(&self, page: &Page) -> Reading<'_> {
+        let mut reading = self.reading.clone();
+        reading.syntax = page.media_type.syntax();
+        reading
     }
 
     /// The place and the cause of what a rewrite would lose.
@@ -103,14 +107,15 @@ impl Guard<'_> {
                 "{place}: it declares no encoding, and {encoding} is only a guess; give --encoding"
             )));
         }
-        let source = self.reading.read(&text).map_err(|error| parsing::failure(&page.name, &error))?;
+        let source =
+            self.reading_of(page).read(&text).map_err(|error| parsing::failure(&page.name, &error))?;
         let template = source.template();
         if template.is_none() && !is_html(page, &text, &source) {
             let cause = "by its name and its start, this is not HTML";
             return Ok(Some(format!("{}: {cause}", locate(page, &text, 0))));
         }
         let sign = template
-            .or_else(|| source.self_closed().filter(|_| is_named(page, &XHTML_EXTENSIONS)))
+            .or_else(|| source.self_closed().filter(|_| is_named_xhtml(page)))
             .or_else(|| source.partial().filter(|sign| original.is_whole || sign.what != Trait::LeftOpen));
         Ok(sign.map(|sign| {
             let may_be_fragment = sign.what == Trait::Wrapped && self.normalizer.context_name().is_none();
@@ -130,17 +135,20 @@ fn check_writable(name: &str, path: &Path) -> Result<(), Failure> {
     Ok(())
 }
 
-fn is_named(page: &Page, extensions: &[&str]) -> bool {
+fn is_named_xhtml(page: &Page) -> bool {
+    page.path().map(MediaType::of_path) == Some(MediaType::Xhtml)
+}
+
+fn is_named_html(page: &Page) -> bool {
     let extension = page.path().and_then(Path::extension).unwrap_or_default();
-    extensions.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    HTML_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// Any text parses as HTML, so the name decides, unless the content leaves no doubt.
 fn is_html(page: &Page, text: &str, source: &Source<'_>) -> bool {
     let is_json =
         || text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok();
-    source.begins_as_page()
-        || (is_named(page, &HTML_EXTENSIONS) || is_named(page, &XHTML_EXTENSIONS)) && !is_json()
+    source.begins_as_page() || (is_named_html(page) || is_named_xhtml(page)) && !is_json()
 }
 
 fn looks_like_utf_8(bytes: &[u8]) -> bool {

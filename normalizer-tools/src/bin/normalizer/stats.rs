@@ -16,7 +16,8 @@ pub fn run(pages: &Pages, archives: &Archives, json: bool) -> Result<Status, Fai
     let tally = Batch::with_archives(pages, archives).run_on_text(
         &normalizer,
         |page, html, encoding, _| {
-            Stats::new(&normalizer, html, encoding).map_err(|error| parsing::failure(&page.name, &error))
+            Stats::new(&page.options(&normalizer), html, encoding)
+                .map_err(|error| parsing::failure(&page.name, &error))
         },
         |stats| sum += stats,
     );

@@ -33,7 +33,8 @@ pub fn run(mut pages: Pages) -> Result<Status, Failure> {
         |page, html, _, output| {
             let mut positions = Positions::new(html);
             let mut rows = vec![HEADS.map(String::from)];
-            let traced = normalizer.trace(html, |step| rows.push(row(&step, html, &mut positions)));
+            let traced =
+                page.options(&normalizer).trace(html, |step| rows.push(row(&step, html, &mut positions)));
             if is_many {
                 let _ = writeln!(output, "{}:", printable(&page.name));
             }

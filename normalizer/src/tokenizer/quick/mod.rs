@@ -87,7 +87,7 @@ impl Tokenizer {
     /// Whether nothing is half read, and markup would be read as markup.
     #[inline(always)]
     pub fn is_between_tokens(&self) -> bool {
-        self.pending == Pending::Nothing
+        self.pending == Pending::Nothing && self.xml_script.is_none()
     }
 
     /// Between such loops: makes it go on at the start of another token.

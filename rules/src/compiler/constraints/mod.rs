@@ -60,6 +60,22 @@ struct Builder<'c, 'a> {
     conditions: Vec<Condition>,
 }
 
+impl Builder<'_, '_> {
+    /// Whether a line takes the tags of a kind of element wherever it stands.
+    fn always_removes(&self, kind: Kind) -> bool {
+        self.lines.iter().zip(&self.sources).any(|(line, source)| {
+            let removes = |repair: &Repair| {
+                use Repair::{Erase, Escape, Rename, Replace, Unwrap};
+                matches!(repair, Unwrap | Erase | Escape | Rename(_) | Replace { .. })
+            };
+            source.unconditional
+                && source.surely.contains(kind)
+                && self.parents.iter().all(|parent| source.parents.contains(parent))
+                && self.repairs.get(line.repairs.0 as usize).is_some_and(removes)
+        })
+    }
+}
+
 pub(super) fn compile(
     compiler: &mut Compiler<'_>,
     flags: &Flags,
@@ -84,8 +100,11 @@ pub(super) fn compile(
     let role_tests = builder.role_tests();
     builder.add_constraints();
     let allow_list = builder.add_allow_list();
-    // Where no form is written, keeping track of them would only cost time.
-    machine.tie.take_if(|tie| allow_list.as_ref().is_some_and(|list| !list.allowed.contains(tie.owner)));
+    // Where no form is written, a reference would lead nowhere.
+    machine.tie.take_if(|tie| {
+        builder.always_removes(tie.owner)
+            || allow_list.as_ref().is_some_and(|list| !list.allowed.contains(tie.owner))
+    });
     checks::check_lines(&mut builder);
     let attributes = builder.attributes(allow_list.as_ref());
     let scopes = builder.scope_table();

@@ -1,7 +1,8 @@
 //! What the actions of rules mean. Procedures are inlined here.
 
 use super::Step;
-use super::lower::{Lowering, flag};
+use super::flag;
+use super::lower::Lowering;
 use crate::compiler::diagnostics::Problem;
 use crate::compiler::syntax::{Action, Command, Item, NameList, Word};
 use crate::compiler::vocabulary::root_of;
@@ -63,17 +64,18 @@ const FORMS: [(&str, &str); 22] = [
     ("set", "`set FLAG`"),
     ("unset", "`unset FLAG`"),
     ("hold", "`hold while FLAG`"),
-    ("tokenize", "`tokenize` and one of `rcdata`, `rawtext`, `script`, `plaintext`, `cdata`"),
+    ("tokenize", "`tokenize` and one of `rcdata`, `rawtext`, `script`, `plaintext`, `cdata`, `xml_script`"),
     ("skip", "`skip newline`"),
     ("report", "`report \"sentence\"`"),
 ];
 
-const MODES: [(&str, Mode); 5] = [
+const MODES: [(&str, Mode); 6] = [
     ("rcdata", Mode::Rcdata),
     ("rawtext", Mode::Rawtext),
     ("script", Mode::ScriptData),
     ("plaintext", Mode::Plaintext),
     ("cdata", Mode::CdataSection),
+    ("xml_script", Mode::XmlScript),
 ];
 
 /// Reads `this`, `foreign this`, `svg|this` and `math|this`.

@@ -6,15 +6,17 @@ use super::lower::Lowering;
 use crate::compiler::diagnostics::{Problem, Span};
 use crate::compiler::kinds::Kinds;
 use crate::compiler::syntax::{self, NameList, Word};
+use crate::compiler::vocabulary::namespace;
 use crate::tables::{Kind, Target, Test, status};
 
 /// Each guard, and how it is written.
-const GUARDS: [(&str, &str); 7] = [
+const GUARDS: [(&str, &str); 8] = [
     ("open", "`open LIST`, `open this` or `open foreign this`, then perhaps `until LIST`"),
     ("current", "`current LIST` or `current this`"),
     ("this", "`this LIST`"),
     ("active", "`active this`"),
     ("pointed", "`pointed NAME`"),
+    ("declared", "`declared html`, `declared svg` or `declared math`"),
     ("blank", "`blank`"),
     ("double_escaped", "`double_escaped`"),
 ];
@@ -85,11 +87,16 @@ impl Lowering<'_, '_> {
             ("pointed", Some(list), None) if list.items.len() == 1 => {
                 Test::IsPointed(self.compiler.element(&list.items[0])?)
             }
+            ("declared", Some(list), None)
+                if let [item] = &list.items[..]
+                    && let Some(namespace) = item.plain().and_then(namespace) =>
+            {
+                Test::IsDeclared(namespace)
+            }
             ("blank", None, None) => Test::Status(status::BLANK.trailing_zeros() as u8),
             ("double_escaped", None, None) => Test::IsDoubleEscaped,
-            (flag, None, None) if self.flags.contains_key(flag) => Test::Status(self.flags[flag]),
+            (_, None, None) if let Some(bit) = self.flags.bit(self.compiler, verb) => Test::Status(bit),
             (name, ..) => {
-                let known = GUARDS.iter().map(|(name, _)| *name).chain(self.flags.keys().map(String::as_str));
                 match GUARDS.iter().find(|(known, _)| *known == name) {
                     Some((_, form)) => {
                         self.report(Problem::new(span, format!("this guard is written {form}")))
@@ -97,6 +104,7 @@ impl Lowering<'_, '_> {
                     None => {
                         let problem = Problem::new(verb.span, format!("unknown guard or flag `{name}`"))
                             .help(format!("the guards are {}", GUARDS.map(|(name, _)| name).join(", ")));
+                        let known = GUARDS.iter().map(|(name, _)| *name).chain(self.flags.names());
                         self.compiler.problems.push_unknown(problem, name, known);
                     }
                 }

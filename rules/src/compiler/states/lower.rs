@@ -51,15 +51,10 @@ pub(super) struct Lowering<'c, 'a> {
 
 impl<'c, 'a> Lowering<'c, 'a> {
     pub fn new(compiler: &'c mut Compiler<'a>) -> Self {
-        let built_in = [
-            ("self_closing", status::SELF_CLOSING),
-            ("scripting", status::SCRIPTING),
-            ("fragment", status::FRAGMENT),
-        ];
         let mut lowering = Self {
             compiler,
             states: Vec::new(),
-            flags: built_in.map(|(name, bit)| (name.to_owned(), bit.trailing_zeros() as u8)).into(),
+            flags: Flags::default(),
             stack_tests: StackTests::default(),
             guards: Guards::new(),
             lowered_guards: HashMap::new(),
@@ -89,9 +84,9 @@ impl<'c, 'a> Lowering<'c, 'a> {
                 Form::Flags(names) => {
                     for name in names {
                         once(self.compiler, "flag", name);
-                        if !self.flags.contains_key(&name.text) {
+                        if !self.flags.0.contains_key(&name.text) {
                             let bit = self.take_bit(name.span);
-                            self.flags.insert(name.text.clone(), bit);
+                            self.flags.0.insert(name.text.clone(), bit);
                         }
                     }
                 }
@@ -230,15 +225,4 @@ impl<'c, 'a> Lowering<'c, 'a> {
     pub(super) fn report(&mut self, problem: Problem) {
         self.compiler.report(problem);
     }
-}
-
-/// The bit of a flag.
-pub(in crate::compiler) fn flag(compiler: &mut Compiler<'_>, flags: &Flags, name: &Word) -> Option<u8> {
-    let found = flags.get(&name.text).copied();
-    if found.is_none() {
-        let problem = Problem::new(name.span, format!("unknown flag `{}`", name.text))
-            .help(format!("declare it with `flag {}`", name.text));
-        compiler.problems.push_unknown(problem, &name.text, flags.keys().map(String::as_str));
-    }
-    found
 }

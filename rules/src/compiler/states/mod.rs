@@ -6,6 +6,7 @@ mod actions;
 mod bits;
 mod cells;
 mod checks;
+mod flags;
 mod graph;
 mod guard_table;
 mod guards;
@@ -14,10 +15,9 @@ mod quick;
 mod specialize;
 mod tie;
 
-use std::collections::HashMap;
-
+pub use flags::Flags;
+pub(super) use flags::flag;
 pub use graph::Graph;
-pub(super) use lower::flag;
 
 use self::bits::StackBits;
 use self::guard_table::GuardId;
@@ -28,9 +28,6 @@ use super::syntax::Form;
 use crate::tables::{
     Column, FrameRule, Kind, Machine, Message, Names, Namespace, Op, OriginId, StateId, status,
 };
-
-/// The bit of each flag in the status word.
-pub type Flags = HashMap<String, u8>;
 
 struct State {
     name: String,

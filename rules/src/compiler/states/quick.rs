@@ -95,8 +95,13 @@ pub(super) fn never(start: usize) -> Program {
     Program { care: status::ALWAYS, want: 0, quick, next, start: start as u32, otherwise, then }
 }
 
-/// Whether ops amount to [`Quick::HandOn`].
-fn hands_on(ops: &[Op]) -> bool {
+/// Whether the ops from `start` on amount to [`Quick::HandOn`].
+fn hands_on(ops: &[Op], mut start: usize) -> bool {
+    if let Op::JumpIf { test: Test::Status(bit), is: false, to } = ops[start]
+        && 1 << bit == status::XHTML
+    {
+        start = to as usize;
+    }
     let is_blind = |pair: &[Op]| match pair[0] {
         Op::Gather => matches!(pair[1], Op::Open(Target::Named(_))),
         op => matches!(
@@ -110,7 +115,7 @@ fn hands_on(ops: &[Op]) -> bool {
                 | Op::Pop
         ),
     };
-    ops.windows(2).find(|pair| !is_blind(pair)).is_some_and(|pair| pair[0] == Op::Again)
+    ops[start..].windows(2).find(|pair| !is_blind(pair)).is_some_and(|pair| pair[0] == Op::Again)
 }
 
 /// The programs so far.
@@ -128,7 +133,7 @@ impl Programs {
         if let Some(&id) = self.folded.get(&(start, token)) {
             return id;
         }
-        let id = if hands_on(&context.ops[start as usize..]) {
+        let id = if hands_on(context.ops, start as usize) {
             self.intern(Program { quick: Quick::HandOn, ..never(start as usize) })
         } else {
             Search { context, token, effort: EFFORT, programs: self }.fold(start as usize, Path::NEW)
