@@ -123,6 +123,37 @@ fn what_a_list_subtracts_goes_from_each_of_its_attributes() {
 }
 
 #[test]
+fn a_tag_is_judged_by_its_own_attributes_whatever_came_before() {
+    let (tags, plain, titled) =
+        ("<b>1</b><b title=t>2</b><b lang=l>3</b>", "<b>1</b>", "<b title=\"t\">2</b>");
+    let parents = "<div><i>1</i></div><div title=t><i>2</i></div><div lang=l><i>3</i></div>";
+    check(&[
+        (
+            "b[title] never inside p else unwrap",
+            &format!("<p>{tags}"),
+            &format!("<p>{plain}2<b lang=\"l\">3</b></p>"),
+        ),
+        ("b - b[title] never inside p else unwrap", &format!("<p>{tags}"), &format!("<p>1{titled}3</p>")),
+        ("set b[dir] - b[title] = \"v\"\nunwrap b[dir written]", tags, &format!("1{titled}3")),
+        (
+            "i never inside div[title] else unwrap",
+            parents,
+            "<div><i>1</i></div><div title=\"t\">2</div><div lang=\"l\"><i>3</i></div>",
+        ),
+        (
+            "i never inside div - div[title] else unwrap",
+            parents,
+            "<div>1</div><div title=\"t\"><i>2</i></div><div lang=\"l\">3</div>",
+        ),
+        (
+            "set div[dir] = \"v\"\ni never child of div[dir written] else unwrap",
+            "<div><i>1",
+            "<div dir=\"v\">1</div>",
+        ),
+    ]);
+}
+
+#[test]
 fn a_line_that_could_not_do_what_it_says_is_an_error() {
     let tie = |control, owner| format!("tie {control} to {owner} while form_pointer until template\n");
     let table = [

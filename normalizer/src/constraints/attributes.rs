@@ -17,9 +17,36 @@ const NOT_KEPT: &str = "{tag} loses the attribute {attribute}";
 const WRONG_SCHEME: &str =
     "{tag} loses the attribute {attribute}, whose URL has a scheme that is not allowed";
 
+/// The union of `attribute_bit` over some attributes.
+#[inline(always)]
+pub fn bits(attributes: &[Attr]) -> u64 {
+    attributes.iter().fold(0, |bits, attr| bits | 1 << (attr.bit % 64))
+}
+
+/// Whether an element with these attributes may have other scopes or roles than its kind.
+#[inline(always)]
+pub fn is_tested(subject: &Subject, attributes: &[Attr]) -> bool {
+    subject.is_always_tested || subject.tested_attributes & bits(attributes) != 0
+}
+
+/// The bit that a tag's attributes must have for it to pass a test, unless `set` could make up for it.
+#[inline(always)]
+pub fn needed_bit(input: &Input<'_>, test: TestId) -> Option<u8> {
+    let test = &input.tables.attribute_tests[test.0 as usize];
+    (!test.written || input.tables.policy.attributes.assignments.is_empty()).then_some(test.bit)
+}
+
 /// Answers an attribute test about a start tag.
+#[inline(always)]
 pub fn probe(input: &Input<'_>, tag: &Item<'_>, test: Option<TestId>) -> bool {
-    let Some(test) = test else { return false };
+    test.is_some_and(|test| {
+        needed_bit(input, test).is_none_or(|bit| tag.attributes.iter().any(|attr| attr.bit == bit))
+            && passes(input, tag, test)
+    })
+}
+
+#[inline(never)]
+fn passes(input: &Input<'_>, tag: &Item<'_>, test: TestId) -> bool {
     let (mut tag, mut written) = (*tag, Vec::new());
     if input.tables.attribute_tests[test.0 as usize].written
         && filter(input, &tag, true, &mut written, |_, _, _| {})

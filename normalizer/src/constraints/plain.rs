@@ -121,7 +121,10 @@ impl Constraints {
                 Class::Vacant => {}
                 Class::Comment if parent.passes(&subjects[Kind::COMMENT.index()]) => {}
                 Class::Start | Class::Void if entry.has(flag::OWNED) => break,
-                Class::Start | Class::Void if subject.needs_care(parent.inside, parent.as_parent) => {
+                Class::Start | Class::Void
+                    if subject.needs_care_untested(parent.inside, parent.as_parent)
+                        || is_tested(subject, tape, &entry) =>
+                {
                     if !self.unwrap_near(pass, tape, at) {
                         break;
                     }
@@ -172,7 +175,7 @@ impl Constraints {
         };
         let subject = &pass.input.tables.policy.subjects[entry.name.kind().index()];
         if level.passes(subject)
-            || subject.traits & traits::TESTED != 0
+            || is_tested(subject, tape, entry)
             || entry.name.is(Role::BreaksLine)
             || parent.kind() == Kind::DOCUMENT
             || pass.is_linting()
@@ -233,6 +236,13 @@ impl Constraints {
             tape.set_attributes(index, &self.edited);
         }
     }
+}
+
+/// Whether the attributes of a start tag on the tape may change its scopes or its roles.
+#[inline(always)]
+fn is_tested(subject: &Subject, tape: &Tape, entry: &Entry) -> bool {
+    subject.traits & traits::TESTED != 0
+        && attributes::is_tested(subject, &tape.attributes[entry.attributes()])
 }
 
 /// Whether an entry can be in a batch. Only a constraint can make something of a tag that was cut off.

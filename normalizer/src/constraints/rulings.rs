@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use normalizer_rules::tables::{Kind, Node, Outcome, Place, Plan, Scopes};
 
-use super::attributes::probe;
+use super::attributes::{bits, needed_bit, probe};
 use crate::cache;
 use crate::input::Input;
 use crate::item::Item;
@@ -20,7 +20,7 @@ pub struct Knowledge {
     pub is_stuck: bool,
 }
 
-/// All that a judgement depends on, unless it asks about attributes.
+/// All that a judgement depends on, apart from attributes.
 #[derive(Clone, Copy, PartialEq)]
 struct Case {
     fingerprint: u64,
@@ -30,8 +30,17 @@ struct Case {
     knowledge: Knowledge,
 }
 
+#[derive(Clone, Copy)]
+struct Ruling {
+    case: Case,
+    /// The bits of the attributes that were asked about. It holds for the tags that have none of them.
+    absent: u64,
+    outcome: Outcome,
+    plan: Plan,
+}
+
 #[derive(Default)]
-pub struct Rulings(Vec<Option<(Case, Outcome, Plan)>>);
+pub struct Rulings(Vec<Option<Ruling>>);
 
 impl Rulings {
     /// Judges an item, as a node of a kind, under a parent of another that has these scopes.
@@ -49,30 +58,38 @@ impl Rulings {
         let key = inside as u64 ^ u64::from(kinds.0.0) << 32 ^ u64::from(kinds.1.0) << 48;
         self.0.resize(SLOTS, None);
         match &mut self.0[cache::slot(key, SLOTS)] {
-            Some((known, outcome, plan)) if *known == case => (*outcome, *plan),
+            Some(known)
+                if known.case == case && (known.absent == 0 || known.absent & bits(item.attributes) == 0) =>
+            {
+                (known.outcome, known.plan)
+            }
             slot => judge(input, item, case, slot),
         }
     }
 }
 
 #[inline(never)]
-fn judge(
-    input: &Input<'_>,
-    item: &Item<'_>,
-    case: Case,
-    slot: &mut Option<(Case, Outcome, Plan)>,
-) -> (Outcome, Plan) {
-    let (Case { inside, flags, kinds: (kind, parent), knowledge, .. }, has_asked) = (case, Cell::new(false));
-    let probe = |test: Option<_>| {
-        has_asked.set(has_asked.get() || test.is_some());
-        probe(input, item, test)
+fn judge(input: &Input<'_>, item: &Item<'_>, case: Case, slot: &mut Option<Ruling>) -> (Outcome, Plan) {
+    let Case { inside, flags, kinds: (kind, parent), knowledge, .. } = case;
+    // `absent` becomes `None` once an answer has depended on more than that an attribute is missing.
+    let (present, absent) = (bits(item.attributes), Cell::new(Some(0)));
+    let probe = |test: Option<_>| match test.map(|test| needed_bit(input, test)) {
+        None => false,
+        Some(Some(bit)) if present >> bit & 1 == 0 => {
+            absent.set(absent.get().map(|bits: u64| bits | 1 << bit));
+            false
+        }
+        Some(_) => {
+            absent.set(None);
+            probe(input, item, test)
+        }
     };
     let mut plan = Plan::default();
     let node = Node { kind, probe: &probe, empty: knowledge.is_empty };
     let outcome =
         input.tables.judge(node, Place { parent, inside, flags, is_stuck: knowledge.is_stuck }, &mut plan);
-    if !has_asked.get() {
-        *slot = Some((case, outcome, plan));
+    if let Some(absent) = absent.get() {
+        *slot = Some(Ruling { case, absent, outcome, plan });
     }
     (outcome, plan)
 }

@@ -6,6 +6,7 @@ use super::kinds::Kinds;
 use super::syntax::Attribute;
 use crate::tables::{
     AttributeTest, Machine, Names, Origin, OriginId, Part, Policy, Set, Str, Strings, Tables, TestId,
+    attribute_bit,
 };
 
 pub struct Pool {
@@ -66,15 +67,20 @@ impl Pool {
     /// One test for each of the attribute's values; any of them may hold.
     pub fn tests(&mut self, attribute: &Attribute) -> Vec<TestId> {
         let Attribute { comparison, ignore_case, written, .. } = *attribute;
-        let name = self.string(&attribute.name.text.to_ascii_lowercase());
+        let lower = attribute.name.text.to_ascii_lowercase();
+        let (name, bit) = (self.string(&lower), name_bit(&lower));
         let values = attribute.values.iter().map(|value| value.text.as_str());
         let tests = values.chain(attribute.values.is_empty().then_some("")).map(|value| {
             let value =
                 if ignore_case { self.string(&value.to_ascii_lowercase()) } else { self.string(value) };
-            let test = AttributeTest { name, comparison, value, ignore_case, written };
+            let test = AttributeTest { name, bit, comparison, value, ignore_case, written };
             *self.test_ids.entry(test).or_insert_with(|| TestId(append(&mut self.tests, [test]).0))
         });
         tests.collect()
+    }
+
+    pub fn test(&self, id: TestId) -> &AttributeTest {
+        &self.tests[id.0 as usize]
     }
 
     pub fn tables(
@@ -97,6 +103,14 @@ impl Pool {
             machine,
             policy,
         }
+    }
+}
+
+/// `attribute_bit` of a whole name.
+pub fn name_bit(name: &str) -> u8 {
+    match name.as_bytes() {
+        [first, .., last] | [first @ last] => attribute_bit(*first, *last, name.len()),
+        [] => 0,
     }
 }
 

@@ -164,6 +164,8 @@ pub struct OriginId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AttributeTest {
     pub name: Str,
+    /// `attribute_bit` of the name.
+    pub bit: u8,
     pub comparison: Comparison,
     /// In lower case if `ignore_case`.
     pub value: Str,

@@ -43,6 +43,10 @@ pub struct Subject {
     pub opens: Scopes,
     /// The scopes that depend on its attributes.
     pub tested: Scopes,
+    /// The union of `attribute_bit` over the attributes that can change its scopes or its roles.
+    pub tested_attributes: u64,
+    /// Its scopes or its roles have to be worked out even if it has none of those.
+    pub is_always_tested: bool,
     /// The scopes that it opens in its parent, for its later siblings.
     pub precedes: Scopes,
     /// The scopes of that sort that matter for its children.
@@ -78,11 +82,18 @@ impl Subject {
         (inside & self.forbidden != 0) | (as_parent & self.suspect_under != 0)
     }
 
-    /// Whether an element needs more than a frame under a parent with these masks.
+    /// Whether an element may need more than a frame under a parent with these masks.
     #[inline(always)]
     pub fn needs_care(&self, inside: Scopes, as_parent: u64) -> bool {
+        self.needs_care_untested(inside, as_parent) | (self.traits & traits::TESTED != 0)
+    }
+
+    /// The same for an element whose attributes leave its scopes and its roles as they are.
+    #[inline(always)]
+    pub fn needs_care_untested(&self, inside: Scopes, as_parent: u64) -> bool {
         (inside & self.watched != 0)
-            | (as_parent & self.suspect_under | u64::from(self.traits & traits::WATCHED) != 0)
+            | (as_parent & self.suspect_under | u64::from(self.traits & (traits::JOINED | traits::SPLIT))
+                != 0)
     }
 }
 

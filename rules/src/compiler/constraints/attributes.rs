@@ -6,11 +6,11 @@ use super::Builder;
 use super::allow_list::AllowList;
 use crate::compiler::diagnostics::Span;
 use crate::compiler::kinds::{Kinds, Selection};
-use crate::compiler::pool::append;
+use crate::compiler::pool::{append, name_bit};
 use crate::compiler::syntax::{Form, NameList, Statement, Word};
 use crate::tables::{
     Assignment, AttributeLine, AttributeName, AttributeRules, Condition, Effect, Elements, Part, Schemes,
-    Str, attribute_bit, pack, traits,
+    Str, pack, traits,
 };
 
 /// A plain value is stored again for each name that it is given to, so a long one does not count as plain.
@@ -27,11 +27,8 @@ enum Group {
 
 impl Group {
     fn of(name: &str) -> Self {
-        match name.as_bytes() {
-            [prefix @ .., b'*'] => Self::Prefixes(prefix.len()),
-            [first, .., last] | [first @ last] => Self::Whole(attribute_bit(*first, *last, name.len())),
-            [] => Self::Whole(0),
-        }
+        name.strip_suffix('*')
+            .map_or_else(|| Self::Whole(name_bit(name)), |prefix| Self::Prefixes(prefix.len()))
     }
 }
 
@@ -158,8 +155,7 @@ impl Builder<'_, '_> {
                     (Str(start + 1, name_end), Str(name_end + 2, end - 1))
                 }
             };
-            let bit = if let Group::Whole(bit) = Group::of(&lower) { bit } else { 0 };
-            gathered.assignments.push(Assignment { on, name, value, bit, is_plain });
+            gathered.assignments.push(Assignment { on, name, value, bit: name_bit(&lower), is_plain });
             gathered.assigned = gathered.assigned | selection.maybe();
             gathered.add(&word, on, selection.maybe(), Effect::Assigned);
         }

@@ -148,14 +148,40 @@ impl Builder<'_, '_> {
         let tests = Role::CATEGORIES.into_iter().filter_map(|(role, category)| {
             let selection = self.compiler.holders(role, category);
             let tested = Some(selection.tested()).filter(|kinds| !kinds.is_empty())?;
-            self.mark(tested, traits::TESTED);
-            Some(RoleTest { role: role.bit(), on: self.selector(&selection.among(tested)) })
+            let selection = selection.among(tested);
+            self.mark_tested(&selection, tested);
+            Some(RoleTest { role: role.bit(), on: self.selector(&selection) })
         });
         tests.collect()
     }
 
     fn mark(&mut self, kinds: Kinds, traits: u8) {
         kinds.iter().for_each(|kind| self.subjects[kind.index()].traits |= traits);
+    }
+
+    /// Notes which attributes decide whether elements of these kinds are in a selection.
+    fn mark_tested(&mut self, selection: &Selection, tested: Kinds) {
+        self.mark(tested, traits::TESTED);
+        let (mut by_bit, mut always) = (HashMap::<u8, Kinds>::new(), Kinds::NONE);
+        for (kinds, conditions) in &selection.terms {
+            let mut needs_no_attribute = conditions.iter().all(|condition| !condition.is);
+            for test in conditions.iter().filter_map(|condition| condition.test) {
+                let test = self.compiler.pool.test(test);
+                // `set` may add what a `written` test looks for.
+                needs_no_attribute |= test.written;
+                let known = by_bit.entry(test.bit).or_default();
+                *known = *known | *kinds;
+            }
+            if needs_no_attribute {
+                always = always | *kinds;
+            }
+        }
+        for (bit, kinds) in by_bit {
+            (kinds & tested)
+                .iter()
+                .for_each(|kind| self.subjects[kind.index()].tested_attributes |= 1 << bit);
+        }
+        (always & tested).iter().for_each(|kind| self.subjects[kind.index()].is_always_tested = true);
     }
 
     /// Lists each kind's lines, and fills the two filters that spare most nodes the judging.

@@ -6,7 +6,7 @@
 use super::Builder;
 use crate::compiler::diagnostics::{Problem, Span};
 use crate::compiler::kinds::{Kinds, Selection};
-use crate::tables::{Kind, Scope, Scopes, traits};
+use crate::tables::{Kind, Scope, Scopes};
 
 /// What one bit stands for.
 #[derive(PartialEq)]
@@ -121,7 +121,8 @@ impl Builder<'_, '_> {
                 subject.precedes |= Scopes::from(after.siblings.contains(kind)) << index;
                 subject.orders |= Scopes::from(ordered.contains(kind)) << index;
             }
-            self.mark(tested, traits::TESTED);
+            self.mark_tested(&opens, opens.tested());
+            self.mark_tested(&until, until.tested());
             self.context_scopes |= Scopes::from(!(opens.maybe() - opened - tested).is_empty()) << index;
             Scope { opens: self.selector(&opens), until: self.selector(&until), needs: after.needs }
         });
