@@ -57,7 +57,9 @@ impl Rules {
             MarkerRule::FrontMatter(open, close) => {
                 Marker::FrontMatter { open: text(open), close: text(close) }
             }
-            MarkerRule::AttributePrefix(prefix) => Marker::AttributePrefix(text(prefix)),
+            MarkerRule::AttributePrefix(prefix) => text(prefix)
+                .strip_prefix('=')
+                .map_or(Marker::AttributePrefix(text(prefix)), Marker::ValuePrefix),
         })
     }
 }
@@ -82,6 +84,8 @@ pub enum Marker<'r> {
     },
     /// `marker attributes "v-"`: a framework reads the attributes whose names begin so.
     AttributePrefix(&'r str),
+    /// `marker attributes "={"`: a framework reads the attributes whose source goes on so after the `=`.
+    ValuePrefix(&'r str),
 }
 
 /// With the feature `compile`: the compiler that [`rules!`](crate::rules!) uses, at run time.

@@ -11,9 +11,8 @@ use url::Url;
 use walkdir::{DirEntry, WalkDir};
 
 use super::warc::Format;
-use super::{Error, Problem};
+use super::{Error, MediaType, Problem};
 
-const PAGE_EXTENSIONS: [&str; 4] = ["html", "htm", "xhtml", "xht"];
 /// The folder of other people's packages, which a project may have without an ignore file.
 const PACKAGES: &str = "node_modules";
 
@@ -63,8 +62,8 @@ pub fn without_credentials(mut url: Url) -> Url {
 
 /// The inputs that command-line arguments stand for. No argument, like `-`, means standard input.
 ///
-/// A folder gives its `.html`, `.htm`, `.xhtml` and `.xht` files at any depth, sorted by name. Links to files are
-/// followed, links to folders are not, and neither is the subfolder `skip`.
+/// A folder gives the files that are [named as pages](MediaType::named_by), at any depth, sorted by name.
+/// Links to files are followed, links to folders are not, and neither is the subfolder `skip`.
 pub fn list(arguments: &[OsString], skip: Option<&Path>) -> Vec<Result<Input, Error>> {
     expand(arguments, skip, None, is_page)
 }
@@ -205,8 +204,7 @@ fn walk(
 }
 
 fn is_page(entry: &DirEntry) -> bool {
-    let extension = entry.path().extension().unwrap_or_default();
-    PAGE_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) && is_file(entry)
+    MediaType::named_by(entry.path()).is_some() && is_file(entry)
 }
 
 fn is_archive(entry: &DirEntry) -> bool {

@@ -26,14 +26,26 @@ pub enum MediaType {
 }
 
 impl MediaType {
-    /// What a file's name says: XHTML for `.xhtml` and `.xht`, and otherwise HTML.
+    /// The extensions that name a file as a page, in any letter case.
+    const EXTENSIONS: [(&str, Self); 5] = [
+        ("html", Self::Html),
+        ("htm", Self::Html),
+        ("shtml", Self::Html),
+        ("xhtml", Self::Xhtml),
+        ("xht", Self::Xhtml),
+    ];
+
+    /// What a file's name says, if it is that of a page.
+    pub fn named_by(path: &std::path::Path) -> Option<Self> {
+        let extension = path.extension()?;
+        Self::EXTENSIONS
+            .into_iter()
+            .find_map(|(known, kind)| extension.eq_ignore_ascii_case(known).then_some(kind))
+    }
+
+    /// How a file of this name is read: as HTML, unless it is named as XHTML.
     pub fn of_path(path: &std::path::Path) -> Self {
-        let extension = path.extension().unwrap_or_default();
-        if ["xhtml", "xht"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
-            Self::Xhtml
-        } else {
-            Self::Html
-        }
+        Self::named_by(path).unwrap_or_default()
     }
 
     /// How a page of this type is read.

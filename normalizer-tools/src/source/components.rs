@@ -8,14 +8,16 @@ use std::ops::Range;
 
 use normalizer::{Element, Marker, Namespace, Role, Rules};
 
-use super::names::{Class, spelled};
+use super::names::{Class, place_of, spelled};
 use super::{Sign, Trait};
 
 #[derive(Default)]
 pub struct Components<'r> {
     prefixes: Vec<&'r str>,
-    /// The first characters of the markers.
-    openers: Vec<char>,
+    /// What the value of a framework's attribute begins with.
+    value_prefixes: Vec<&'r str>,
+    /// The last start tag of a tag library that has attributes.
+    library_tag: Option<Range<usize>>,
     in_any_source: Option<Sign>,
     in_a_fragment: Option<Sign>,
     pub self_closed: Option<Sign>,
@@ -27,7 +29,7 @@ impl<'r> Components<'r> {
         for marker in rules.markers() {
             match marker {
                 Marker::AttributePrefix(prefix) => components.prefixes.push(prefix),
-                Marker::Delimited { open, .. } => components.openers.extend(open.chars().next()),
+                Marker::ValuePrefix(prefix) => components.value_prefixes.push(prefix),
                 _ => {}
             }
         }
@@ -49,21 +51,24 @@ impl<'r> Components<'r> {
     pub fn start(&mut self, element: &Element<'_>, tag: &str) {
         let (name, span) = (spelled(tag), element.span());
         let class = LazyCell::new(|| Class::of(name));
+        let is_library_tag = is_library_tag(name);
+        // What a table cannot hold comes before it in the tree, although it is later in the source.
+        if let Some(moved) = self.library_tag.take_if(|last| span.start < last.start) {
+            self.note(true, Trait::Component, moved);
+        }
         let mut ends_with_value = false;
         for attribute in element.attributes() {
             let Some(source) = attribute.source() else { continue };
-            // XHTML spells some tags anew, and then their attributes have no place in the text.
-            let offset =
-                source.as_ptr().addr().checked_sub(tag.as_ptr().addr()).filter(|&offset| offset < tag.len());
-            let place =
-                offset.map_or(span.clone(), |offset| span.start + offset..span.start + offset + source.len());
+            let place = place_of(source, tag, span.start).unwrap_or(span.clone());
             ends_with_value = place.end + 1 == span.end;
             let (written, value) = source.split_once('=').unwrap_or((source, ""));
             // The parser gives back the capitals of SVG's names.
             let loses_case = is_camel_case(written) && attribute.name() != written.trim_end();
             let is_prefixed = self.prefixes.iter().any(|prefix| written.starts_with(prefix));
-            let is_expression = value.starts_with(&self.openers[..]) && value.ends_with('}');
-            if is_prefixed || is_expression || loses_case && *class == Class::Custom {
+            let is_expression = self.value_prefixes.iter().any(|prefix| value.starts_with(prefix));
+            if loses_case && is_library_tag {
+                self.note(true, Trait::Component, span.clone());
+            } else if is_prefixed || is_expression || loses_case && *class == Class::Custom {
                 // Served pages have leftovers such as `className`, but no reason for a sign in a name.
                 let has_sign = !written.trim_end().chars().all(char::is_alphanumeric);
                 let is_certain = loses_case && (is_prefixed && has_sign || is_expression);
@@ -71,13 +76,22 @@ impl<'r> Components<'r> {
             }
         }
         let is_html = element.namespace() == Namespace::Html;
+        if is_library_tag && is_html {
+            // Served pages have bare leftovers in tables, while a loop or a condition needs an attribute.
+            if element.attributes().len() > 0 {
+                self.library_tag = Some(span.clone());
+            }
+            if is_mixed_case(name) {
+                self.note(true, Trait::Component, span.clone());
+            }
+        }
         if is_html && tag.ends_with("/>") && !ends_with_value && !element.is(Role::NoEndTag) {
             let name_span = span.start + 1..span.start + 1 + name.len();
             self.self_closed.get_or_insert(Sign { what: Trait::SelfClosed, span: name_span });
             match *class {
                 Class::Custom => self.note(true, Trait::Component, span),
-                Class::Prefixed => {}
-                class if is_mixed_case(name) => self.note(class == Class::Unknown, Trait::Component, span),
+                Class::Prefixed if !is_library_tag => {}
+                _ if is_library_tag || is_mixed_case(name) => self.note(true, Trait::Component, span),
                 Class::Unknown | Class::Container if is_word(name) => {
                     self.note(false, Trait::Component, span)
                 }
@@ -105,6 +119,15 @@ impl<'r> Components<'r> {
     }
 }
 
+/// Whether a server reads the tag, as it does `<c:if>` and `<asp:Label>`, and not `<o:p>` or `<http://a>`.
+fn is_library_tag(name: &str) -> bool {
+    name.split_once(':').is_some_and(|(prefix, local)| {
+        is_word(name)
+            && local.starts_with(char::is_alphabetic)
+            && Class::of(&name[..=prefix.len()]) != Class::ServedPrefix
+    })
+}
+
 fn is_camel_case(name: &str) -> bool {
     name.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
 }
@@ -115,5 +138,5 @@ fn is_mixed_case(name: &str) -> bool {
 
 /// A tag's name is no word if it is an address such as `<Ann@example.com>`.
 fn is_word(name: &str) -> bool {
-    name.chars().all(|character| character.is_alphanumeric() || matches!(character, '.' | '-' | '_'))
+    name.chars().all(|character| character.is_alphanumeric() || matches!(character, '.' | '-' | '_' | ':'))
 }

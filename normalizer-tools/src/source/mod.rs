@@ -10,11 +10,13 @@
 //! # Ok::<(), normalizer::Error>(())
 //! ```
 
+mod candidate;
 mod components;
 mod markers;
 mod names;
 mod outline;
 mod partials;
+mod places;
 
 use std::ops::Range;
 
@@ -138,7 +140,7 @@ pub enum Trait {
     FrontMatter,
     /// An attribute that a framework reads.
     Attribute,
-    /// A tag whose letter case or `/>` a framework reads.
+    /// A tag whose letter case, `/>` or place in a table matters to a framework.
     Component,
     /// The name of an element whose start tag ends in `/>`, which HTML ignores.
     SelfClosed,

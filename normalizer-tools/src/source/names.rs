@@ -1,5 +1,7 @@
 //! Classes of element names. `names.rules` decides them, also for tags that a parser drops and gives no event for.
 
+use std::ops::Range;
+
 use normalizer::Rules;
 
 static CLASSES: Rules = normalizer::rules!("src/source/names.rules");
@@ -13,9 +15,12 @@ pub enum Class {
     Opening,
     Closing,
     Container,
+    Code,
     Inline,
     Custom,
     Prefixed,
+    /// A prefix, with its colon, that pages have when they reach a browser.
+    ServedPrefix,
     Unknown,
 }
 
@@ -33,6 +38,8 @@ impl Class {
             Ok("opening") => Self::Opening,
             Ok("closing") => Self::Closing,
             Ok("container") => Self::Container,
+            Ok("code") => Self::Code,
+            Ok("served prefix") => Self::ServedPrefix,
             Ok("inline") => Self::Inline,
             Ok("custom") => Self::Custom,
             Ok("prefixed") => Self::Prefixed,
@@ -49,6 +56,13 @@ impl Class {
     pub fn may_span_files(self) -> bool {
         self.is_skeleton() || matches!(self, Self::Opening | Self::Closing | Self::Container | Self::Custom)
     }
+}
+
+/// The span of `part`, a slice of the `tag` that begins at `start`. XHTML spells some tags anew, and then it has none.
+pub fn place_of(part: &str, tag: &str, start: usize) -> Option<Range<usize>> {
+    let offset =
+        part.as_ptr().addr().checked_sub(tag.as_ptr().addr()).filter(|&offset| offset < tag.len())?;
+    Some(start + offset..start + offset + part.len())
 }
 
 /// The name in a start or end tag, as it is spelled there.

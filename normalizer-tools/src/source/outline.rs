@@ -2,25 +2,11 @@
 
 use std::ops::Range;
 
-use normalizer::{Element, Error, Event, Finding, Normalizer, Role, Rules, Sink};
+use normalizer::{Element, Error, Event, Finding, Namespace, Normalizer, Role, Rules, Sink, Text};
 
 use super::components::Components;
-use super::names::{Class, spelled};
-
-/// A stretch of the source that a parser passes on as it is, whatever it holds.
-pub struct Opaque {
-    pub span: Range<usize>,
-    pub kind: OpaqueKind,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum OpaqueKind {
-    Comment,
-    /// The text of a script, a style sheet or the like.
-    Code,
-    /// Code whose element has a `type`, so that it need not be JavaScript or CSS.
-    TypedCode,
-}
+use super::names::{Class, place_of, spelled};
+use super::places::{Stretch, StretchKind};
 
 /// Spans are those of start tags, unless their field says otherwise.
 #[derive(Default)]
@@ -28,7 +14,11 @@ pub struct Outline<'a> {
     pub text: &'a str,
     pub components: Components<'a>,
     /// In the order of the source.
-    pub opaque: Vec<Opaque>,
+    pub stretches: Vec<Stretch>,
+    /// Whether a parser moves some text out of a table.
+    pub moves_text: bool,
+    /// The offset of the text that ends a head or precedes a doctype, if the body begins only because of it.
+    pub text_opens_body: Option<usize>,
     /// The offset of the first tag or word that is in the tree.
     pub first_content: Option<usize>,
     /// The root element's tag and its children's, as far as the source has them.
@@ -40,7 +30,8 @@ pub struct Outline<'a> {
     pub closes_head: bool,
     /// The last child element of the body.
     pub last_in_body: Option<Range<usize>>,
-    pub ends_in_text: bool,
+    /// Whether the text after its last tag has a letter or a digit.
+    pub ends_in_words: bool,
     /// The last tag or text that is in the tree.
     pub last_content: Range<usize>,
     /// The elements that only the end of the source closes, innermost first.
@@ -65,6 +56,7 @@ impl<'a> Outline<'a> {
             is_document: parser.context_name().is_none(),
             open: Vec::new(),
             used: Vec::new(),
+            last_text: 0,
         };
         parser.events(text, &mut builder)?;
         Ok(builder.finish())
@@ -111,12 +103,16 @@ struct Builder<'a> {
     open: Vec<Open>,
     /// The source of every event.
     used: Vec<Range<usize>>,
+    /// The offset of the last text that is not blank.
+    last_text: usize,
 }
 
 struct Open {
     tag: Range<usize>,
     in_head: bool,
-    content: Option<OpaqueKind>,
+    /// What its text is. An SVG or MathML element is looked up only once it has some.
+    content: Option<StretchKind>,
+    has_type: bool,
     /// The bytes of its own text, and of its children's own text.
     own_prose: usize,
     child_prose: usize,
@@ -127,11 +123,11 @@ impl Sink for Builder<'_> {
         match event {
             Event::Start(element) => self.start(&element),
             Event::End(element) => self.end(&element),
-            Event::Text(text) => self.text(text.span(), text.source()),
+            Event::Text(text) => self.text(&text),
             Event::Comment(comment) => {
                 // A parser also makes comments of `<?` and `</%`, which no author means as one.
                 if comment.source().starts_with("<!--") {
-                    self.outline.opaque.push(Opaque { span: comment.span(), kind: OpaqueKind::Comment });
+                    self.mark_stretch(comment.span(), StretchKind::Comment);
                 }
                 self.mark_used(comment.span());
             }
@@ -157,7 +153,10 @@ impl<'a> Builder<'a> {
         let in_head = element.is(Role::Head) || self.in_head();
         if let Some(source) = element.source() {
             self.outline.components.start(element, source);
+            self.mark_values(element, source);
             self.mark_content(tag.clone(), false);
+            // What a table cannot hold comes before it in the tree, although it is later in the source.
+            self.outline.moves_text |= tag.start < self.last_text;
             match self.open.len() {
                 0 | 1 if self.is_document => self.outline.skeleton.push(tag.clone()),
                 _ if in_head => self.outline.has_metadata |= Class::of_start_tag(source) == Class::Metadata,
@@ -166,11 +165,20 @@ impl<'a> Builder<'a> {
             }
             self.outline.has_body_content |= !in_head && self.open.len() > 1;
         }
-        let content = element.is(Role::RawText).then(|| match element.attribute("type") {
-            Some(_) => OpaqueKind::TypedCode,
-            None => OpaqueKind::Code,
-        });
-        self.open.push(Open { tag, in_head, content, own_prose: 0, child_prose: 0 });
+        let has_type = element.attribute("type").is_some();
+        let content = (element.namespace() == Namespace::Html)
+            .then(|| StretchKind::of_text(element.is(Role::RawText), has_type));
+        self.open.push(Open { tag, in_head, content, has_type, own_prose: 0, child_prose: 0 });
+    }
+
+    fn mark_values(&mut self, element: &Element<'_>, tag: &str) {
+        for source in element.attributes().filter_map(|attribute| attribute.source()) {
+            if let Some((name, value)) = source.split_once('=')
+                && let Some(span) = place_of(value, tag, element.span().start)
+            {
+                self.mark_stretch(span, StretchKind::of_value(name, value));
+            }
+        }
     }
 
     fn end(&mut self, element: &Element<'_>) {
@@ -193,24 +201,30 @@ impl<'a> Builder<'a> {
                 self.outline.closed.push(tag.start..element.span().end);
             }
         } else if !(element.is(Role::Head) || element.is(Role::NoEndTag) || is_self_closed()) {
-            self.outline.open_prose += child_prose;
+            self.outline.open_prose += child_prose + if self.open.is_empty() { own_prose } else { 0 };
             self.outline.left_open.extend((!tag.is_empty() && !is_skeleton).then_some(tag));
         }
     }
 
-    fn text(&mut self, span: Range<usize>, source: &str) {
-        if let Some(kind) = self.open.last().and_then(|open| open.content) {
-            match self.outline.opaque.last_mut() {
-                Some(last) if last.span.end == span.start => last.span.end = span.end,
-                _ => self.outline.opaque.push(Opaque { span: span.clone(), kind }),
-            }
-        }
+    fn text(&mut self, text: &Text<'_>) {
+        let (span, source) = (text.span(), text.source());
+        let kind = self.open.last_mut().map_or(StretchKind::Text, |open| {
+            let is_code = || self.outline.class(&open.tag) == Class::Code;
+            *open.content.get_or_insert_with(|| StretchKind::of_text(is_code(), open.has_type))
+        });
+        self.mark_stretch(span.clone(), kind);
         let blank = source.len() - source.trim_ascii_start().len();
         self.mark_used(span.clone());
         if blank < span.len() {
-            self.mark_content(span.start + blank..span.end, true);
+            self.last_text = span.start + blank;
+            let has_words = self.outline.ends_in_words || text.text().contains(char::is_alphanumeric);
+            self.mark_content(self.last_text..span.end, has_words);
+            let body_is_implied = matches!(&self.open[..], [_, body] if body.tag.is_empty());
+            if self.is_document && body_is_implied && !self.outline.has_body_content {
+                self.outline.text_opens_body = Some(self.last_text);
+            }
             self.outline.has_body_content |= !self.in_head();
-            if let Some(open) = self.open.last_mut().filter(|open| open.content.is_none()) {
+            if let Some(open) = self.open.last_mut().filter(|_| kind == StretchKind::Text) {
                 open.own_prose += source.trim_ascii().len();
             }
         }
@@ -221,15 +235,22 @@ impl<'a> Builder<'a> {
     }
 
     /// Whatever closed before this tag or text was not closed by the end of the source.
-    fn mark_content(&mut self, span: Range<usize>, is_text: bool) {
+    fn mark_content(&mut self, span: Range<usize>, ends_in_words: bool) {
         let outline = &mut self.outline;
         outline.first_content.get_or_insert(span.start);
-        outline.ends_in_text = is_text;
+        outline.ends_in_words = ends_in_words;
         outline.last_content = span.clone();
         outline.omits_end_tags |= !outline.left_open.is_empty();
         outline.left_open.clear();
         outline.open_prose = 0;
         self.mark_used(span);
+    }
+
+    fn mark_stretch(&mut self, span: Range<usize>, kind: StretchKind) {
+        match self.outline.stretches.last_mut() {
+            Some(last) if last.kind == kind && last.span.end == span.start => last.span.end = span.end,
+            _ => self.outline.stretches.push(Stretch { span, kind }),
+        }
     }
 
     fn mark_used(&mut self, span: Range<usize>) {
@@ -242,7 +263,7 @@ impl<'a> Builder<'a> {
     fn finish(self) -> Outline<'a> {
         let Self { mut outline, mut used, .. } = self;
         // Events come in the order of the tree, which a table can make differ from that of the source.
-        outline.opaque.sort_by_key(|opaque| opaque.span.start);
+        outline.stretches.sort_by_key(|stretch| stretch.span.start);
         outline.reported.sort_unstable();
         used.sort_unstable_by_key(|span| span.start);
         let (text, mut offset) = (outline.text, 0);
@@ -259,6 +280,13 @@ impl<'a> Builder<'a> {
                 Some(Class::Root | Class::Body) => outline.has_end = true,
                 _ => {}
             }
+        }
+        let is_late = |tag: &Range<usize>| {
+            outline.doctype(tag).is_some()
+                || matches!(outline.class(tag), Class::Head | Class::Body) && outline.is_reported(tag)
+        };
+        if outline.text_opens_body.is_some() && !outline.unused.iter().any(is_late) {
+            outline.text_opens_body = None;
         }
         outline
     }

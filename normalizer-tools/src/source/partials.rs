@@ -17,30 +17,54 @@ pub fn in_document(outline: &Outline<'_>) -> Option<Sign> {
         let start = outline.text.len() - outline.text.trim_start().len();
         return Some(Sign { what: Trait::Wrapped, span: start..start });
     }
-    if outline.has_end {
+    let stops_early = || left_open(outline).or_else(|| open_skeleton(outline));
+    dropped_from_document(outline).or_else(|| if outline.has_end { None } else { stops_early() })
+}
+
+/// A title or a doctype does not make a page of rows, nor a title of a footer. With the tag of its root or body,
+/// a source is a page whose stray tags are mistakes.
+fn dropped_from_document(outline: &Outline<'_>) -> Option<Sign> {
+    let mut start_tags =
+        outline.skeleton.iter().chain(&outline.unused).filter(|tag| !outline.is_end_tag(tag));
+    if start_tags.any(|tag| matches!(outline.class(tag), Class::Root | Class::Body)) {
         return None;
     }
-    left_open(outline).or_else(|| open_skeleton(outline))
+    let may_follow_a_file = outline.page_start().is_none();
+    dropped(outline, |tag| {
+        let class = outline.class(tag);
+        class.may_span_files() && !class.is_skeleton() && (may_follow_a_file || !outline.is_end_tag(tag))
+    })
 }
 
 /// For a source that `normalizer` reads as a fragment.
 pub fn in_fragment(outline: &Outline<'_>, normalizer: &Normalizer<'_>) -> Result<Option<Sign>, Error> {
-    match dropped(outline).or_else(|| left_open(outline)) {
+    let may_pair = |tag: &Range<usize>| outline.doctype(tag).is_some() || outline.class(tag).may_span_files();
+    match dropped(outline, may_pair).or_else(|| left_open(outline)) {
         None => wrapped(outline, normalizer),
         sign => Ok(sign),
     }
 }
 
-/// A header partial stops between tags, before the content. What stops in its text, or after some paragraphs,
-/// only lacks its end tags.
+/// A header partial stops before the content, between tags or after a label. What stops in its own words, or
+/// after some paragraphs, only lacks its end tags.
 fn has_its_content(outline: &Outline<'_>) -> bool {
     let ends_with_opening = outline.left_open.first() == Some(&outline.last_content);
-    outline.ends_in_text || outline.open_prose >= PROSE && !ends_with_opening
+    outline.ends_in_words && !ends_in_layout(outline) || outline.open_prose >= PROSE && !ends_with_opening
+}
+
+/// Whether the last text stands directly in one of several open blocks, in a source that does write end tags.
+fn ends_in_layout(outline: &Outline<'_>) -> bool {
+    let mut blocks = outline.left_open.iter().filter(|tag| needs_end(outline, tag));
+    !outline.closed.is_empty() && blocks.next() == outline.left_open.first() && blocks.next().is_some()
+}
+
+fn needs_end(outline: &Outline<'_>, tag: &Range<usize>) -> bool {
+    outline.is_reported(tag) && outline.class(tag).may_span_files()
 }
 
 fn left_open(outline: &Outline<'_>) -> Option<Sign> {
-    let needs_end = |tag: &&Range<usize>| outline.is_reported(tag) && outline.class(tag).may_span_files();
-    let tag = outline.left_open.iter().find(needs_end).filter(|_| !has_its_content(outline))?;
+    let tag =
+        outline.left_open.iter().find(|tag| needs_end(outline, tag)).filter(|_| !has_its_content(outline))?;
     Some(Sign { what: Trait::LeftOpen, span: tag.clone() })
 }
 
@@ -60,16 +84,13 @@ fn open_skeleton(outline: &Outline<'_>) -> Option<Sign> {
 }
 
 /// Inside an element that has both its tags, a stray tag cannot pair with another file's, and is a mistake.
-fn dropped(outline: &Outline<'_>) -> Option<Sign> {
+fn dropped(outline: &Outline<'_>, may_pair: impl Fn(&Range<usize>) -> bool) -> Option<Sign> {
     let is_enclosed = |tag: &Range<usize>| {
         let before = outline.closed.partition_point(|closed| closed.start < tag.start);
         outline.closed[..before].last().is_some_and(|closed| tag.end <= closed.end)
     };
-    let tag = outline.unused.iter().find(|tag| {
-        outline.is_reported(tag)
-            && !is_enclosed(tag)
-            && (outline.doctype(tag).is_some() || outline.class(tag).may_span_files())
-    })?;
+    let tag =
+        outline.unused.iter().find(|tag| outline.is_reported(tag) && !is_enclosed(tag) && may_pair(tag))?;
     Some(Sign { what: Trait::Dropped, span: tag.clone() })
 }
 

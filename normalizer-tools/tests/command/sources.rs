@@ -70,9 +70,32 @@ fn a_template_is_left_alone_and_its_first_marker_is_located() {
         ("<script>var x = '/<?php echo $a; ?>';</script>", "2:19"),
         ("<script type=application/ld+json>{{ data }}</script>", "2:34"),
         ("<style>a { color: {{ tone }} }</style>", "2:19"),
+        ("<svg><script>var x = {{ data }};</script></svg>", "2:22"),
+        ("<svg><text>{{a}}</text></svg>", "2:12"),
+        ("<a onclick=\"go('/a/{{id}}')\"></a>", "2:20"),
+        ("<a onclick=\"go('<%=id%>')\"></a>", "2:17"),
+        ("<a onclick='{% if a %}b(){% endif %}'></a>", "2:13"),
+        ("<script>if (a) {% include 'b' %}</script>", "2:16"),
+        ("<table>[% FOREACH r IN rows %]<tr><td>a[% END %]</table>", "2:8: [% FOREACH r IN rows %]"),
+        ("<script>var x = [%- data -%];</script>", "2:17"),
+        ("<table><#list rows as r><tr><td>a</#list></table>", "2:8: <#list rows as r>"),
+        ("<#include 'a.ftl'>", "2:1"),
+        ("<@page>a</@page>", "2:9: </@page>"),
+        ("<table>${rows}</table>", "2:8: ${rows}"),
+        ("<table>\n% for r in rows:\n<tr><td>${r}</td></tr>\n% endfor\n</table>", "4:9"),
+        ("${a > b}", "2:1"),
+        ("<input ${isChecked}>", "2:8"),
+        ("<a title='${a && b}'></a>", "2:11"),
+        (r#"<a class="${a ? "b" : "c"}"></a>"#, "2:11"),
     ];
     for (body, words) in cases {
         assert_left_alone(&[], "a.html", page(body), &format!("a.html:{words}"));
+    }
+    for code in ["<?=$a->b", "<? echo $a->b;", "<?echo $a->b;\n", "<?php echo $a->b;", "<? f();"] {
+        assert_left_alone(&[], "a.html", page("") + code, "a.html:3:1: <?");
+    }
+    for start in ["${head}<!DOCTYPE html><html>", "<html><head>${head}<title>t</title></head><body>"] {
+        assert_left_alone(&[], "a.html", format!("{start}<P>a</html>"), "${head} is a template marker");
     }
     for front in ["---\ntitle: a & b\n---\n", "\u{feff}---\r\n---\r\n", "+++\na = 1\n+++\n"] {
         assert_left_alone(&[], "a.html", front.to_owned() + &page(""), "a.html:1:1: it has front matter");
@@ -96,6 +119,14 @@ fn the_braces_and_instructions_of_an_ordinary_page_are_no_markers() {
         r"x^{{2}} {{}} {#anchor} #}",
         "<?xml:namespace prefix = o /><o:p/><st1:PlaceName>a</st1:PlaceName> why?>",
         "---\na\n---\n",
+        "<svg><script>function f(){{a()}}</script><style>@media print{#a{color:#}}</style></svg>",
+        "<a onclick='if(a){{b()}}' onblur='try{{b()}}finally{{c()}}' href='javascript:if(a){{b()}}'></a>",
+        r#"<a onclick="f(`${a && b}`, '[%', '%]')" :class="`a ${b > c}`"></a>"#,
+        r#"<script>a=`${b}`;c="${d}";e=/[%&]|[a%]/;f="[%s] 5%]";g="<#"+h+">"</script>"#,
+        "Set ${HOME}, ${a:-&lt;b&gt;} or ${<i>name</i>} for ${5}. <a href='/${path}'>a</a>",
+        "Share [%] and growth [%], [% of all] and [in %] <a href='?a=[%22b%22]&c=[%22d%]'>a</a>",
+        "Join <#channel> or see <#1>, as 1 <% 2.",
+        "<?import namespace=t implementation=#default><a title='<?'></a>",
     ];
     for body in bodies {
         assert_rewritten(&[], "a.html", &page(body));
@@ -105,10 +136,23 @@ fn the_braces_and_instructions_of_an_ordinary_page_are_no_markers() {
 
 #[test]
 fn markers_come_from_the_rules() {
-    let folder = Folder::new().with("my.rules", "extends html5\nmarker \"[%\" \"%]\"");
-    let folder = folder.with("a.html", page("[% a %]"));
-    folder.run(&["--check", "a.html"]).expect(1);
-    folder.run(&["--check", "--rules", "my.rules", "a.html"]).refuses("2:1: [% a %] is a template marker");
+    let folder = Folder::new().with(
+        "my.rules",
+        "extends html5\nmarker \"[[\" \"]]\"\nmarker \"#{\" \"}\"\nmarker attributes \"=@\"",
+    );
+    let cases = [
+        ("[[ a ]]", 2),
+        ("<script>a = [[*b]]</script>", 2),
+        ("[[1,2],[3,4]] <script>a = [[b], [c]]; d = [[e, [f]]]</script>", 1),
+        ("<table>#{rows}</table>", 2),
+        ("#{name}", 1),
+        ("<a onClick=@go></a>", 2),
+    ];
+    for (body, status) in cases {
+        fs::write(folder.path("a.html"), page(body)).unwrap();
+        assert_eq!(folder.run(&["--check", "a.html"]).status, Some(1), "{body}");
+        assert_eq!(folder.run(&["--check", "--rules", "my.rules", "a.html"]).status, Some(status), "{body}");
+    }
 }
 
 #[test]
@@ -121,6 +165,12 @@ fn what_a_framework_reads_is_left_alone() {
         ("<MyButton>a</MyButton>", "1: <MyButton> is a component"),
         ("<Card />", "1: <Card />"),
         ("<app-icon/>a", "1: <app-icon/>"),
+        ("<Header /><p>x</p><Footer />", "1: <Header />"),
+        ("<c:forEach items=a>b</c:forEach>", "1: <c:forEach items=a>"),
+        ("<asp:Label id=a />", "1: <asp:Label"),
+        ("<c:out value=a />", "1: <c:out"),
+        ("<form:form modelAttribute=a></form:form>", "1: <form:form"),
+        ("<table><c:if test=a><tr><td>b</td></tr></c:if></table>", "8: <c:if test=a>"),
     ];
     for (body, words) in in_any_source {
         assert_left_alone(&[], "a.html", page(body), &format!("a.html:2:{words}"));
@@ -146,13 +196,17 @@ fn old_tag_soup_is_no_component() {
         </TABLE><svg viewBox='0 0 1 1'><clipPath/><linearGradient></linearGradient></svg>";
     assert_rewritten(&["--fragment"], "a.html", body);
     assert_rewritten(&[], "a.html", &page(&format!("{body}<BlockQuote><Font>a</Font></BlockQuote><P/>")));
+    let served = "<o:p></o:p><o:p/><o:SmartTagType namespaceUri=a /><w:WordDocument></w:WordDocument><v:shape />\
+        <st1:City>a</st1:City><fb:like showFaces=a /><g:plusone/><http://example.com/> <mailto:Ann@example.com>\
+        <a0:img src=a /><table><o:p></o:p><site:nav></site:nav><tr><td><a:b>c</a:b></table><Br/><DIV/>";
+    assert_rewritten(&[], "a.html", &page(served));
     assert_rewritten(&[], "a.html", "<Title>a</Title><Center>b</Center>");
 }
 
 #[test]
 fn a_partial_is_left_alone() {
     let head = "<!DOCTYPE html>\n<html>\n<head><title>t</title></head>\n";
-    let cases: [(&[&str], &str, &str); 23] = [
+    let cases: [(&[&str], &str, &str); 31] = [
         (&[], "<tr><td>a</td></tr>\n", "1:1: this is a partial, which would be wrapped"),
         (&[], "\n<li>a</li>", "2:1"),
         (&[], "plain words", "--fragment"),
@@ -172,6 +226,22 @@ fn a_partial_is_left_alone() {
         (&[], &format!("{head}<body><aside><p>{}</p></aside>", "A notice. ".repeat(30)), "<body>"),
         (&[], &format!("{head}<body><p>{}</p><main>", "A notice. ".repeat(30)), "<main>"),
         (&[], head, "2:1"),
+        (&[], &format!("{head}<body><div id=wrap><div id=nav><a href=/>Home</a> |"), "<div id=nav>"),
+        (
+            &[],
+            &format!("{head}<body><div id=wrap><div id=nav><a href=/>Home</a> You are in:"),
+            "<div id=nav>",
+        ),
+        (&[], &format!("{head}<body><div>&nbsp;\n"), "4:7"),
+        (&[], &format!("{head}<body><nav>a</nav>&nbsp;"), "<body>"),
+        (
+            &[],
+            "<title>Foot</title></div></div><footer>c</footer></body></html>",
+            "1:20: </div> would be dropped",
+        ),
+        (&[], "<meta charset=utf-8><tr><td>a</td></tr>", "1:21: <tr> would be dropped"),
+        (&[], "<!DOCTYPE html><tr><td>a</td></tr>", "1:16: <tr> would be dropped"),
+        (&["--fragment"], "<div><a href=/>Home</a> &raquo;", "whose <div> would be closed"),
         (&[], "<html><body><header>a</header>", "1:7"),
         (&["--fragment"], "<tr><td>a</td></tr>", "1:1: <tr> would be dropped"),
         (&["--fragment"], "<p>a</p>\n</div>", "2:1: </div> would be dropped"),
@@ -188,13 +258,18 @@ fn a_partial_is_left_alone() {
 
 #[test]
 fn mistakes_and_omitted_tags_make_no_partial() {
-    let cases: [(&[&str], &str); 15] = [
+    let cases: [(&[&str], &str); 20] = [
         (&[], "<!doctype html><title>t</title><p>a"),
         (&[], "<!doctype html><title>t</title>"),
         (&[], "<!doctype html><html lang=en><title>t</title><body><div>a</div>"),
         (&[], "<html><head></head><body><ul><li>a<li>b</ul>"),
         (&[], "<html><head></head><body><h1>a</h1><p>b</p>"),
         (&[], "<TITLE>t</TITLE><H1>a</H1>"),
+        (&[], "<TITLE>t</TITLE><H1>a</H1></B></BODY></HTML>"),
+        (&[], "<!DOCTYPE HTML PUBLIC '-//W3C//DTD HTML 3.2//EN'><title>t</title><p>a</div>"),
+        (&[], "<html><head><title>t</title></head><body><div>Q &amp; A &raquo;"),
+        (&[], "<html><head></head><body><div><div><h1>a</h1><p>cut off in the mid"),
+        (&["--fragment"], "<div><b>a</b> and more"),
         (&[], "junk<html><body><center><div>a</div></div><td></body>"),
         (&[], "<html><body><div><p>cut off in the mid"),
         (&[], &format!("<html><head></head><body><div>{}", "<p>Some words of a page.</p>".repeat(10))),
@@ -229,6 +304,16 @@ fn a_file_that_is_no_html_is_left_alone() {
         }
     }
     assert_rewritten(&[], "saved", &format!("<!-- a -->\n{}", page("")));
+}
+
+#[test]
+fn a_folder_gives_every_file_that_is_named_as_a_page() {
+    let names = ["a.htm", "a.html", "a.shtml", "a.xht", "a.xhtml", "b.SHTML"];
+    let folder = names
+        .iter()
+        .fold(Folder::new().with("a.txt", "<P>a</P>"), |folder, name| folder.with(name, "<p a='b'>c</p>"));
+    let run = folder.run(&["--fragment", "--check", "."]).expect(1);
+    assert_eq!(run.stdout.lines().map(|path| &path[2..]).collect::<Vec<_>>(), names);
 }
 
 #[test]

@@ -62,7 +62,7 @@ impl Batch {
             ca_file: args.fetching.ca_file.as_ref().filter(|path| !path.is_empty()).map(PathBuf::from),
         };
         if inputs.is_empty() {
-            console::warn("found no .html, .htm, .xhtml or .xht file; other files must be named");
+            console::warn("found no .html, .htm, .shtml, .xhtml or .xht file; other files must be named");
         }
         let is_one = matches!(
             inputs[..],

@@ -14,7 +14,6 @@ use crate::console::Failure;
 use crate::parsing;
 use crate::position::Positions;
 
-const HTML_EXTENSIONS: [&str; 3] = ["html", "htm", "shtml"];
 const LEFT_ALONE: &str = "the file is left as it is (--force replaces it)";
 /// How many characters of the source a message quotes.
 const QUOTED: usize = 40;
@@ -139,16 +138,11 @@ fn is_named_xhtml(page: &Page) -> bool {
     page.path().map(MediaType::of_path) == Some(MediaType::Xhtml)
 }
 
-fn is_named_html(page: &Page) -> bool {
-    let extension = page.path().and_then(Path::extension).unwrap_or_default();
-    HTML_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
-}
-
 /// Any text parses as HTML, so the name decides, unless the content leaves no doubt.
 fn is_html(page: &Page, text: &str, source: &Source<'_>) -> bool {
     let is_json =
         || text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok();
-    source.begins_as_page() || (is_named_html(page) || is_named_xhtml(page)) && !is_json()
+    source.begins_as_page() || page.path().and_then(MediaType::named_by).is_some() && !is_json()
 }
 
 fn looks_like_utf_8(bytes: &[u8]) -> bool {
@@ -172,7 +166,9 @@ fn describe(page: &Page, text: &str, sign: &Sign) -> String {
     let cause = match sign.what {
         Trait::FrontMatter => "it has front matter, so this is a template".into(),
         Trait::Attribute => format!("{quote} is a framework's attribute, so this is a template"),
-        Trait::Component => format!("{quote} is a component whose case or /> matters, so this is a template"),
+        Trait::Component => {
+            format!("{quote} is a component whose case, /> or place matters, so this is a template")
+        }
         Trait::SelfClosed => {
             format!("it is read as HTML, where <{quote}/> takes in what follows; write <{quote}></{quote}>")
         }
@@ -182,7 +178,7 @@ fn describe(page: &Page, text: &str, sign: &Sign) -> String {
         Trait::Wrapped => format!("this is a partial, whose {quote} would be wrapped in a parent"),
         Trait::LeftOpen => format!("this is a partial, whose {quote} would be closed at its end"),
         Trait::Dropped => {
-            format!("{quote} would be dropped: this is a partial or a page, not a fragment that stands alone")
+            format!("{quote} would be dropped: this is a partial, or a page that is read as a fragment")
         }
         _ => format!("{quote} is a template marker"),
     };
