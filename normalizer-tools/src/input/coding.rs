@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use bytesize::ByteSize;
 use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
-use httparse::Status;
+use httparse::{InvalidChunkSize, Status};
 
 use super::signature::{GZIP_MAGIC, has_binary_bytes, is_markup};
 
@@ -83,6 +83,13 @@ pub(super) fn decode(body: &mut Vec<u8>, codings: &str, bounds: Bounds) -> Resul
     outcome
 }
 
+/// Whether these codings mark their own end. A `Content-Length` then adds nothing, and is wrong for a body that
+/// was stored decoded.
+pub(super) fn marks_its_end(codings: &str) -> bool {
+    let known = ["chunked", "gzip", "x-gzip", "deflate", "br", "zstd"];
+    codings.split(',').any(|coding| known.iter().any(|known| coding.trim().eq_ignore_ascii_case(known)))
+}
+
 fn is_plain(body: &[u8]) -> bool {
     is_markup(body) || !has_binary_bytes(body)
 }
@@ -92,12 +99,21 @@ fn has_zlib_header(body: &[u8]) -> bool {
 }
 
 fn has_chunks(body: &[u8]) -> bool {
-    body[0].is_ascii_hexdigit() && matches!(httparse::parse_chunk_size(body), Ok(Status::Complete(_)))
+    body[0].is_ascii_hexdigit() && matches!(chunk_size(body), Ok(Status::Complete(_)))
+}
+
+/// Where a chunk's data starts, and its size. httparse wants CRLF, where curl and browsers also take a bare LF.
+fn chunk_size(body: &[u8]) -> Result<Status<(usize, u64)>, InvalidChunkSize> {
+    let Some(end) = memchr::memchr(b'\n', body) else { return httparse::parse_chunk_size(body) };
+    Ok(match httparse::parse_chunk_size(&[body[..end].trim_ascii_end(), b"\r\n"].concat())? {
+        Status::Complete((_, size)) => Status::Complete((end + 1, size)),
+        Status::Partial => Status::Partial,
+    })
 }
 
 fn join_chunks(mut body: &[u8], joined: &mut Vec<u8>) -> io::Result<()> {
     loop {
-        let (start, size) = match httparse::parse_chunk_size(body) {
+        let (start, size) = match chunk_size(body) {
             Ok(Status::Complete((_, 0))) => return Ok(()),
             Ok(Status::Complete(chunk)) => chunk,
             Ok(Status::Partial) => return Err(ErrorKind::UnexpectedEof.into()),
@@ -105,7 +121,7 @@ fn join_chunks(mut body: &[u8], joined: &mut Vec<u8>) -> io::Result<()> {
         };
         body = &body[start..];
         (&mut body).take(size).read_to_end(joined)?;
-        body = body.strip_prefix(b"\r\n").unwrap_or(body);
+        body = body.strip_prefix(b"\r\n").or(body.strip_prefix(b"\n")).unwrap_or(body);
     }
 }
 

@@ -57,7 +57,7 @@ impl<'r> Entries<'r> {
         self.sorter.as_ref().map(Sorter::skipped)
     }
 
-    /// The state of a page, or `None` after opening an archive.
+    /// The state of a page, or `None` after opening an archive or passing over what a folder holds under such a name.
     fn open(&mut self, input: Input) -> Result<Option<State>, Error> {
         // A folder's pages are left for `Reader::open`, which runs on many threads.
         let may_be_archive = match &input {
@@ -70,10 +70,11 @@ impl<'r> Entries<'r> {
         }
         let peeked = super::peek(&input)?;
         let Some(format) = Format::of(&peeked.head, &input.to_string()) else {
-            return Ok(Some(State::Peeked(input, peeked)));
+            let is_named = !matches!(input, Input::File { found_as: Some(_), .. });
+            return Ok(is_named.then(|| State::Peeked(input, peeked)));
         };
-        self.archive = Some(Archive::open(&input, format, peeked, self.reader.max_body)?);
-        self.sorter.get_or_insert_with(|| Sorter::new(self.reader.max_body));
+        self.archive = Some(Archive::open(&input, format, peeked, self.reader.into())?);
+        self.sorter.get_or_insert_with(|| Sorter::new(self.reader.into()));
         Ok(None)
     }
 

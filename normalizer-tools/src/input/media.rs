@@ -5,6 +5,8 @@ use std::str::FromStr;
 use data_url::mime::Mime;
 use normalizer::Encoding;
 
+const HTML: &str = "text/html";
+const XHTML: &str = "application/xhtml+xml";
 /// The most of one `Content-Type` value that is parsed, since the parser is quadratic in its parameters.
 const MAX_VALUE: usize = 4096;
 /// As much of a body as <https://mimesniff.spec.whatwg.org/#reading-the-resource-header> looks at.
@@ -62,9 +64,11 @@ impl MediaType {
 pub(super) enum NotHtml {
     #[error("the content type is {0}, not HTML")]
     Declared(String),
-    #[error("it has no known content type, and does not begin as HTML does")]
+    #[error("it has no known content type, and does not begin as HTML does; --input html reads it anyway")]
     Sniffed,
-    #[error("it has no known content type, and X-Content-Type-Options forbids a guess")]
+    #[error(
+        "it has no known content type, and X-Content-Type-Options forbids a guess; --input html reads it anyway"
+    )]
     NoSniff,
 }
 
@@ -76,6 +80,8 @@ pub(super) struct ContentType {
     /// An unknown label counts as none, as in a browser.
     pub charset: Option<Encoding>,
     no_sniff: bool,
+    /// The user has said that a body without a type is a page.
+    is_presumed_page: bool,
 }
 
 impl ContentType {
@@ -98,31 +104,40 @@ impl ContentType {
             if essence != last.essence {
                 inherited = own.flatten();
             }
-            last = Self { essence, charset: own.unwrap_or(inherited), no_sniff: false };
+            last = Self { essence, charset: own.unwrap_or(inherited), ..Self::default() };
         }
         last.essence.take_if(|essence| matches!(essence.as_str(), "unknown/unknown" | "application/unknown"));
         last
     }
 
-    /// This type, but with the `charset` of `other` if that has one.
-    pub fn with_charset_of(self, other: &Self) -> Self {
-        Self { charset: other.charset.or(self.charset), ..self }
+    /// The type that a crawler identified from the bytes, in place of this one.
+    pub fn identified_as(self, identified: Self) -> Self {
+        // Crawlers also call tag soup XHTML if it has the namespace, and reading it so would lose text.
+        let essence = identified.essence.map(|essence| if essence == XHTML { HTML.into() } else { essence });
+        Self { essence, charset: self.charset.or(identified.charset), ..self }
+    }
+
+    /// With `is_presumed_page`, a body without a type is a page however it begins.
+    pub fn presuming(self, is_presumed_page: bool) -> Self {
+        Self { is_presumed_page, ..self }
     }
 
     /// What the headers alone make of the body; `None` if that depends on its bytes.
     pub fn declared(&self) -> Result<Option<MediaType>, NotHtml> {
         match self.essence.as_deref() {
-            Some("text/html") => Ok(Some(MediaType::Html)),
-            Some("application/xhtml+xml") => Ok(Some(MediaType::Xhtml)),
+            Some(HTML) => Ok(Some(MediaType::Html)),
+            Some(XHTML) => Ok(Some(MediaType::Xhtml)),
             Some(other) => Err(NotHtml::Declared(other.to_owned())),
+            None if self.is_presumed_page => Ok(Some(MediaType::Html)),
             None if self.no_sniff => Err(NotHtml::NoSniff),
             None => Ok(None),
         }
     }
 
-    /// `body` gives the start of the decoded body, and is called only if the headers leave the type open.
-    pub fn media_type<B: AsRef<[u8]>>(&self, body: impl FnOnce() -> B) -> Result<MediaType, NotHtml> {
-        self.declared()?.or_else(|| sniff(body().as_ref())).ok_or(NotHtml::Sniffed)
+    /// `start` is that of the decoded body, and counts only if the headers leave the type open.
+    /// Only a header makes a page XHTML, since tag soup may begin with an XML declaration too.
+    pub fn media_type(&self, start: &[u8]) -> Result<MediaType, NotHtml> {
+        self.declared()?.or_else(|| begins_as_page(start).then_some(MediaType::Html)).ok_or(NotHtml::Sniffed)
     }
 }
 
@@ -142,13 +157,13 @@ fn values(list: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A byte order mark changes nothing here, though a browser would take it for a sign of plain text.
-fn sniff(body: &[u8]) -> Option<MediaType> {
+fn begins_as_page(body: &[u8]) -> bool {
     let (start, ..) = encoding_rs::UTF_8.decode(&body[..body.len().min(SNIFFED)]);
     let start = start.trim_ascii_start().to_ascii_lowercase();
     if start.starts_with("<?xml") {
-        return start.contains("<html").then_some(MediaType::Xhtml);
+        return start.contains("<html");
     }
-    HTML_OPENINGS.split(',').any(|opening| start.starts_with(opening)).then_some(MediaType::Html)
+    HTML_OPENINGS.split(',').any(|opening| start.starts_with(opening))
 }
 
 #[cfg(test)]
@@ -188,14 +203,14 @@ mod tests {
             (b"<!--[if IE]>", Some(MediaType::Html)),
             (b"\xef\xbb\xbf<title>", Some(MediaType::Html)),
             (b"\xff\xfe<\0p\0>\0", Some(MediaType::Html)),
-            (b"<?xml version='1.0'?><html xmlns='http://www.w3.org/1999/xhtml'>", Some(MediaType::Xhtml)),
+            (b"<?xml version='1.0'?><html xmlns='http://www.w3.org/1999/xhtml'>", Some(MediaType::Html)),
             (b"<?xml version='1.0'?><rss>", None),
             (b"{\"html\": \"<html>\"}", None),
             (b"User-agent: *", None),
             (b"", None),
         ];
         for (body, expected) in cases {
-            assert_eq!(sniff(body), expected, "{}", body.escape_ascii());
+            assert_eq!(ContentType::default().media_type(body).ok(), expected, "{}", body.escape_ascii());
         }
     }
 }

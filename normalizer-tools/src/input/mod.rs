@@ -47,6 +47,9 @@ pub struct Reader {
     pub refuses_binary: bool,
     /// Whether WARC archives are taken apart. If not, they are refused.
     pub archives: bool,
+    /// What every page is taken for, whatever its name or HTTP says. A body without a type is then a page
+    /// however it begins.
+    pub media_type: Option<MediaType>,
     /// The most bytes that a fetched or archived body may have, also after decompression.
     pub max_body: u64,
     /// The time allowed for one URL, with all its redirects, its body and the decompression of that.
@@ -62,6 +65,7 @@ impl Default for Reader {
         Self {
             refuses_binary: true,
             archives: true,
+            media_type: None,
             max_body: 256 << 20,
             timeout: Duration::from_secs(30),
             user_agent: concat!("normalizer/", env!("CARGO_PKG_VERSION")).to_owned(),
@@ -78,12 +82,13 @@ impl Reader {
 
     /// Opens, fetches or decompresses an entry, and refuses one that is not a page.
     pub fn open(&self, entry: Entry) -> Result<Page, Error> {
-        let page = match entry.state? {
+        let mut page = match entry.state? {
             State::Named(Input::Url(url)) => self.fetch(&url)?,
             State::Named(input) => peek(&input).map(|peeked| Page::local(input, peeked))?,
             State::Peeked(input, peeked) => Page::local(input, peeked),
             State::Archived(capture) => capture.into_page(self.max_body)?,
         };
+        page.media_type = self.media_type.unwrap_or(page.media_type);
         match signature::refusal(&page.body) {
             Some(Problem::Binary(_)) if !self.refuses_binary => Ok(page),
             Some(problem) => Err(Error::new(page.name, problem)),

@@ -21,7 +21,8 @@ fn a_page_gives_one_line_with_every_field() {
         <meta name=keywords content='tea, cake'><meta name=robots content=noindex><meta name=robots content=nofollow>
         <link rel='alternate Canonical' href=/tea><h1>Green <i>tea</i></h1><p>It's <a href=hot rel=next>hot</a>.<h2>Cake";
     let expected = json!({
-        "url": BASE, "redirects": [], "encoding": "UTF-8", "lang": "en-GB", "title": "Tea & cake",
+        "url": BASE, "redirects": [], "encoding": "UTF-8", "encoding_source": "guess", "malformed": false,
+        "lang": "en-GB", "title": "Tea & cake",
         "description": "All about tea", "keywords": "tea, cake", "robots": "noindex, nofollow",
         "canonical": "https://site.test/tea", "headings": ["Green tea", "Cake"], "text": "Green tea\nIt's hot.\nCake",
         "links": [{"url": "https://site.test/dir/hot", "text": "hot", "rel": "next"}],
@@ -32,7 +33,8 @@ fn a_page_gives_one_line_with_every_field() {
 #[test]
 fn what_a_page_lacks_is_null_or_empty() {
     let expected = json!({
-        "url": null, "redirects": [], "encoding": "UTF-8", "lang": null, "title": null, "description": null,
+        "url": null, "redirects": [], "encoding": "UTF-8", "encoding_source": "guess", "malformed": false,
+        "lang": null, "title": null, "description": null,
         "keywords": null, "robots": null, "canonical": null, "headings": [], "text": "", "links": [],
     });
     assert_eq!(pipe(&["extract"], "").json(), [expected]);

@@ -88,6 +88,7 @@ fn chunks_compression_and_the_charset_of_the_header_are_honoured() {
 fn each_failure_is_named() {
     let html = "Content-Type: text/html";
     let zipped = format!("{html}|Content-Encoding: gzip");
+    let in_chunks = format!("{html}|Transfer-Encoding: chunked");
     let long = "<p>some words".repeat(1000);
     let mut corrupt = gzip("<p>some words");
     corrupt[12] ^= 0xff;
@@ -103,8 +104,8 @@ fn each_failure_is_named() {
         (response(200, "Content-Type: application/json", "{}"), "application/json, not HTML"),
         (response(200, html, b"\x89PNG\r\n\x1a\n\0\0"), "image/png"),
         (response(200, &format!("{html}|Content-Length: 99"), "<p>a"), "cut off"),
-        (response(200, &format!("{html}|Transfer-Encoding: chunked"), &chunked(&long)[..100]), "cut off"),
-        (response(200, &format!("{html}|Transfer-Encoding: chunked"), "4\r\n<p>a\r\n"), "cut off"),
+        (response(200, &in_chunks, &chunked(&long)[..100]), "cut off"),
+        (response(200, &in_chunks, "4\r\n<p>a\r\n"), "cut off"),
         (response(200, &zipped, &gzip("<p>some words")[..18]), "cut off"),
         (
             response(
@@ -122,7 +123,11 @@ fn each_failure_is_named() {
         (response(200, "X-Content-Type-Options: NoSniff", "<p>a"), "X-Content-Type-Options"),
         (response(200, html, &long), "larger than the limit"),
         (response(200, &zipped, gzip(&long)), "larger than the limit"),
-        (b"not HTTP\r\n\r\n".to_vec(), "request failed"),
+        (b"not HTTP\r\n\r\n".to_vec(), "does not begin with a status line"),
+        (b"<p>words".to_vec(), "does not begin with a status line"),
+        (response(200, &in_chunks, format!("1;{}\r\na\r\n0\r\n\r\n", "e".repeat(16 << 10))), "extensions"),
+        (response(200, &in_chunks, "1\na\n0\n\n"), "chunk size"),
+        (response(200, &in_chunks, "1\r\na\r\n0\r\n"), "cut off"),
         (Vec::new(), "connection failed"),
     ];
     for (answer, words) in cases {
@@ -294,6 +299,7 @@ fn answers_that_a_browser_reads_are_read() {
         ),
         ("two types", response(200, &format!("Content-Type: text/plain|{html}|Content-Type: bad"), "words")),
         ("no type", response(200, "Content-Encoding: gzip", gzip("<p>words"))),
+        ("soup without a type", response(200, "A: b", "<?xml version='1.0'?><html>words<![CDATA[more]]>")),
         ("an unknown type", response(200, "Content-Type: application/unknown", "\n<html>words")),
         ("an invalid type", response(200, "Content-Type: html", "<p>words")),
     ];
@@ -318,4 +324,20 @@ fn the_timeout_covers_a_slow_body_and_its_decompression() {
     let headers = "Content-Type: text/html|Content-Encoding: gzip, gzip, gzip";
     let packed = Server::http(move |_| response(200, headers, &body));
     run(&["--timeout", "0.5", &packed.url("/")]).refuses("timed out after 500ms");
+}
+
+#[test]
+fn a_given_syntax_overrides_sniffing_but_no_declared_type() {
+    let server =
+        Server::http(|path| response(200, &path[1..].replace('=', ": "), "<center>old<![CDATA[er]]>"));
+    for path in ["/A=b", "/X-Content-Type-Options=nosniff"] {
+        run(&[&server.url(path)]).refuses("--input html");
+        for (syntax, text) in [("html", "old"), ("xhtml", "older")] {
+            assert_eq!(
+                run(&["extract", "--input", syntax, &server.url(path)]).expect(0).each("text"),
+                [text]
+            );
+        }
+    }
+    run(&["--input=html", &server.url("/Content-Type=text/css")]).refuses("text/css, not HTML");
 }

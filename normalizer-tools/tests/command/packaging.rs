@@ -114,7 +114,8 @@ fn what_cannot_be_read_of_a_wacz_is_named() {
 }
 
 #[test]
-fn arc_is_refused_by_name() {
+fn arc_is_known_by_its_content_and_refused() {
+    assert_eq!(Folder::new().with("a.arc", "<p>a").run(&["extract", "a.arc"]).each("text"), ["a"]);
     for archive in [ARC.into(), gzip(ARC)] {
         for command in [&[][..], &["extract", "--allow-damaged"]] {
             pipe(command, &archive).refuses("ARC archive, which is not read");
@@ -130,6 +131,8 @@ fn the_archives_of_a_folder_are_read_by_the_commands_that_read_archives() {
         .with("crawl/c/c.WARC.GZ", gzip(page("c")))
         .with("crawl/d.warc.zst", frames(&["d"], &[]))
         .with("crawl/e.wacz", zipped(&[("archive/e.warc", &page("e"))]))
+        .with("crawl/game.arc", b"\x1a\x08\0")
+        .with("crawl/notes.arc.gz", gzip("other"))
         .with("crawl/f.tar.gz", gzip("other"));
     assert_eq!(folder.run(&["extract", "crawl"]).expect(0).each("title"), ["a", "b", "c", "d", "e"]);
     folder.run(&["crawl"]).expect(0).says("1 page");
@@ -138,4 +141,21 @@ fn the_archives_of_a_folder_are_read_by_the_commands_that_read_archives() {
         .run(&["stats", "crawl"])
         .expect(2)
         .says("g.arc.gz: this is an ARC");
+}
+
+#[test]
+fn a_plain_archive_in_a_wacz_is_held_to_its_checksum() {
+    let mut wacz = zipped(&[("archive/1.warc", &page("a")), ("archive/2.warc", &page("b"))]);
+    // The checksum stands 16 bytes into a file's entry in the table of contents.
+    let entry = memchr::memmem::find(&wacz, b"PK\x01\x02").unwrap();
+    wacz[entry + 16] ^= 1;
+    let run = pipe(&["extract"], wacz).expect(2).says("archive/1.warc: its checksum").says("1 failed");
+    assert_eq!(run.each("title"), ["a", "b"]);
+}
+
+#[test]
+fn a_book_or_another_zip_file_is_to_be_unzipped() {
+    let book = [&b"PK\x03\x04"[..], &[0; 26], b"mimetypeapplication/epub+zip"].concat();
+    pipe(&["extract"], book).refuses("(application/epub+zip), not HTML; unzip it");
+    pipe(&[], zipped(&[("a.html", b"<p>a")])).refuses("unzip it");
 }

@@ -1,8 +1,10 @@
 //! Fetching through proxies. Each is a server on loopback that answers in the host's place.
 
+use std::io;
+
 use crate::fetch::{page, redirect};
 use crate::server::Server;
-use crate::support::{Folder, Run};
+use crate::support::{Folder, Run, response};
 
 const SITE: &str = "http://site.example/a";
 
@@ -60,6 +62,8 @@ fn hosts_in_no_proxy_are_reached_directly() {
     let cases = [
         ("NO_PROXY", "127.0.0.1", "127.0.0.0/8", "direct"),
         ("no_proxy", "localhost", "site.example, .LOCALHOST", "direct"),
+        ("no_proxy", "127.0.0.1", "a b\t127.0.0.1 ,c", "direct"),
+        ("no_proxy", "localhost", "a  b, ", "proxy"),
         ("NO_PROXY", "127.0.0.1", "*", "direct"),
         ("NO_PROXY", "127.0.0.1", "127.1.0.0/16,localhost", "proxy"),
     ];
@@ -98,4 +102,18 @@ fn a_proxy_that_cannot_be_used_is_named_and_never_bypassed() {
         assert!(!refused.stderr.contains("hunter2"), "{}", refused.stderr);
     }
     assert!(server.paths().is_empty());
+}
+
+#[test]
+fn a_failure_that_may_be_the_proxys_names_its_variable() {
+    let cases = [
+        (Server::http(|_| response(407, "A: b", "")), "30", "user name and password are missing or wrong"),
+        (Server::http(|_| response(502, "A: b", "")), "30", "502 Bad Gateway"),
+        (Server::http(|_| page("words").split_last().unwrap().1.to_vec()), "30", "cut off"),
+        (Server::listen(|mut socket, _| drop(io::copy(&mut socket, &mut io::sink()))), "0.2", "timed out"),
+    ];
+    for (proxy, timeout, words) in cases {
+        let run = Folder::new().run_with(&[("http_proxy", &proxy.url(""))], &["--timeout", timeout, SITE]);
+        run.refuses(words).says("(through the proxy in http_proxy)");
+    }
 }

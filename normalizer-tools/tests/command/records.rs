@@ -44,10 +44,13 @@ fn a_page_is_found_however_its_record_gives_its_type() {
     let long = gzip(format!("{html}{}", " ".repeat(1 << 20)));
     let interim =
         [response(100, "A: b", ""), response(103, "Link: </a>", ""), response(200, HTML, html)].concat();
+    let after = |first: &str| record(RESPONSE, [first.as_bytes(), &response(200, HTML, html)].concat());
     let cases = [
         ("a resource", record("WARC-Type: resource|Content-Type: text/html; charset=utf-8", "words")),
         ("a resource without a type", record("WARC-Type: resource", html)),
         ("interim responses", record(RESPONSE, interim)),
+        ("a blank line after an interim one", after("HTTP/1.1 100 Continue\r\n\r\n\r\n")),
+        ("a proxy's answer first", after("HTTP/1.0 200 Connection established\r\nVia: a\r\n\r\n")),
         ("no type", record(RESPONSE, response(200, "A: b", html))),
         ("an empty type", record(RESPONSE, response(200, "Content-Type:", html))),
         ("no type on a compressed body", record(RESPONSE, response(200, "Content-Encoding: gzip", long))),
@@ -155,4 +158,86 @@ fn a_page_that_lacks_a_segment_or_passes_the_limit_is_reported() {
     }
     let unfinished = parts[0].repeat(70);
     pipe(&["extract"], unfinished).refuses("0 pages, 70 damaged records");
+}
+
+#[test]
+fn a_type_that_is_only_identified_or_sniffed_is_read_as_html() {
+    let soup = "<?xml version='1.0'?><html><script>for(i=9;0<!--i;);</script><p>words<![CDATA[more]]>";
+    for fields in [RESPONSE.to_owned(), identified("application/xhtml+xml")] {
+        assert_eq!(pipe(&["extract"], record(&fields, response(200, "A: b", soup))).each("text"), ["words"]);
+    }
+}
+
+#[test]
+fn a_given_syntax_makes_a_page_of_any_text_without_a_type() {
+    let archive = [
+        response(200, "A: b", "<center>old"),
+        response(200, "X-Content-Type-Options: nosniff", "<p>unsniffed"),
+        response(200, "Content-Type: text/css", "a{}"),
+        response(200, "A: b", [0; 9]),
+        response(301, "Location: /", ""),
+    ];
+    let archive = archive.map(|block| record(RESPONSE, block)).concat();
+    pipe(&["extract"], &archive).expect(0).says("(5 not HTML)");
+    let run = pipe(&["extract", "--input=html"], &archive).expect(0).says("(3 not HTML)");
+    assert_eq!(run.each("text"), ["old", "unsniffed"]);
+}
+
+#[test]
+fn chunks_may_end_their_lines_with_a_bare_lf() {
+    let long = format!("8;{}\r\n<p>words\r\n0\r\n", "e".repeat(20_000));
+    for body in ["8\n<p>words\n0\n\n", "4;a=b\n<p>w\r\n4\r\nords\n0\n", &long] {
+        let archive = record(RESPONSE, response(200, &format!("{HTML}|Transfer-Encoding: chunked"), body));
+        assert_eq!(pipe(&["extract"], archive).expect(0).each("text"), ["words"], "{body}");
+    }
+}
+
+#[test]
+fn a_body_shorter_than_its_content_length_is_cut_off() {
+    let answer = |headers: &str, body| response(200, &format!("{HTML}|Content-Length: 20|{headers}"), body);
+    for headers in ["A: b", "Content-Encoding: identity", "Content-Encoding: none"] {
+        pipe(&["extract"], record(RESPONSE, answer(headers, "<p>half"))).refuses("cut off").says("1 damaged");
+    }
+    pipe(&["extract"], segments("a", &answer("A: b", "<p>half"), 30).concat()).refuses("cut off");
+    let readable = [
+        record(&format!("{RESPONSE}|WARC-Truncated: length"), answer("A: b", "<p>half")),
+        // The crawler has decoded these, so the length is that of other bytes.
+        record(RESPONSE, answer("Content-Encoding: gzip", "<p>half")),
+        record(RESPONSE, answer("Transfer-Encoding: chunked", "<p>half")),
+    ];
+    assert_eq!(pipe(&["extract"], readable.concat()).expect(0).each("text"), ["half"; 3]);
+    pipe(&["extract"], record(RESPONSE, answer("A: b", ""))).expect(0).says("(1 without a body)");
+}
+
+#[test]
+fn a_body_without_a_type_that_cannot_be_decoded_is_damaged() {
+    let mut corrupt = gzip("<p>some words");
+    corrupt[12] ^= 0xff;
+    for (body, words) in [(&corrupt[..], "not valid gzip"), (&corrupt[..10], "cut off")] {
+        let archive = [record(RESPONSE, response(200, "Content-Encoding: gzip", body)), page("a")].concat();
+        assert_eq!(pipe(&["extract"], archive).expect(2).says(words).says("1 damaged").each("title"), ["a"]);
+    }
+    let decoded = [
+        response(200, "Content-Encoding: zstd", "User-agent: *"),
+        response(200, "Content-Encoding: gzip", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"),
+    ];
+    pipe(&["extract"], decoded.map(|block| record(RESPONSE, block)).concat()).expect(0).says("(2 not HTML)");
+}
+
+#[test]
+fn a_page_says_what_decided_its_encoding_and_whether_it_fitted() {
+    let cases: [(_, &[u8], _, _); 5] = [
+        ("", b"\xef\xbb\xbfa", "bom", false),
+        (";charset=utf-8", b"\xcf\xf0", "label", true),
+        ("", b"<meta charset=koi8-r>\xcf\xf0", "declaration", false),
+        ("", b"<meta charset=utf-8>\xcf\xf0", "declaration", true),
+        ("", b"\xa35", "guess", false),
+    ];
+    for (charset, body, source, malformed) in cases {
+        let run = pipe(&["extract"], record(RESPONSE, response(200, &format!("{HTML}{charset}"), body)));
+        assert_eq!(
+            [run.each("encoding_source"), run.each("malformed")],
+            [[json!(source)], [json!(malformed)]]
+        );
+    }
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use normalizer::{Doubt, Encoding, Normalizer};
+use normalizer::{Decoding, Doubt, Normalizer};
 use normalizer_tools::input::{self, Entry, Input, MediaType, Page, Reader, Skipped};
 
 use crate::args::{Archives, Folders, Pages, Syntax};
@@ -17,8 +17,6 @@ use crate::parsing;
 pub struct Batch {
     pub inputs: Vec<Result<Input, input::Error>>,
     pub reader: Reader,
-    /// What every page is taken for, whatever its name or HTTP says.
-    media_type: Option<MediaType>,
     pub jobs: Option<NonZeroUsize>,
     /// Whether the arguments were several, or a folder.
     pub is_many: bool,
@@ -56,6 +54,10 @@ impl Batch {
         let reader = Reader {
             refuses_binary: args.parsing.encoding.is_none(),
             archives: false,
+            media_type: args.parsing.syntax.map(|syntax| match syntax {
+                Syntax::Html => MediaType::Html,
+                Syntax::Xhtml => MediaType::Xhtml,
+            }),
             max_body: args.limits.max_body.map_or(defaults.max_body, |size| size as u64),
             timeout: args.fetching.timeout.unwrap_or(defaults.timeout),
             user_agent: args.fetching.user_agent.clone().unwrap_or(defaults.user_agent),
@@ -72,10 +74,6 @@ impl Batch {
         Self {
             inputs,
             reader,
-            media_type: args.parsing.syntax.map(|syntax| match syntax {
-                Syntax::Html => MediaType::Html,
-                Syntax::Xhtml => MediaType::Xhtml,
-            }),
             jobs: args.jobs,
             is_many,
             allow_damaged: false,
@@ -92,11 +90,11 @@ impl Batch {
         batch
     }
 
-    /// Like [`Self::run`], for a job that wants each page's text and encoding, and adds to its output.
+    /// Like [`Self::run`], for a job that wants each page's text and how it was decoded, and adds to its output.
     pub fn run_on_text<T: Send>(
         self,
         normalizer: &Normalizer<'_>,
-        job: impl Fn(&Page, &str, Encoding, &mut Vec<u8>) -> Result<T, Failure> + Sync,
+        job: impl Fn(&Page, &str, Decoding, &mut Vec<u8>) -> Result<T, Failure> + Sync,
         collect: impl FnMut(T) + Send,
     ) -> Tally {
         let decode_first = |mut page: Page, report: &mut Report| {
@@ -108,7 +106,7 @@ impl Batch {
             } else {
                 report.is_blind_guess = matches!(decoding.doubt, Some(Doubt::BlindGuess { .. }));
             }
-            job(&page, &html, decoding.encoding, &mut report.output)
+            job(&page, &html, decoding, &mut report.output)
         };
         self.run(decode_first, collect)
     }
@@ -142,11 +140,7 @@ impl Batch {
             let position = entry.index as f64 + entry.progress;
             let mut report = Report::default();
             let is_archived = entry.is_archived();
-            let result = seats.with_one(|| {
-                let mut page = self.reader.open(entry)?;
-                page.media_type = self.media_type.unwrap_or(page.media_type);
-                job(page, &mut report)
-            });
+            let result = seats.with_one(|| job(self.reader.open(entry)?, &mut report));
             let result = result.and_then(&wait).map_err(|failure| match failure {
                 // Every large crawl has an image sent as HTML, or a page past a limit.
                 Failure::Message(message) if is_archived => Failure::Damaged(message),

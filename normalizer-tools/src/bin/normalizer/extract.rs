@@ -2,7 +2,7 @@
 
 use std::path::{self, Path};
 
-use normalizer::Normalizer;
+use normalizer::{EncodingSource, Normalizer};
 use normalizer_tools::extract::{self, Extract};
 use normalizer_tools::input::{Input, Page, without_credentials};
 use serde::Serialize;
@@ -26,6 +26,8 @@ struct Line<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<&'a str>,
     encoding: &'static str,
+    encoding_source: &'static str,
+    malformed: bool,
     #[serde(flatten)]
     extract: &'a Extract,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -41,39 +43,49 @@ pub fn run(pages: &Pages, archives: &Archives, base: Option<&str>, words: bool) 
         Failure::about("--base", format_args!("{error}; give one like https://example.com/"))
     })?;
     let normalizer = base.iter().map(Url::as_str).fold(parsing::normalizer(pages)?, Normalizer::address);
-    let tally =
-        Batch::with_archives(pages, archives).run_on_text(
-            &normalizer,
-            |page, html, encoding, output| {
-                let url = address(page, base.as_ref());
-                let extract = Extract::new(&page.options(&normalizer), html, url.as_ref(), encoding)
-                    .map_err(|error| match error {
-                        extract::Error::Normalizer(error) => parsing::failure(&page.name, &error),
-                        error => Failure::about(&page.name, error),
-                    })?;
-                let response = page.response.as_ref();
-                let line = Line {
-                    url: url.as_ref().map(Url::as_str),
-                    redirects: response
-                        .iter()
-                        .flat_map(|response| &response.redirects)
-                        .map(Url::as_str)
-                        .collect(),
-                    status: response.and_then(|response| response.status),
-                    date: response.and_then(|response| response.date.as_deref()),
-                    record_id: response.and_then(|response| response.record_id.as_deref()),
-                    file: page.path().map(|_| page.name.as_str()),
-                    encoding: encoding.name(),
-                    extract: &extract,
-                    title_words: words.then(|| extract.title_words().collect()),
-                    words: words.then(|| extract.words().collect()),
-                };
-                console::json_line(output, &line);
-                Ok(())
-            },
-            drop,
-        );
+    let tally = Batch::with_archives(pages, archives).run_on_text(
+        &normalizer,
+        |page, html, decoding, output| {
+            let url = address(page, base.as_ref());
+            let extract = Extract::new(&page.options(&normalizer), html, url.as_ref(), decoding.encoding)
+                .map_err(|error| match error {
+                    extract::Error::Normalizer(error) => parsing::failure(&page.name, &error),
+                    error => Failure::about(&page.name, error),
+                })?;
+            let response = page.response.as_ref();
+            let line = Line {
+                url: url.as_ref().map(Url::as_str),
+                redirects: response
+                    .iter()
+                    .flat_map(|response| &response.redirects)
+                    .map(Url::as_str)
+                    .collect(),
+                status: response.and_then(|response| response.status),
+                date: response.and_then(|response| response.date.as_deref()),
+                record_id: response.and_then(|response| response.record_id.as_deref()),
+                file: page.path().map(|_| page.name.as_str()),
+                encoding: decoding.encoding.name(),
+                encoding_source: source_name(decoding.source),
+                malformed: decoding.first_error.is_some(),
+                extract: &extract,
+                title_words: words.then(|| extract.title_words().collect()),
+                words: words.then(|| extract.words().collect()),
+            };
+            console::json_line(output, &line);
+            Ok(())
+        },
+        drop,
+    );
     Ok(tally.summarize(None))
+}
+
+fn source_name(source: EncodingSource) -> &'static str {
+    match source {
+        EncodingSource::ByteOrderMark => "bom",
+        EncodingSource::Label => "label",
+        EncodingSource::Declaration => "declaration",
+        _ => "guess",
+    }
 }
 
 /// A page's address from HTTP, or else from `--base`, or else from its path.

@@ -15,8 +15,8 @@ pub fn run(pages: &Pages, archives: &Archives, json: bool) -> Result<Status, Fai
     let mut sum = Stats::default();
     let tally = Batch::with_archives(pages, archives).run_on_text(
         &normalizer,
-        |page, html, encoding, _| {
-            Stats::new(&page.options(&normalizer), html, encoding)
+        |page, html, decoding, _| {
+            Stats::new(&page.options(&normalizer), html, decoding.encoding)
                 .map_err(|error| parsing::failure(&page.name, &error))
         },
         |stats| sum += stats,

@@ -18,6 +18,10 @@ pub(super) enum Failure {
     TimedOut(Duration),
     #[error("the server answered with status {0}")]
     Status(StatusCode),
+    #[error("the proxy's user name and password are missing or wrong (status 407)")]
+    ProxyLogin,
+    #[error("the answer does not begin with a status line of HTTP/1.0 or HTTP/1.1")]
+    NoStatusLine,
     #[error("more than {MAX_REDIRECTS} redirects")]
     TooManyRedirects,
     #[error("more than {MAX_REDIRECTS} redirects: a redirect loop leads back to {0}")]
@@ -52,6 +56,17 @@ pub(super) enum Failure {
 }
 
 impl Failure {
+    /// Names the variable of the proxy that was used, if the failure can be that proxy's doing.
+    pub fn through(self, proxy: Option<&'static str>) -> Self {
+        let Some(variable) = proxy else { return self };
+        let failure = match self {
+            Self::Status(StatusCode::PROXY_AUTHENTICATION_REQUIRED) => Self::ProxyLogin,
+            Self::NotHtml(_) | Self::NoAuthorities(_) | Self::Body(BodyError::TooLarge(_)) => return self,
+            failure => failure,
+        };
+        Self::ThroughProxy(variable, Box::new(failure))
+    }
+
     pub fn in_body(error: reqwest::Error) -> Self {
         if is_early_end(&error) || has_kind(&error, ErrorKind::ConnectionReset) {
             return BodyError::CutOff.into();
@@ -78,6 +93,8 @@ impl From<reqwest::Error> for Failure {
             None if error.is_connect() || causes(&error).any(was_dropped) => {
                 Self::Connection(root_cause(&error))
             }
+            // Only its words tell this error from the client's other parse errors.
+            None if root_cause(&error) == "invalid HTTP version parsed" => Self::NoStatusLine,
             None => Self::Request(root_cause(&error)),
         }
     }

@@ -36,6 +36,7 @@ impl Reader {
             redirects: Vec::new(),
             credentials: authorization(named),
             cookies: Arc::default(),
+            proxy: None,
         };
         // A runtime cannot start on a thread that is in another, as the caller's may be.
         let fetched = thread::scope(|scope| scope.spawn(|| chain.run()).join());
@@ -63,6 +64,8 @@ struct Chain<'r> {
     /// The `Authorization` header.
     credentials: Option<String>,
     cookies: Arc<Jar>,
+    /// The variable that named the proxy of the latest request.
+    proxy: Option<&'static str>,
 }
 
 impl Chain<'_> {
@@ -73,7 +76,8 @@ impl Chain<'_> {
         let received = runtime.block_on(async { tokio::time::timeout(timeout, self.receive()).await });
         // A name lookup cannot be cancelled, so it is not waited for.
         runtime.shutdown_background();
-        let (answer, content_type, mut body) = received.map_err(|_| Failure::TimedOut(timeout))??;
+        let received = received.unwrap_or(Err(Failure::TimedOut(timeout)));
+        let (answer, content_type, mut body) = received.map_err(|failure| failure.through(self.proxy))?;
 
         // The client has joined the chunks, but undoes no other transfer coding.
         let transfer = header(&answer, "transfer-encoding").to_ascii_lowercase();
@@ -90,7 +94,7 @@ impl Chain<'_> {
             charset: content_type.charset,
             ..Response::default()
         };
-        Ok((response, content_type.media_type(|| &body)?, body))
+        Ok((response, content_type.media_type(&body)?, body))
     }
 
     /// The last answer, with its body still coded.
@@ -103,7 +107,8 @@ impl Chain<'_> {
         if !answer.status().is_success() {
             return Err(Failure::Status(answer.status()));
         }
-        let content_type = ContentType::of_response(|name| header(&answer, name));
+        let content_type = ContentType::of_response(|name| header(&answer, name))
+            .presuming(self.reader.media_type.is_some());
         content_type.declared()?;
         let body = read_body(&mut answer, self.reader.max_body).await?;
         Ok((answer, content_type, body))
@@ -124,8 +129,9 @@ impl Chain<'_> {
     }
 
     /// Each request has a client of its own, so that a proxy or an authority that it does not need cannot fail it.
-    async fn request(&self) -> Result<Answer, Failure> {
-        let proxy = Proxy::for_url(&self.url)?;
+    async fn request(&mut self) -> Result<Answer, Failure> {
+        let proxy = Proxy::for_url(&self.url).inspect_err(|_| self.proxy = None)?;
+        self.proxy = proxy.as_ref().map(|proxy| proxy.variable);
         let uses_tls = self.url.scheme() == "https" || proxy.as_ref().is_some_and(|proxy| proxy.uses_tls);
         let tls = if uses_tls { trust::config(self.reader.ca_file.as_deref())? } else { trust::nobody() };
         let client = Client::builder()
@@ -150,10 +156,7 @@ impl Chain<'_> {
         if let Some(credentials) = &self.credentials {
             request = request.header("authorization", credentials);
         }
-        request.send().await.map_err(|error| match proxy {
-            Some(proxy) => Failure::ThroughProxy(proxy.variable, Box::new(error.into())),
-            None => error.into(),
-        })
+        Ok(request.send().await?)
     }
 }
 

@@ -5,10 +5,10 @@ use std::io::{self, Cursor};
 use fastwarc::warc::header::{HeaderEncoding, HeaderMap};
 use url::Url;
 
-use super::Skip;
+use super::{Settings, Skip};
 use crate::input::coding::{self, BodyError, Bounds};
 use crate::input::media::{ContentType, MediaType};
-use crate::input::signature::{Peeked, is_markup};
+use crate::input::signature::{Peeked, has_binary_bytes, is_markup};
 use crate::input::{Error, Page, Problem, Response, without_credentials};
 
 pub(super) const MAX_HEADER: usize = 1 << 20;
@@ -76,6 +76,8 @@ pub(in crate::input) struct Capture {
     codings: String,
     /// The crawler says that it stopped early, so a cut-off body is no damage.
     truncated: bool,
+    /// The body has fewer bytes than HTTP announced.
+    is_short: bool,
     /// Where the body starts in the block.
     pub(super) offset: usize,
     /// `None` if it is over the limit.
@@ -85,24 +87,40 @@ pub(in crate::input) struct Capture {
 impl Capture {
     /// The page of a `response` or `resource` record, without its body. `start` is the first [`DECISIVE`] bytes
     /// of the block.
-    pub(super) fn find(header: &Header, start: &[u8]) -> io::Result<Result<Box<Self>, Skip>> {
+    pub(super) fn find(
+        header: &Header,
+        start: &[u8],
+        settings: Settings,
+    ) -> io::Result<Result<Box<Self>, Skip>> {
         let mut declared = header.content_type("Content-Type");
         let says_http = declared.essence.take_if(|essence| essence == "application/http").is_some();
         // Neither label is a promise: an FTP or HTTP/0.9 response is a bare payload.
         let is_http =
             says_http && !is_markup(start) || header.kind == "response" && start.starts_with(b"HTTP/");
-        let (mut offset, mut status, mut codings) = (0, None, String::new());
+        let (mut offset, mut status, mut codings, mut announced) = (0, None, String::new(), 0);
         if is_http {
             let http = final_headers(start, &mut offset)?;
             let values = |name: &str| http.get_multiple(name).join(",");
             declared = ContentType::of_response(values);
             status = http.status_code();
             codings = format!("{},{}", values("Content-Encoding"), values("Transfer-Encoding"));
+            announced = http.get("Content-Length").and_then(|length| length.parse().ok()).unwrap_or(0);
         }
         let content_type = better_type(declared, header.content_type("WARC-Identified-Payload-Type"));
-        let Ok(media_type) = content_type.media_type(|| decoded_start(&start[offset..], &codings)) else {
-            return Ok(Err(Skip::NotHtml));
-        };
+        let truncated = header.fields.contains_key("WARC-Truncated");
+        let mut opening = Vec::new();
+        if content_type.essence.is_none() {
+            opening = decoded_start(&start[offset..], &codings, truncated).map_err(io::Error::other)?;
+        }
+        // A crawl also has images and empty redirects without a type.
+        let is_text = !opening.is_empty() && (is_markup(&opening) || !has_binary_bytes(&opening));
+        let content_type = content_type.presuming(settings.presumes_pages && is_text);
+        let Ok(media_type) = content_type.media_type(&opening) else { return Ok(Err(Skip::NotHtml)) };
+        let length = header.length - offset as u64;
+        if length == 0 && announced > 0 {
+            return Ok(Err(Skip::NoBody));
+        }
+        let is_short = length < announced && !coding::marks_its_end(&codings);
         let response = Response {
             url: header.url.clone(),
             redirects: Vec::new(),
@@ -111,8 +129,17 @@ impl Capture {
             date: header.field("WARC-Date"),
             record_id: header.field("WARC-Record-ID"),
         };
-        let (name, truncated) = (header.name.clone(), header.fields.contains_key("WARC-Truncated"));
-        Ok(Ok(Box::new(Self { name, response, media_type, codings, truncated, offset, body: None })))
+        let name = header.name.clone();
+        Ok(Ok(Box::new(Self {
+            name,
+            response,
+            media_type,
+            codings,
+            truncated,
+            is_short,
+            offset,
+            body: None,
+        })))
     }
 
     pub fn size(&self) -> usize {
@@ -120,10 +147,11 @@ impl Capture {
     }
 
     pub fn into_page(self, max_body: u64) -> Result<Page, Error> {
-        let Self { name, response, media_type, codings, truncated, body, .. } = self;
+        let Self { name, response, media_type, codings, truncated, is_short, body, .. } = self;
         let decoded = body.ok_or(BodyError::TooLarge(max_body)).and_then(|mut body| {
             match coding::decode(&mut body, &codings, Bounds { size: max_body, deadline: None }) {
                 Err(BodyError::CutOff) if truncated => Ok(body),
+                Ok(()) if is_short && !truncated => Err(BodyError::CutOff),
                 outcome => outcome.map(|()| body),
             }
         });
@@ -134,7 +162,7 @@ impl Capture {
     }
 }
 
-/// Reads past any interim responses, such as `100 Continue` and `103 Early Hints`, and moves `offset` to the body.
+/// Reads past any interim responses, and moves `offset` to the body.
 fn final_headers(block: &[u8], offset: &mut usize) -> io::Result<HeaderMap> {
     loop {
         let rest = block[*offset..].trim_ascii_start();
@@ -148,9 +176,21 @@ fn final_headers(block: &[u8], offset: &mut usize) -> io::Result<HeaderMap> {
         if *offset > MAX_HEADER {
             return Err(io::Error::other("its HTTP headers are longer than 1 MiB"));
         }
-        if !matches!(headers.status_code(), Some(100..200)) || !block[*offset..].starts_with(b"HTTP/") {
+        if !is_interim(&headers) || !block[*offset..].trim_ascii_start().starts_with(b"HTTP/") {
             return Ok(headers);
         }
+    }
+}
+
+/// Whether another response may follow, as after `100 Continue` or a proxy's `200 Connection established`.
+fn is_interim(headers: &HeaderMap) -> bool {
+    match headers.status_code() {
+        Some(100..200) => true,
+        Some(200..300) => {
+            !headers.contains_key("Content-Type")
+                && headers.get("Content-Length").is_none_or(|length| length == "0")
+        }
+        _ => false,
     }
 }
 
@@ -160,15 +200,25 @@ fn better_type(declared: ContentType, identified: ContentType) -> ContentType {
         content_type.essence.as_deref().is_none_or(|essence| DEFAULT_TYPES.contains(&essence))
     };
     if says_little(&declared) && !says_little(&identified) {
-        return identified.with_charset_of(&declared);
+        return declared.identified_as(identified);
     }
     declared
 }
 
 /// As much of the decoded body as its first bytes give.
-fn decoded_start(body: &[u8], codings: &str) -> Vec<u8> {
+fn decoded_start(body: &[u8], codings: &str, truncated: bool) -> Result<Vec<u8>, BodyError> {
     let mut start = body[..body.len().min(SNIFFED)].to_vec();
-    // Most bodies are cut off here, and one that cannot be decoded stays as it is.
-    let _ = coding::decode(&mut start, codings, Bounds { size: SNIFFED as u64, deadline: None });
-    start
+    match coding::decode(&mut start, codings, Bounds { size: SNIFFED as u64, deadline: None }) {
+        Ok(()) | Err(BodyError::TooLarge(_)) => Ok(start),
+        Err(BodyError::CutOff) if truncated || !start.is_empty() || body.len() > SNIFFED => Ok(start),
+        // Brotli's decoder does not tell the cut made here from damage.
+        Err(BodyError::Corrupt(coding)) if coding == "br" && body.len() > SNIFFED => Ok(start),
+        // The crawler has stored these decoded, under their original headers.
+        Err(BodyError::Corrupt(coding))
+            if coding != "chunked" && (!has_binary_bytes(&start) || infer::is_image(&start)) =>
+        {
+            Ok(start)
+        }
+        Err(error) => Err(error),
+    }
 }

@@ -36,8 +36,9 @@ pub(in crate::input) enum Format {
 
 impl Format {
     /// The name counts too, or an archive whose first record is damaged would be lost whole.
+    /// The name `.arc` does not, since many other formats have it.
     pub fn of(head: &[u8], name: &str) -> Option<Self> {
-        Self::by_content(head).or_else(|| Self::by_name(name))
+        Self::by_content(head).or_else(|| Self::by_name(name).filter(|format| *format != Self::Arc))
     }
 
     pub fn by_name(name: &str) -> Option<Self> {

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::signature::Peeked;
-use super::{Error, Input, Problem};
+use super::{Error, Input, Problem, Reader};
 pub(super) use capture::Capture;
 pub(super) use format::Format;
 use records::{Record, Records};
@@ -23,20 +23,34 @@ pub use skipped::{Skip, SkipCounts};
 pub(super) use sorter::Sorter;
 use wacz::Wacz;
 
+/// What a [`Reader`] says about records.
+#[derive(Clone, Copy)]
+pub(super) struct Settings {
+    max_body: u64,
+    /// Whether text without a type is a page however it begins.
+    presumes_pages: bool,
+}
+
+impl From<&Reader> for Settings {
+    fn from(reader: &Reader) -> Self {
+        Self { max_body: reader.max_body, presumes_pages: reader.media_type.is_some() }
+    }
+}
+
 /// The records of one input.
 pub(super) struct Archive {
     records: Option<Records>,
     /// Where more streams come from.
     wacz: Option<Wacz>,
-    max_body: u64,
+    settings: Settings,
     size: u64,
     read: Arc<AtomicU64>,
 }
 
 impl Archive {
-    pub fn open(input: &Input, format: Format, bytes: Peeked, max_body: u64) -> Result<Self, Error> {
+    pub fn open(input: &Input, format: Format, bytes: Peeked, settings: Settings) -> Result<Self, Error> {
         let size = input.path().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
-        let mut archive = Self { records: None, wacz: None, max_body, size, read: Arc::default() };
+        let mut archive = Self { records: None, wacz: None, settings, size, read: Arc::default() };
         match format {
             Format::Wacz => archive.wacz = Some(Wacz::open(input, bytes)?),
             _ => archive.begin(input.to_string(), bytes)?,
@@ -64,7 +78,7 @@ impl Archive {
         }
         let codec = format::codec(&bytes.head, &name);
         let bytes = Counted { bytes, read: Arc::clone(&self.read) };
-        self.records = Some(Records::new(name, bytes, codec, self.max_body));
+        self.records = Some(Records::new(name, bytes, codec, self.settings));
         Ok(())
     }
 }

@@ -6,11 +6,11 @@ use fastwarc::stream_io::traits::WarcRead;
 use fastwarc::warc::record::WarcRecord;
 use memchr::memmem;
 
-use super::Skip;
 use super::capture::{Capture, DECISIVE, Header, MAX_HEADER, QUIRKS};
 use super::format::{WARC_MAGIC, is_version_line};
 use super::members::{Codec, Members};
 use super::window::Window;
+use super::{Settings, Skip};
 use crate::input::{Error, Problem};
 
 /// Enough to see a version line, with the blank lines before it.
@@ -47,7 +47,7 @@ pub(super) struct Records {
     name: String,
     /// `None` while fastwarc holds it.
     window: Option<Box<Window>>,
-    max_body: u64,
+    settings: Settings,
     /// The number of the current record, from 1.
     number: u64,
     /// Whether damage has hidden where the next record starts.
@@ -55,12 +55,17 @@ pub(super) struct Records {
 }
 
 impl Records {
-    pub fn new(name: String, bytes: impl Read + Send + 'static, codec: Option<Codec>, max_body: u64) -> Self {
+    pub fn new(
+        name: String,
+        bytes: impl Read + Send + 'static,
+        codec: Option<Codec>,
+        settings: Settings,
+    ) -> Self {
         let mut window = Window::new(bytes);
         if let Some(codec) = codec {
             window = Window::new(Members::new(window, codec));
         }
-        Self { name, window: Some(Box::new(window)), max_body, number: 0, lost: false }
+        Self { name, window: Some(Box::new(window)), settings, number: 0, lost: false }
     }
 
     /// Reads the record at the window's position. `name` gains its address as soon as that is known.
@@ -72,7 +77,7 @@ impl Records {
         parsed?;
         let header = Header::new(reader.headers().clone(), name)?;
         let window = self.window.as_mut().ok_or(ErrorKind::NotConnected)?;
-        let record = read_block(window, header, self.max_body)?;
+        let record = read_block(window, header, self.settings)?;
         if !is_record_end(window) {
             return Err(io::Error::other("it does not end where its Content-Length says"));
         }
@@ -135,7 +140,8 @@ fn is_record_end(window: &mut Window) -> bool {
 }
 
 /// Reads a record's block to its end, and keeps what is needed of it.
-fn read_block(window: &mut Window, header: Header, max_body: u64) -> io::Result<Record> {
+fn read_block(window: &mut Window, header: Header, settings: Settings) -> io::Result<Record> {
+    let max_body = settings.max_body;
     if header.field("WARC-Segment-Number").is_some() {
         let mut block = Vec::new();
         pass(window, header.length, |bytes| Segment::keep(&mut block, bytes, max_body))?;
@@ -146,7 +152,7 @@ fn read_block(window: &mut Window, header: Header, max_body: u64) -> io::Result<
         None => {
             let wanted = header.length.min(DECISIVE as u64) as usize;
             let start = window.peek(wanted);
-            Capture::find(&header, &start[..wanted.min(start.len())])?
+            Capture::find(&header, &start[..wanted.min(start.len())], settings)?
         }
     };
     match found {

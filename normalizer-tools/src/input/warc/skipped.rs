@@ -9,6 +9,8 @@ use std::fmt;
 pub enum Skip {
     /// A `response` or `resource` record of another media type.
     NotHtml,
+    /// A response whose headers announce a body that it does not have, such as the answer to `HEAD`.
+    NoBody,
     /// A `revisit` record, which only points to an earlier capture.
     Revisit,
     /// A `request` record.
@@ -45,6 +47,7 @@ impl fmt::Display for Skip {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::NotHtml => "not HTML",
+            Self::NoBody => "without a body",
             Self::Revisit => "revisit",
             Self::Request => "request",
             Self::Metadata => "metadata",

@@ -5,14 +5,14 @@ use std::collections::VecDeque;
 
 use super::capture::{Capture, DECISIVE, Header};
 use super::records::{Record, Segment};
-use super::{Skip, SkipCounts};
+use super::{Settings, Skip, SkipCounts};
 use crate::input::{Error, Problem};
 
 /// How many records may wait for their next segment. A crawler splits one for each file that it has open.
 const MAX_WAITING: usize = 64;
 
 pub(in crate::input) struct Sorter {
-    max_body: u64,
+    settings: Settings,
     waiting: VecDeque<Series>,
     ready: VecDeque<Result<Box<Capture>, Error>>,
     skipped: SkipCounts,
@@ -25,8 +25,8 @@ struct Series {
 }
 
 impl Sorter {
-    pub fn new(max_body: u64) -> Self {
-        Self { max_body, waiting: VecDeque::new(), ready: VecDeque::new(), skipped: SkipCounts::new() }
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, waiting: VecDeque::new(), ready: VecDeque::new(), skipped: SkipCounts::new() }
     }
 
     pub fn skipped(&self) -> &SkipCounts {
@@ -65,7 +65,7 @@ impl Sorter {
                 return self.skip(Skip::Continuation);
             };
             series.joined.header.extend(&segment.header);
-            Segment::keep(&mut series.joined.block, &segment.block, self.max_body);
+            Segment::keep(&mut series.joined.block, &segment.block, self.settings.max_body);
             series.count += 1;
             series
         } else {
@@ -83,7 +83,7 @@ impl Sorter {
     /// Gives up on the records that have waited longest, if all together would take more than two bodies.
     fn wait(&mut self, series: Series) {
         self.waiting.push_back(series);
-        let room = Segment::room(self.max_body).saturating_mul(2);
+        let room = Segment::room(self.settings.max_body).saturating_mul(2);
         while (self.waiting.len() > MAX_WAITING
             || self.waiting.iter().map(|series| series.joined.block.len()).sum::<usize>() > room)
             && let Some(oldest) = self.waiting.pop_front()
@@ -97,7 +97,7 @@ impl Sorter {
             return self.skip(reason);
         }
         let damage = |reason| Err(Error::new(&header.name, Problem::Damaged(reason)));
-        let outcome = match Capture::find(&header, &block[..block.len().min(DECISIVE)]) {
+        let outcome = match Capture::find(&header, &block[..block.len().min(DECISIVE)], self.settings) {
             // A short first segment may end before the header that gives its type.
             Ok(Err(reason)) if block.len() >= DECISIVE => return self.skip(reason),
             _ if !is_whole => damage(format!(
@@ -106,7 +106,8 @@ impl Sorter {
             )),
             Ok(Ok(mut capture)) => {
                 block.drain(..capture.offset);
-                capture.body = (header.length - capture.offset as u64 <= self.max_body).then_some(block);
+                capture.body =
+                    (header.length - capture.offset as u64 <= self.settings.max_body).then_some(block);
                 Ok(capture)
             }
             Ok(Err(reason)) => return self.skip(reason),

@@ -3,12 +3,15 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use flate2::CrcReader;
 use flate2::read::DeflateDecoder;
 use zip::result::{ZipError, ZipResult};
 use zip::{CompressionMethod, ZipArchive};
 
-use super::Format;
+use super::format::{self, Format};
 use crate::input::signature::Peeked;
 use crate::input::{Error, Input, Problem};
 
@@ -17,6 +20,8 @@ pub(super) struct Wacz {
     file: File,
     /// The archives that are still to be read, the last first.
     parts: Vec<Part>,
+    /// The name of the latest archive, and whether its checksum has proved wrong.
+    latest: Option<(String, Arc<AtomicBool>)>,
 }
 
 /// A file in the ZIP file. It is read by its place, since the library's reader would borrow the whole.
@@ -24,6 +29,24 @@ struct Part {
     name: String,
     bytes: Range<u64>,
     method: CompressionMethod,
+    checksum: u32,
+}
+
+/// Compares a part with its checksum when it ends.
+struct Checked {
+    bytes: CrcReader<Peeked>,
+    checksum: u32,
+    is_wrong: Arc<AtomicBool>,
+}
+
+impl Read for Checked {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        if count == 0 && !buffer.is_empty() {
+            self.is_wrong.store(self.bytes.crc().sum() != self.checksum, Ordering::Relaxed);
+        }
+        Ok(count)
+    }
 }
 
 impl Wacz {
@@ -36,19 +59,24 @@ impl Wacz {
         }
         // Crawlers number their files, and a record may go on in the next.
         parts.sort_by(|a, b| b.name.cmp(&a.name));
-        Ok(Self { name: input.to_string(), file, parts })
+        Ok(Self { name: input.to_string(), file, parts, latest: None })
     }
 
     /// The clones of a file share its position, so a part must be done with before the next is opened.
-    fn read(&self, part: &Part) -> ZipResult<Peeked> {
+    fn read(&self, part: &Part, is_wrong: Arc<AtomicBool>) -> ZipResult<Peeked> {
         let mut file = self.file.try_clone()?;
         file.seek(SeekFrom::Start(part.bytes.start))?;
         let bytes = file.take(part.bytes.end - part.bytes.start);
-        match part.method {
-            CompressionMethod::STORE => Ok(Peeked::new(bytes)?),
-            CompressionMethod::DEFLATE => Ok(Peeked::new(DeflateDecoder::new(bytes))?),
-            _ => Err(ZipError::UnsupportedArchive("only stored and deflated files are read")),
+        let bytes = match part.method {
+            CompressionMethod::STORE => Peeked::new(bytes)?,
+            CompressionMethod::DEFLATE => Peeked::new(DeflateDecoder::new(bytes))?,
+            _ => return Err(ZipError::UnsupportedArchive("only stored and deflated files are read")),
+        };
+        // A compressed archive has checksums of its own, which also tell the record.
+        if format::codec(&bytes.head, &part.name).is_some() {
+            return Ok(bytes);
         }
+        Ok(Peeked::new(Checked { bytes: CrcReader::new(bytes), checksum: part.checksum, is_wrong })?)
     }
 }
 
@@ -57,9 +85,16 @@ impl Iterator for Wacz {
     type Item = Result<(String, Peeked), Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        if let Some((name, is_wrong)) = self.latest.take()
+            && is_wrong.load(Ordering::Relaxed)
+        {
+            return Some(Err(Error::new(name, Problem::Checksum)));
+        }
         let part = self.parts.pop()?;
         let name = format!("{}/{}", self.name, part.name);
-        Some(match self.read(&part) {
+        let is_wrong = Arc::default();
+        self.latest = Some((name.clone(), Arc::clone(&is_wrong)));
+        Some(match self.read(&part, is_wrong) {
             Ok(bytes) => Ok((name, bytes)),
             Err(error) => Err(Error::new(name, Problem::Wacz(error.to_string()))),
         })
@@ -91,7 +126,7 @@ fn parts(file: &File) -> ZipResult<Vec<Part>> {
         }
         let start = entry.data_start().ok_or(ZipError::FileNotFound)?;
         let bytes = start..start.saturating_add(entry.compressed_size());
-        parts.push(Part { name, bytes, method: entry.compression() });
+        parts.push(Part { name, bytes, method: entry.compression(), checksum: entry.crc32() });
     }
     Ok(parts)
 }
