@@ -9,12 +9,13 @@ use normalizer_rules::compiler::{self, Compiled};
 use normalizer_tests::{PRESETS, project};
 
 /// The pages whose `console` blocks need nothing but the page's own `rules` blocks.
-const PAGES: [&str; 11] = [
+const PAGES: [&str; 12] = [
     "README.md",
     "docs/tutorial.md",
     "docs/language.md",
     "docs/states.md",
     "docs/safe.md",
+    "docs/strict.md",
     "docs/recipes.md",
     "docs/library.md",
     "docs/output.md",
