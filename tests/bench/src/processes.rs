@@ -80,7 +80,12 @@ fn one_page(program: &str, folder: &Path) -> Result<Vec<Row>> {
 }
 
 fn many_files(program: &str, folder: &Path) -> Result<Vec<Row>> {
-    let pages = small_pages()?;
+    let mut pages = small_pages()?;
+    // A few pages show template syntax, so `--write` leaves them alone and fails.
+    let is_refused = |page: &PathBuf| {
+        Command::new(program).arg("--check").arg(page).output().is_ok_and(|run| run.status.code() == Some(2))
+    };
+    pages.retain(|page| !is_refused(page));
     let names: Vec<String> = (0..FILES).map(|number| format!("{number}.html")).collect();
     let lay_out = || {
         for (name, page) in names.iter().zip(pages.iter().cycle()) {
@@ -98,7 +103,7 @@ fn many_files(program: &str, folder: &Path) -> Result<Vec<Row>> {
     let floor = best_of(2, || lay_out().and_then(|_| replace_unchanged(&names, folder)))?;
     let (tidy_printing, tidy_rewriting) = (time(&TIDY, 1)?, time(&[&TIDY[..], &["-m"]].concat(), 1)?);
     let floor =
-        versus_tidy("times Tidy, only reading, writing and renaming them", 0.0, floor, tidy_rewriting);
+        versus_tidy("times Tidy, only reading, writing, syncing and renaming them", 0.0, floor, tidy_rewriting);
     Ok(vec![
         versus_tidy("times Tidy, printing 10,000 files on one core", 10.0, printing, tidy_printing),
         versus_tidy("times Tidy, rewriting them in place", 10.0, rewriting, tidy_rewriting),
@@ -110,7 +115,9 @@ fn many_files(program: &str, folder: &Path) -> Result<Vec<Row>> {
 fn replace_unchanged(names: &[String], folder: &Path) -> Result<f64> {
     let (start, temporary) = (Instant::now(), folder.join("temporary"));
     for file in names.iter().map(|name| folder.join(name)) {
-        fs::write(&temporary, fs::read(&file)?)?;
+        let mut copy = File::create(&temporary)?;
+        copy.write_all(&fs::read(&file)?)?;
+        copy.sync_all()?;
         fs::rename(&temporary, file)?;
     }
     Ok(start.elapsed().as_secs_f64())
