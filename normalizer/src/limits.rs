@@ -63,7 +63,8 @@ impl Limits {
         Self {
             depth: self.depth.min(widest / 4),
             token: self.token.min(widest),
-            hold: self.hold.min(widest / 4),
+            // A stream keeps the input that is held, and has to be able to let go of it in time.
+            hold: self.hold.min(widest / 4).min(self.memory / 4),
             memory: self.memory.min(widest.saturating_mul(16)),
             ..self
         }

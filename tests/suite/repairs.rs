@@ -77,7 +77,11 @@ fn text_is_escaped_for_its_output_parent() {
     check(&[
         ("unwrap style", "<style><img src=x></style>", "&lt;img src=x&gt;"),
         ("rename div to style", "<div>&lt;/style>&lt;b></div>", "<style><\\/style><b></style>"),
-        ("rename xmp to script", "<xmp></script><!--</xmp>", "<script><\\/script><\\!--</script>"),
+        (
+            "rename xmp to script",
+            "<xmp></script></p><!--<script></xmp>",
+            "<script><\\/script></p><!--<\\script></script>",
+        ),
     ]);
 }
 

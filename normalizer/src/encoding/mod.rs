@@ -153,7 +153,7 @@ pub(crate) struct Provenance {
 /// assert_eq!((decoding.encoding.name(), decoding.source), ("KOI8-R", EncodingSource::Declaration));
 /// ```
 pub fn decode(bytes: &[u8], label: Option<Encoding>) -> (Cow<'_, str>, Decoding) {
-    decoder::whole(Sniffer::new(label, None, false, Syntax::Html), bytes)
+    label.into_iter().fold(crate::presets::HTML5.options(), Normalizer::encoding).decode(bytes)
 }
 
 /// With the feature `encoding`, which is on by default: bytes in.
@@ -186,7 +186,7 @@ impl Normalizer<'_> {
 
     /// The text that [`Self::normalize_bytes`] reads in these bytes, for [`Self::lint`] and the like.
     pub fn decode<'b>(&self, bytes: &'b [u8]) -> (Cow<'b, str>, Decoding) {
-        decoder::whole(self.sniffer(), bytes)
+        decoder::whole(Sniffer::new(self), bytes)
     }
 
     /// Decodes and normalizes. A document is made to declare UTF-8, which is what the output is.
@@ -204,11 +204,6 @@ impl Normalizer<'_> {
     pub fn normalize_bytes(&self, bytes: &[u8]) -> Result<(String, Decoding), Error> {
         let (text, decoding) = self.decode(bytes);
         Ok((self.write(&text, self.declarer())?, decoding))
-    }
-
-    pub(crate) fn sniffer(&self) -> Sniffer {
-        let Provenance { label, transport, country } = self.provenance.clone();
-        Sniffer::new(label.or(transport), country, self.context_name().is_some(), self.syntax)
     }
 
     /// What the writer is to do about declarations if the input is bytes.

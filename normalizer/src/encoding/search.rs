@@ -30,10 +30,11 @@ pub enum Outcome {
 /// It reads by the standard's vocabulary and not by the caller's rules, as a browser does.
 #[derive(Default)]
 pub struct Search {
-    syntax: Syntax,
+    pub syntax: Syntax,
     /// The input so far, with a stand-in for each byte that is not ASCII.
     text: String,
-    tokenizer: Tokenizer,
+    /// It is large, and a label or a byte order mark makes it needless.
+    tokenizer: Option<Box<Tokenizer>>,
     names: OtherNames,
     /// Between `<head>` and `</head>`, where a stray element does not end the search.
     is_in_head: bool,
@@ -43,10 +44,6 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn new(syntax: Syntax) -> Self {
-        Self { syntax, ..Self::default() }
-    }
-
     /// `None` if more input must tell.
     pub fn feed(&mut self, mut bytes: &[u8], is_last: bool) -> Option<Outcome> {
         while !bytes.is_empty() && !self.is_over() {
@@ -64,12 +61,14 @@ impl Search {
     }
 
     fn is_over(&self) -> bool {
-        self.text.len() == REACH || self.is_past_head && self.tokenizer.position() >= PRESCAN
+        let position = self.tokenizer.as_ref().map_or(0, |tokenizer| tokenizer.position());
+        self.text.len() == REACH || self.is_past_head && position >= PRESCAN
     }
 
     fn read(&mut self, text_only: u16) -> Option<Encoding> {
         let Self { text, tokenizer, names, is_in_head, is_past_head, country, .. } = self;
         let mut input = Input { tables: &HTML5.tables, text, base: 0, is_last: false, names, flags: 0 };
+        let tokenizer = tokenizer.get_or_insert_default();
         tokenizer.refill(0);
         while let Some(token) = tokenizer.next(&mut input) {
             if *is_past_head && token.start >= PRESCAN {
@@ -102,7 +101,7 @@ impl Search {
 
     fn hint(&mut self) -> Option<Encoding> {
         self.text.truncate(PRESCAN);
-        self.tokenizer.reset(usize::MAX);
+        self.tokenizer.iter_mut().for_each(|tokenizer| tokenizer.reset(usize::MAX));
         self.read(0).or_else(|| meta::declared_by_xml(&self.text))
     }
 }

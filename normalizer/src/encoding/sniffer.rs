@@ -2,8 +2,8 @@
 
 use super::guess::{self, MARGIN};
 use super::search::{Outcome, Search};
-use super::{Decoding, Doubt, Encoding, EncodingSource};
-use crate::options::Syntax;
+use super::{Decoding, Doubt, Encoding, EncodingSource, Provenance};
+use crate::options::{Normalizer, Syntax};
 
 /// This many bytes above ASCII are not well-formed UTF-8 by chance.
 const ENOUGH_FOR_UTF_8: usize = 32;
@@ -42,13 +42,12 @@ impl Prefix {
 }
 
 impl Sniffer {
-    pub(super) fn new(
-        label: Option<Encoding>,
-        country: Option<String>,
-        is_fragment: bool,
-        syntax: Syntax,
-    ) -> Self {
-        Self { label, country, is_fragment, search: Search::new(syntax), ..Self::default() }
+    pub fn new(options: &Normalizer<'_>) -> Self {
+        let Provenance { label, transport, country } = options.provenance.clone();
+        let (label, is_fragment) = (label.or(transport), options.context_name().is_some());
+        let mut sniffer = Self { label, country, is_fragment, ..Self::default() };
+        sniffer.search.syntax = options.syntax;
+        sniffer
     }
 
     /// Takes more input, and returns the part of it that need not wait for the choice.
@@ -106,9 +105,9 @@ impl Sniffer {
             .grow(bytes, error.map_or(bytes.len(), |error| self.well_formed.len + error.valid_up_to()));
         self.examined.grow(bytes, bytes.len());
 
-        // The writer corrects neither a hint nor a fragment's declaration. They yield to UTF-8 more readily than
-        // a document's declaration does, or our own output would be misread.
-        let firm = by_element.filter(|_| !self.is_fragment);
+        // The writer corrects neither a hint nor a fragment's declaration, and XML is UTF-8 by default. These yield
+        // to UTF-8 more readily than an HTML document's declaration does.
+        let firm = by_element.filter(|_| !self.is_fragment && self.search.syntax == Syntax::Html);
         let is_no_chance = self.well_formed.above_ascii >= ENOUGH_FOR_UTF_8;
         let fits = |Encoding(firm)| !firm.is_single_byte() && !firm.decode_without_bom_handling(bytes).1;
         let is_utf_8 = match () {

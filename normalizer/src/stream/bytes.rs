@@ -10,7 +10,7 @@ use crate::events::Sink;
 fn take_decoder<'r>(stream: &mut impl Intake<'r>) -> Box<StreamDecoder> {
     stream.feeder().decoder.take().unwrap_or_else(|| {
         let feeder = stream.feeder();
-        let decoder = StreamDecoder::new(feeder.options.sniffer());
+        let decoder = StreamDecoder::new(crate::encoding::Sniffer::new(&feeder.options));
         if feeder.base == 0 && feeder.text.is_empty() {
             feeder.restart();
             stream.expect_bytes();

@@ -82,9 +82,13 @@ impl Tokenizer {
         };
         let mut ends = memchr_iter(b'>', &source[scanned..]).map(|at| scanned + at + 1);
         let end = match input.is_xhtml().then(|| xml_closer(source)).flatten() {
+            Some(closer) if self.missing_closers.contains(&closer) => ends.next(),
             Some(closer) => ends
                 .find(|&end| end > "<?>".len() && source[..end - 1].trim_ascii_end().ends_with(&[closer]))
-                .or_else(|| input.is_last.then(|| memchr(b'>', source)).flatten().map(|at| at + 1)),
+                .or_else(|| {
+                    input.is_last.then(|| self.missing_closers.push(closer))?;
+                    memchr(b'>', source).map(|at| at + 1)
+                }),
             None => ends.find(closes),
         };
         if end.is_none() && !input.is_last {

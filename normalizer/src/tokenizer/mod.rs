@@ -72,6 +72,8 @@ pub struct Tokenizer {
     pub tags: TagReader,
     /// In [`Mode::XmlScript`], the end tag that ends it. Comments and CDATA sections do not.
     xml_script: Option<raw_text::RawText>,
+    /// Those of XML's bytes before a closing `>` that the rest of the input lacks.
+    missing_closers: Vec<u8>,
     /// How much whitespace may wait to learn whether its run is blank.
     blank_limit: usize,
 }
@@ -93,6 +95,7 @@ impl Tokenizer {
             raw: raw_text::RawText::default(),
             tags: TagReader::default(),
             xml_script: None,
+            missing_closers: Vec::new(),
             blank_limit: usize::MAX,
         }
     }
@@ -103,6 +106,7 @@ impl Tokenizer {
         self.run = text::Run::default();
         self.raw.reset(Name::NONE, None);
         self.xml_script = None;
+        self.missing_closers.clear();
     }
 
     /// The input at hand has grown, after losing this many bytes at its start.

@@ -301,7 +301,9 @@ impl Stage for XhtmlWriter {
             Class::Prolog => xml::push_prolog(&mut self.out, &decode(item.source(input), Context::Literal)),
             Class::Doctype if matches!(self.root, Root::Awaited(false)) => {
                 // The identifiers of an HTML page would make XML tools fetch a DTD that the document does not follow.
-                let kept = input.is_xhtml().then(|| Doctype::parse(item.source(input)));
+                // Under an allow-list the input is not trusted to name one.
+                let kept = (input.is_xhtml() && !input.tables.policy.has_allow_list)
+                    .then(|| Doctype::parse(item.source(input)));
                 xml::push_doctype(&mut self.out, &kept.unwrap_or_default());
                 self.root = Root::Awaited(true);
             }

@@ -162,7 +162,8 @@ pub fn push_doctype(out: &mut Buffer, Doctype { public_id, system_id, .. }: &Doc
     let is_plain = |id: &&str| {
         id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" \n-'()+,./:=?;!*@$_%".contains(&byte))
     };
-    let parts: &[&str] = match (public_id.as_deref(), system_id.as_deref().filter(is_plain)) {
+    let is_url = |id: &&str| id.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"<>[".contains(&byte));
+    let parts: &[&str] = match (public_id.as_deref(), system_id.as_deref().filter(is_url)) {
         (Some(public), Some(system)) if is_plain(&public) => &[" PUBLIC \"", public, "\" \"", system, "\""],
         (None, Some(system)) => &[" SYSTEM \"", system, "\""],
         _ => &[],

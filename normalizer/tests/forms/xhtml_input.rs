@@ -84,6 +84,48 @@ fn every_policy_reads_it() {
 }
 
 #[test]
+fn a_script_changes_only_where_html_would_end_it_elsewhere() {
+    let rows = [
+        ("<script><![CDATA[<p>a</p><!--b--><]]></script>", "<script><p>a</p><!--b--><</script>"),
+        ("<script>'&lt;script>&lt;/SCRIPT>'</script>", r"<script>'<script><\/SCRIPT>'</script>"),
+        ("<script>'&lt;!--&lt;script>'</script>", r"<script>'<!--<\script>'</script>"),
+        ("<style>a&lt;/sty<![CDATA[le>]]></style>", r"<style>a<\/style></style>"),
+    ];
+    check_fragments(&HTML5, &rows);
+    for (input, _) in rows {
+        streams_alike(&reading(&HTML5), input.as_bytes(), &[1]).unwrap();
+    }
+}
+
+#[test]
+fn what_is_valid_only_in_xhtml_stays() {
+    let svg = |content: &str| format!(r#"<svg xmlns="http://www.w3.org/2000/svg">{content}</svg>"#);
+    let bodies = [
+        r#"<p><map id="m"><p>a</p></map><iframe><p>b</p></iframe></p>"#.to_owned(),
+        svg(r#"<metadata><r:RDF xmlns:r="urn:r"><r:t>a</r:t></r:RDF></metadata>"#),
+        svg(&format!(r#"<foreignObject><body{XMLNS} class="k"><p>a</p></body></foreignObject><g/>"#)),
+        r#"<foo xmlns="urn:1:x"><bar xmlns="urn:2:x"/><baz/></foo>"#.to_owned(),
+    ];
+    for body in bodies {
+        let xml = format!("<html{XMLNS}><head></head><body>{body}</body></html>");
+        let output = reading(&HTML5).format(Format::Xhtml).normalize(&xml).unwrap();
+        assert_eq!(xml_tree(&output).unwrap(), xml_tree(&xml).unwrap());
+    }
+}
+
+#[test]
+fn sanitized_xhtml_is_harmless_as_html() {
+    let rules = Rules::from_source("own.rules", "extends safe\nallow comment textarea").unwrap();
+    let rows = [
+        ("<?x ><img onerror=y>?>", "<!--?x ><img onerror=y>?-->".to_owned()),
+        ("<textarea><!--</textarea><img onerror=y>--></textarea>", format!("<textarea{XMLNS}></textarea>")),
+    ];
+    for (input, expected) in rows {
+        assert_eq!(reading(&rules).format(Format::Xhtml).normalize(input).unwrap(), expected);
+    }
+}
+
+#[test]
 fn the_prolog_stays_and_says_utf_8() {
     let doctype = r#"<!DOCTYPE html PUBLIC "-//W3C//DTD XHTML 1.1//EN" "http://www.w3.org/TR/xhtml11/DTD/xhtml11.dtd">"#;
     let page = |label: &str, text: &str| {
@@ -104,7 +146,7 @@ fn declared_entities_are_replaced_within_the_output_limit() {
     let page =
         |subset: &str, body: &str| format!("<!DOCTYPE html [{subset}]><html><body>{body}</body></html>");
     let input = page(
-        "<!ENTITY a-b 'R&#233;'> <!ENTITY c \"&a-b;>\"> <!ENTITY d SYSTEM 'file'>",
+        "<!-- <!ENTITY a-b 'old'> --><!ENTITY a-b 'R&#233;'> <!ENTITY c \"&a-b;>\"> <!ENTITY d SYSTEM 'file'>",
         "<p title='&c;'>&c;&d;</p>",
     );
     let expected = "<!DOCTYPE html><html><body><p title=\"Ré&gt;\">Ré&gt;&amp;d;</p></body></html>";

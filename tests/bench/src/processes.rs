@@ -102,8 +102,12 @@ fn many_files(program: &str, folder: &Path) -> Result<Vec<Row>> {
     let (printing, rewriting) = (time(&[program], 3)?, time(&[program, "--write"], 2)?);
     let floor = best_of(2, || lay_out().and_then(|_| replace_unchanged(&names, folder)))?;
     let (tidy_printing, tidy_rewriting) = (time(&TIDY, 1)?, time(&[&TIDY[..], &["-m"]].concat(), 1)?);
-    let floor =
-        versus_tidy("times Tidy, only reading, writing, syncing and renaming them", 0.0, floor, tidy_rewriting);
+    let floor = versus_tidy(
+        "times Tidy, only reading, writing, syncing and renaming them",
+        0.0,
+        floor,
+        tidy_rewriting,
+    );
     Ok(vec![
         versus_tidy("times Tidy, printing 10,000 files on one core", 10.0, printing, tidy_printing),
         versus_tidy("times Tidy, rewriting them in place", 10.0, rewriting, tidy_rewriting),

@@ -19,7 +19,10 @@ impl Entities {
     /// Takes the declarations of the doctype at an offset. Returns the doctype without them, if it has any.
     pub fn take_subset(&mut self, pass: &mut Pass<'_>, doctype: &str, at: usize) -> Option<String> {
         let (bare, subset) = doctype.split_once('[')?;
-        for declaration in subset.split("<!ENTITY").skip(1) {
+        let mut pieces = subset.split("<!--");
+        let uncommented =
+            pieces.next().into_iter().chain(pieces.filter_map(|piece| Some(piece.split_once("-->")?.1)));
+        for declaration in uncommented.flat_map(|piece| piece.split("<!ENTITY").skip(1)) {
             let Some((name, rest)) = declaration.trim_ascii_start().split_once(char::is_whitespace) else {
                 continue;
             };

@@ -68,6 +68,10 @@ impl Machine {
                     );
                 }
             }
+            // HTML would end an instruction at any `>`, and XML tools obey `xml-stylesheet`.
+            Class::Instruction if pass.input.tables.policy.has_allow_list => {
+                self.token(pass, Class::Comment, item.rewritten())
+            }
             Class::Start | Class::End => self.xml_tag(pass, &mut xml, class, item),
             _ => self.token(pass, class, item),
         }
@@ -136,6 +140,9 @@ impl Xml {
                 has_default |= prefix.is_empty();
             }
         }
+        if has_default {
+            self.namespaces.name_default();
+        }
         has_default
     }
 
@@ -158,21 +165,12 @@ impl Xml {
             None if prefix.is_empty()
                 && let Some(prefix) = self.namespaces.foreign_default() =>
             {
-                (input.cased_name(&format!("{prefix}:{local}")), Some(Namespace::Html))
+                (input.cased_name(&format!("{prefix}:{local}")), None)
             }
             namespace => {
                 let name = if lower.kind() >= Kind::FIRST_NAMED { lower } else { input.cased_name(written) };
-                let declared = if prefix.is_empty() {
-                    namespace
-                } else {
-                    self.namespaces.uri(prefix).map(|_| Namespace::Html)
-                };
-                (
-                    name,
-                    declared.filter(|&namespace| {
-                        namespace != Namespace::Html || has_own_default || !prefix.is_empty()
-                    }),
-                )
+                let is_said = has_own_default || !prefix.is_empty();
+                (name, namespace.filter(|&namespace| namespace != Namespace::Html || is_said))
             }
         }
     }
@@ -184,7 +182,7 @@ impl Xml {
         pass: &mut Pass<'_>,
         tag: &Item<'_>,
         keeps_capitals: bool,
-        default_prefix: Option<String>,
+        default_prefix: Option<&str>,
     ) -> Option<(String, Vec<Attr>)> {
         let source = tag.span_in(&pass.input);
         let renamed = |name: &str| match name.split_once(':') {
@@ -198,7 +196,7 @@ impl Xml {
             {
                 Some("xmlns:xlink".to_owned())
             }
-            None if name == "xmlns" => default_prefix.as_ref().map(|prefix| format!("xmlns:{prefix}")),
+            None if name == "xmlns" => default_prefix.map(|prefix| format!("xmlns:{prefix}")),
             _ => None,
         };
         let differs = |attr: &Attr| {

@@ -5,14 +5,26 @@ use normalizer_rules::tables::Namespace;
 
 use crate::machine::stack::Frame;
 
+/// The longest prefix that is given to elements that have none. Each of them repeats it.
+const LONGEST_PREFIX: usize = 32;
+
 struct Declaration {
     prefix: String,
     /// The element that has it: its place in the stack, and where its start tag is.
     element: (usize, usize),
 }
 
+struct DefaultNamespace {
+    /// What stands for it, if it is none of HTML's.
+    prefix: Option<String>,
+    /// How many of those in scope have a prefix, with this one.
+    foreign: usize,
+}
+
 #[derive(Default)]
 pub struct Namespaces {
+    /// The innermost last.
+    defaults: Vec<DefaultNamespace>,
     /// In the order in which they came.
     declarations: Vec<Declaration>,
     /// By prefix, which is empty for the default namespace: its URIs, the innermost last.
@@ -36,16 +48,27 @@ impl Namespaces {
         self.uris.get(prefix)?.last().map(String::as_str)
     }
 
-    /// If the default namespace is none of HTML's, a prefix for it: one that is declared, or else one made of its URI.
-    pub fn foreign_default(&self) -> Option<String> {
-        let uri = self.uri("").filter(|uri| !uri.is_empty() && Namespace::of_uri(uri).is_none())?;
-        let last_word = uri.rsplit(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty());
-        Some(
-            self.prefixes
-                .get(uri)
-                .cloned()
-                .unwrap_or_else(|| format!("ns-{:.16}", last_word.unwrap_or_default())),
-        )
+    /// If the default namespace is none of HTML's, a prefix for it.
+    pub fn foreign_default(&self) -> Option<&str> {
+        self.defaults.last()?.prefix.as_deref()
+    }
+
+    /// The tag at hand has declared the default namespace, and all its others. A foreign one goes by a prefix that
+    /// is declared for it, or else by one made of its URI and of how many such are in scope.
+    pub fn name_default(&mut self) {
+        let outer = self.defaults.last().map_or(0, |default| default.foreign);
+        let uri = self.uri("").filter(|uri| !uri.is_empty() && Namespace::of_uri(uri).is_none());
+        let prefix = uri.map(|uri| {
+            self.prefixes.get(uri).filter(|prefix| prefix.len() <= LONGEST_PREFIX).cloned().unwrap_or_else(
+                || {
+                    let last_word =
+                        uri.rsplit(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty());
+                    let number = if outer == 0 { String::new() } else { outer.to_string() };
+                    format!("ns{number}-{:.16}", last_word.unwrap_or_default())
+                },
+            )
+        });
+        self.defaults.push(DefaultNamespace { foreign: outer + usize::from(prefix.is_some()), prefix });
     }
 
     /// Takes a declaration of the tag at hand. [`Self::bind`] follows once that has been handled.
@@ -69,6 +92,7 @@ impl Namespaces {
             frames.get(*height).is_none_or(|frame| frame.at != *at || frame.len == 0)
         };
         while let Some(Declaration { prefix, .. }) = self.declarations.pop_if(has_ended) {
+            self.defaults.pop_if(|_| prefix.is_empty());
             let Some(uris) = self.uris.get_mut(&prefix) else { continue };
             let uri = uris.pop().unwrap_or_default();
             self.bytes -= size(&prefix, &uri);

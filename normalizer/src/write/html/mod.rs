@@ -142,6 +142,7 @@ impl Stage for HtmlWriter {
         if self.is_watched && self.declarer.is_some() {
             return self.through_declarer(|declarer, this| declarer.other(this, input, class, item));
         }
+        self.end_foreign_text(input);
         if let Some(raw) = &mut self.raw {
             raw.has_markup = true;
         }
@@ -205,6 +206,7 @@ impl Stage for HtmlWriter {
 
     #[inline]
     fn finish(&mut self, input: &Input<'_>) {
+        self.end_foreign_text(input);
         if self.is_watched {
             self.through_declarer(|declarer, this| declarer.finish(this, input));
         }

@@ -51,6 +51,7 @@ impl HtmlWriter {
         if self.declarer.is_some() && (self.is_watched || tag.name.is(Role::DeclaresEncoding)) {
             return self.through_declarer(|declarer, this| declarer.start(this, input, tag));
         }
+        self.end_foreign_text(input);
         self.write_start(input, tag);
         match &mut self.raw {
             Some(raw) => (raw.depth, raw.has_markup) = (raw.depth + 1, true),
@@ -74,6 +75,7 @@ impl HtmlWriter {
         if self.is_watched && self.declarer.is_some() {
             return self.through_declarer(|declarer, this| declarer.end(this, input, tag));
         }
+        self.end_foreign_text(input);
         self.write_end(input, tag);
         self.raw = self.raw.take().and_then(RawText::after_end_tag);
         self.attend(false);

@@ -15,8 +15,10 @@ pub struct RawText {
     pub depth: usize,
     /// It has had more than text, so there is no telling where a parser will end it.
     pub has_markup: bool,
-    /// The last character written in it was `<`.
-    after_opener: bool,
+    /// The end of the text so far, from a `<` that may yet begin a tag.
+    waiting: String,
+    /// A `<!--` may have been written in it, after which `<script` keeps a script from ending.
+    is_escaped: bool,
 }
 
 impl RawText {
@@ -28,7 +30,10 @@ impl RawText {
 impl HtmlWriter {
     pub(super) fn enter(&mut self, input: &Input<'_>, name: Name) {
         if name.is_any(input.raw_text_roles()) {
-            self.raw = Some(RawText { kind: name.kind(), depth: 0, has_markup: false, after_opener: false });
+            // In XHTML all of its text passes through `write_foreign_text`, which sees any `<!--`.
+            let (kind, is_escaped) = (name.kind(), !input.is_xhtml());
+            self.raw =
+                Some(RawText { kind, depth: 0, has_markup: false, waiting: String::new(), is_escaped });
         }
     }
 
@@ -47,7 +52,11 @@ impl HtmlWriter {
         }
         match &self.raw {
             Some(raw) if raw.has_markup => {}
-            Some(raw) if raw.kind == text.name.kind() && text.has(flag::VERBATIM_IF_RAW) => {
+            Some(raw)
+                if raw.kind == text.name.kind()
+                    && text.has(flag::VERBATIM_IF_RAW)
+                    && raw.waiting.is_empty() =>
+            {
                 return self.copy(input, text.start, text.end, text.flags);
             }
             Some(_) => return self.write_raw_text(input, text),
@@ -58,20 +67,45 @@ impl HtmlWriter {
         self.out.push_escaped(source, start, end, context, false);
     }
 
-    /// Text that a repair has moved into raw text could end it. There are no references there, so it gets
-    /// the backslash that scripts and style sheets read as nothing.
     fn write_raw_text(&mut self, input: &Input<'_>, text: Item<'_>) {
         self.flush(input);
         let (Some(raw), decoded) = (&mut self.raw, input.decoded_text(&text)) else { return };
         if raw.kind == text.name.kind() {
+            self.end_foreign_text(input);
             return self.out.push(&decoded);
         }
-        for piece in decoded.split_inclusive('<') {
-            if raw.after_opener && piece.starts_with(['/', '!']) {
-                self.out.push("\\");
-            }
-            self.out.push(&piece.replace('\r', "\n"));
-            raw.after_opener = piece.ends_with('<');
+        raw.waiting.push_str(&decoded.replace('\r', "\n"));
+        self.write_foreign_text(input, false);
+    }
+
+    #[inline]
+    pub(super) fn end_foreign_text(&mut self, input: &Input<'_>) {
+        if self.raw.as_ref().is_some_and(|raw| !raw.waiting.is_empty()) {
+            self.write_foreign_text(input, true);
         }
+    }
+
+    /// Text that was not read as this element's raw text could end it, or keep it from ending. There are no
+    /// references here, so such a tag gets the backslash that scripts and style sheets read as nothing.
+    #[cold]
+    fn write_foreign_text(&mut self, input: &Input<'_>, is_last: bool) {
+        const NESTED: &str = "script";
+        let Some(RawText { kind, waiting, is_escaped, .. }) = &mut self.raw else { return };
+        let name = input.spelling(input.name_of(*kind));
+        let is_undecided = |at: &usize| !is_last && waiting.len() - at < "</".len() + name.len();
+        let decided = waiting.rfind('<').filter(is_undecided).unwrap_or(waiting.len());
+        let starts_with = |text: &str, word: &str| {
+            text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+        };
+        for (index, piece) in waiting[..decided].split('<').enumerate() {
+            if index > 0 {
+                let ends = piece.strip_prefix('/').is_some_and(|rest| starts_with(rest, name));
+                let nests = *is_escaped && name == NESTED && starts_with(piece, NESTED);
+                *is_escaped |= piece.starts_with("!--");
+                self.out.push(if ends || nests { "<\\" } else { "<" });
+            }
+            self.out.push(piece);
+        }
+        waiting.drain(..decided);
     }
 }
