@@ -168,7 +168,7 @@ impl Engine {
         let work = end.saturating_add(budget.made());
         if work >= self.next_tally {
             let tally = self.tally(Tally::WORKING_ROOM);
-            (self.held, self.next_tally) = (tally.used, work + TALLY_INTERVAL.max(tally.items / 4));
+            (self.held, self.next_tally) = (tally.used, work + TALLY_INTERVAL.max(tally.items / 16));
             if !is_last && self.held > options.limits.memory {
                 self.budget.exceed(Limit::Memory, end);
             }

@@ -152,9 +152,11 @@ fn what_is_held_counts_against_the_memory_limit() {
 
 #[test]
 fn a_table_that_outgrows_the_memory_limit_is_written_all_the_same() {
-    let input = format!("<table>{}<td><table>near</table>", "<tr><td>a<td>b".repeat(50_000));
-    let streamed = chunks::output(&limited(|limits| limits.memory = 4 << 20), input.as_bytes(), &[4096]);
-    same("the output", &HTML5.normalize(&input).unwrap(), &streamed.unwrap()).unwrap();
+    for rows in ["<tr><td>a<td>b".repeat(50_000), format!("<tr><td>{}", "a ".repeat(500)).repeat(6_000)] {
+        let input = format!("<table>{rows}<td><table>near</table>");
+        let streamed = chunks::output(&limited(|limits| limits.memory = 4 << 20), input.as_bytes(), &[4096]);
+        same("the output", &HTML5.normalize(&input).unwrap(), &streamed.unwrap()).unwrap();
+    }
 }
 
 #[test]

@@ -73,7 +73,7 @@ impl Declaration {
         // XHTML has yet to close the tag.
         if rest.len() <= REACH
             && search.feed(rest, false).or_else(|| search.feed(b">", true))
-                == Some(Outcome::Declared(Encoding::UTF_8))
+                == Some(Outcome { named: Some(Encoding::UTF_8), is_hint: false })
         {
             out.buffer().replace(ours.clone(), "");
         }

@@ -208,14 +208,10 @@ impl Normalizer<'_> {
 
     /// What the writer is to do about declarations if the input is bytes.
     pub(crate) fn declarer(&self) -> Option<NewDeclarer> {
-        match self.provenance.label {
-            _ if self.context_name().is_some() => None,
-            // XML is UTF-8 unless it says otherwise, and XHTML 1.1 has no `<meta charset>`.
-            _ if (self.syntax, self.format) == (Syntax::Xhtml, Format::Xhtml) => {
-                Some(declaration::correcting)
-            }
-            Some(encoding) if encoding == Encoding::UTF_8 => Some(declaration::correcting),
-            _ => Some(declaration::ensuring),
-        }
+        // XML is UTF-8 unless it says otherwise, and XHTML 1.1 has no `<meta charset>`.
+        let stays_xml = (self.syntax, self.format) == (Syntax::Xhtml, Format::Xhtml);
+        let is_known = stays_xml || self.provenance.label == Some(Encoding::UTF_8);
+        let declarer: NewDeclarer = if is_known { declaration::correcting } else { declaration::ensuring };
+        self.context_name().is_none().then_some(declarer)
     }
 }

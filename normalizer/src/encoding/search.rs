@@ -18,13 +18,11 @@ pub const REACH: usize = 4 << 20;
 const TEXT_ONLY: u16 = Role::RawText.bit() | Role::RawTextIfScripting.bit() | Role::EscapableRawText.bit();
 const BEFORE_BODY: u16 = Role::Root.bit() | Role::Head.bit() | Role::HeadContent.bit();
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
-    /// An element declares this.
-    Declared(Encoding),
-    /// None does. The standard's prescan may still take a hint from an XML declaration, or from what looks
-    /// like a tag in a script.
-    Undeclared(Option<Encoding>),
+#[derive(Clone, Copy, PartialEq)]
+pub struct Outcome {
+    pub named: Option<Encoding>,
+    /// No element names it. The standard's prescan took it from an XML declaration, or from a tag in a script.
+    pub is_hint: bool,
 }
 
 /// It reads by the standard's vocabulary and not by the caller's rules, as a browser does.
@@ -54,10 +52,10 @@ impl Search {
             bytes = &bytes[len..];
             let by_xml = (self.syntax == Syntax::Xhtml).then(|| meta::declared_by_xml(&self.text));
             if let Some(encoding) = by_xml.flatten().or_else(|| self.read(TEXT_ONLY)) {
-                return Some(Outcome::Declared(encoding));
+                return Some(Outcome { named: Some(encoding), is_hint: false });
             }
         }
-        (is_last || self.is_over()).then(|| Outcome::Undeclared(self.hint()))
+        (is_last || self.is_over()).then(|| Outcome { named: self.hint(), is_hint: true })
     }
 
     fn is_over(&self) -> bool {

@@ -88,11 +88,8 @@ impl Sniffer {
     }
 
     fn by_content(&mut self, is_last: bool) -> Option<Decoding> {
-        let (named, by_element) =
-            match self.outcome.or_else(|| is_last.then(|| self.search.feed(&[], true))?)? {
-                Outcome::Declared(encoding) => (Some(encoding), Some(encoding)),
-                Outcome::Undeclared(hint) => (hint, None),
-            };
+        let outcome = self.outcome.or_else(|| is_last.then(|| self.search.feed(&[], true))?)?;
+        let (named, by_element) = (outcome.named, outcome.named.filter(|_| !outcome.is_hint));
         let declared = named.map(|encoding| Decoding::new(encoding, EncodingSource::Declaration));
         if named == Some(Encoding::UTF_8) {
             return declared;

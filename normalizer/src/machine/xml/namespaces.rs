@@ -14,17 +14,10 @@ struct Declaration {
     element: (usize, usize),
 }
 
-struct DefaultNamespace {
-    /// What stands for it, if it is none of HTML's.
-    prefix: Option<String>,
-    /// How many of those in scope have a prefix, with this one.
-    foreign: usize,
-}
-
 #[derive(Default)]
 pub struct Namespaces {
-    /// The innermost last.
-    defaults: Vec<DefaultNamespace>,
+    /// For each default namespace, the innermost last: its prefix, if it is none of HTML's.
+    defaults: Vec<Option<String>>,
     /// In the order in which they came.
     declarations: Vec<Declaration>,
     /// By prefix, which is empty for the default namespace: its URIs, the innermost last.
@@ -50,25 +43,26 @@ impl Namespaces {
 
     /// If the default namespace is none of HTML's, a prefix for it.
     pub fn foreign_default(&self) -> Option<&str> {
-        self.defaults.last()?.prefix.as_deref()
+        self.defaults.last()?.as_deref()
     }
 
     /// The tag at hand has declared the default namespace, and all its others. A foreign one goes by a prefix that
-    /// is declared for it, or else by one made of its URI and of how many such are in scope.
+    /// is in scope for it, or else by one that is made of its URI and lasts as long as the declaration.
     pub fn name_default(&mut self) {
-        let outer = self.defaults.last().map_or(0, |default| default.foreign);
         let uri = self.uri("").filter(|uri| !uri.is_empty() && Namespace::of_uri(uri).is_none());
-        let prefix = uri.map(|uri| {
-            self.prefixes.get(uri).filter(|prefix| prefix.len() <= LONGEST_PREFIX).cloned().unwrap_or_else(
-                || {
-                    let last_word =
-                        uri.rsplit(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty());
-                    let number = if outer == 0 { String::new() } else { outer.to_string() };
-                    format!("ns{number}-{:.16}", last_word.unwrap_or_default())
-                },
-            )
+        let prefix = uri.map(str::to_owned).map(|uri| match self.prefixes.get(&uri) {
+            Some(prefix) if prefix.len() <= LONGEST_PREFIX => prefix.clone(),
+            _ => {
+                let last_word = uri.rsplit(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty());
+                let mut prefix = format!("ns-{:.16}", last_word.unwrap_or_default());
+                if self.uris.contains_key(&prefix) {
+                    prefix += &self.len().to_string();
+                }
+                self.declare(&prefix, uri);
+                prefix
+            }
         });
-        self.defaults.push(DefaultNamespace { foreign: outer + usize::from(prefix.is_some()), prefix });
+        self.defaults.push(prefix);
     }
 
     /// Takes a declaration of the tag at hand. [`Self::bind`] follows once that has been handled.
