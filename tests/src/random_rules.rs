@@ -54,7 +54,7 @@ const CHOICES: &[(&str, &str)] = &[
     ("repairs", "{repair}¦{repair}¦{repair} or {repair}"),
     (
         "repair",
-        "wrap {name}¦wrap {name}¦wrap {name} {name}¦join {name}¦{split}¦{split}¦{split}¦unwrap¦drop\
+        "wrap {name}¦wrap {name}¦wrap {name} {name}¦join {name}¦{split}¦{split}¦move to {name}¦unwrap¦drop\
          ¦escape¦rename {name}¦replace with \"<\" \"\"",
     ),
     ("split", "split¦break¦invert"),

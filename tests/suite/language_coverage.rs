@@ -25,7 +25,6 @@ const EXEMPT_RULES: &[(&str, &str)] = &[
 
 /// The same for the first words of the rows in the manual's tables.
 const EXEMPT_WORDS: &[(&str, &str)] = &[
-    ("move", "A move whose target never begins does not give stable output."),
     ("whatwg classic elements", "These files do not promise stable output."),
     ("strict", "stability.rs holds it to its oracle, and `html5` and `safe` show what `extends` does."),
     ("test marker", "They change no output."),
@@ -115,8 +114,7 @@ fn every_repair_is_generated() {
         .unwrap()
         .to_string();
     let (_, names) = error.split_once("the repairs are ").expect("the error lists the repairs");
-    for name in names.lines().next().unwrap().split(", ").filter(|name| !exempt(EXEMPT_WORDS).contains(name))
-    {
+    for name in names.lines().next().unwrap().split(", ") {
         for keyword in ["else", "or"] {
             let phrase = format!(" {keyword} {name}");
             assert!(

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use fastrand::Rng;
-use normalizer::RulesError;
-use normalizer_tests::check::{self, Verdict};
+use normalizer::{Layout, Rules, RulesError};
+use normalizer_tests::check::{self, Verdict, same};
 use normalizer_tests::oracle::LEFT_AS_IT_IS;
 use normalizer_tests::policies::Policy;
 use normalizer_tests::random_rules::Source;
@@ -118,4 +118,19 @@ fn a_policy_that_compiles_holds() {
     let [cases, leftovers, predicted] = [cases, leftovers, predicted].map(|count| count.load(Relaxed));
     println!("of {cases} cases the oracle predicts {predicted}, and {leftovers} leave text as it is");
     assert!(leftovers * 20 <= cases && predicted * 4 >= cases);
+}
+
+#[test]
+fn an_unrelated_line_changes_nothing() {
+    check(200, |source, seed| {
+        let (longer, line) = source.with_unrelated_line(&mut Rng::with_seed(!seed));
+        let compile = |source: &Source| Rules::from_source("random.rules", &source.text());
+        let (without, with) = (compile(source)?, compile(&longer)?);
+        Ok(Box::new(move |case| {
+            [Layout::default(), Layout::Pretty, Layout::Compact].into_iter().try_for_each(|layout| {
+                let output = |rules| case.normalizer(rules).layout(layout).normalize(&case.input);
+                same(&format!("the {layout:?} output with {line:?}"), &output(&without)?, &output(&with)?)
+            })
+        }))
+    });
 }
