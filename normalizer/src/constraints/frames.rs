@@ -121,6 +121,7 @@ impl Constraints {
         }
         // While a gap waits for a word, so do inline tags: it reads better before them than inside.
         if waits || may_be_split || self.gap.is_some() && !name.is(Role::BreaksLine) {
+            self.gap_at = self.gap_at.min(self.queue.entries.len());
             self.pending.push((self.queue.push(Class::Start, &tag), self.top().inside));
         } else {
             self.commit(pass, false);
@@ -229,16 +230,16 @@ impl Constraints {
 
     fn send_queue(&mut self, pass: &mut Pass<'_>, before_word: bool) {
         let mut queue = std::mem::take(&mut self.queue);
-        if before_word && self.gap.is_some() {
-            let separates = |entry: &crate::entry::Entry| match entry.class {
-                Class::Start => entry.name.is(Role::BreaksLine),
-                class => class == Class::Text,
-            };
-            if !queue.entries.iter().any(separates) {
+        let separates = |entry: &crate::entry::Entry| match entry.class {
+            Class::Start => entry.name.is(Role::BreaksLine),
+            class => class == Class::Text,
+        };
+        let needs_gap = before_word && self.gap.is_some() && !queue.entries.iter().any(separates);
+        let gap_at = std::mem::take(&mut self.gap_at);
+        for (index, entry) in queue.entries.iter().enumerate() {
+            if needs_gap && index == gap_at {
                 self.fill_gap(pass);
             }
-        }
-        for entry in &queue.entries {
             if !matches!(entry.class, Class::Note | Class::Vacant) {
                 self.send(pass, entry.class, queue.item(entry));
                 if !pass.has_room_to_write(entry.start) {

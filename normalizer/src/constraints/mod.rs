@@ -106,6 +106,8 @@ pub struct Constraints {
     text_subject: Subject,
     /// What stands for a removed line break or space, should a word come next.
     gap: Option<&'static str>,
+    /// How many entries of the queue come before the gap.
+    gap_at: usize,
     /// The document has lost its root element, so a parser would skip whitespace here.
     is_before_content: bool,
     rulings: rulings::Rulings,
@@ -128,6 +130,7 @@ impl Constraints {
     pub fn clear(&mut self) {
         (self.is_careful, self.depth, self.dropping, self.is_in_noted_text) = (false, 0, 0, false);
         (self.run, self.after_word, self.gap, self.is_before_content) = (Run::Unjudged, false, None, false);
+        self.gap_at = 0;
         self.pending.clear();
         self.saved.clear();
         self.hidden.clear();

@@ -2,7 +2,7 @@
 
 use normalizer_rules::tables::{Kind, Part, traits};
 
-use super::Constraints;
+use super::{Constraints, LEVEL};
 use crate::entry::Entry;
 use crate::hold::tape::Tape;
 use crate::input::Input;
@@ -18,14 +18,15 @@ pub struct Moved {
     current: Option<usize>,
     /// The awaited elements that have begun.
     begun: Vec<Kind>,
-    is_too_late: bool,
+    /// Once what no element has claimed is being placed: the depth of the body or the fragment.
+    last_resort: Option<u32>,
 }
 
 impl Moved {
     pub fn reset(&mut self) {
         self.waiting.clear();
         self.begun.clear();
-        (self.current, self.is_too_late) = (None, false);
+        (self.current, self.last_resort) = (None, None);
     }
 
     pub fn is_waiting(&self) -> bool {
@@ -40,9 +41,10 @@ impl Moved {
         }
     }
 
-    /// Whether it is too late to wait for the first of these.
-    pub fn has_missed(&self, targets: &[Kind]) -> bool {
-        self.is_too_late || targets.iter().any(|kind| self.begun.contains(kind))
+    /// Whether it is too late to wait for the first of these, for a node at a depth.
+    pub fn has_missed(&self, targets: &[Kind], depth: u32) -> bool {
+        self.last_resort.is_some_and(|body| depth <= body + LEVEL)
+            || targets.iter().any(|kind| self.begun.contains(kind))
     }
 
     /// Takes an offender's first event. It is to wait for one of `targets`.
@@ -97,10 +99,16 @@ impl Constraints {
         }
     }
 
-    /// What still waits at the end of the body or the fragment is judged there.
+    /// What still waits at the end of the body or the fragment is judged there. Offenders inside it follow it.
     pub(super) fn place_unclaimed(&mut self, pass: &mut Pass<'_>) {
-        self.moved.is_too_late = true;
-        std::mem::take(&mut self.moved.waiting).iter().for_each(|(_, tape)| self.replay(pass, tape));
+        self.moved.last_resort = Some(self.depth);
+        while self.moved.is_waiting() {
+            for (_, tape) in std::mem::take(&mut self.moved.waiting) {
+                if pass.budget.repeat(tape.bytes() / 32, self.position) {
+                    self.replay(pass, &tape);
+                }
+            }
+        }
     }
 
     fn replay(&mut self, pass: &mut Pass<'_>, tape: &Tape) {

@@ -44,9 +44,10 @@ impl Constraints {
         }
         self.settle(pass);
         if self.dropping == 0 {
-            let renamed = Some(self.top()).filter(|top| top.depth == self.depth).map(|top| top.name.kind());
-            self.place_moved(pass, tag.name.kind());
-            renamed.into_iter().for_each(|kind| self.place_moved(pass, kind));
+            // The place of the body stays what it is, whatever becomes of its tags.
+            let body = tag.name.is(Role::NeverSplit).then_some(tag.name.kind());
+            let written = Some(self.top()).filter(|top| top.depth == self.depth).map(|top| top.name.kind());
+            body.into_iter().chain(written).for_each(|kind| self.place_moved(pass, kind));
         }
     }
 
@@ -139,7 +140,7 @@ impl Constraints {
         loop {
             let (outcome, plan) = self.judge_under(self.base(), pass, item, kind, knowledge);
             let is_too_late = matches!(outcome, Outcome::Move(targets)
-                if self.moved.has_missed(pass.input.tables.policy.repair_kinds.part(targets)));
+                if self.moved.has_missed(pass.input.tables.policy.repair_kinds.part(targets), self.depth));
             // Text that the policy has left in the document, by taking the body's tags, is no fault of the input.
             let is_bare = is_too_late && self.frames[self.base()].name.kind() == Kind::DOCUMENT;
             if pass.is_linting()

@@ -116,7 +116,9 @@ impl Constraints {
     /// A line break or a space has been removed. If words would touch, `gap` is written between them.
     pub(super) fn keep_apart(&mut self, gap: &'static str) {
         if self.after_word && self.gap != Some("\n") {
-            self.gap = Some(gap);
+            if self.gap.replace(gap).is_none() {
+                self.gap_at = self.queue.entries.len();
+            }
         }
     }
 
@@ -166,6 +168,11 @@ impl Constraints {
 
 #[inline(always)]
 pub fn ends_in_word(input: &Input<'_>, text: &Item<'_>) -> bool {
-    let (bytes, _, end) = text.bytes(input);
+    const LONGEST_SPACE: usize = "&NewLine;".len();
+    let (bytes, start, end) = text.bytes(input);
+    let is_last_space = |at: usize| space_at(&bytes[at..end], Context::of_text(text)) == Some(end - at);
     !is_space(bytes[end - 1])
+        && (text.has(flag::DECODED)
+            || !(start.max(end.saturating_sub(LONGEST_SPACE))..end)
+                .any(|at| bytes[at] == b'&' && is_last_space(at)))
 }
