@@ -115,10 +115,8 @@ impl Constraints {
 
     /// A line break or a space has been removed. If words would touch, `gap` is written between them.
     pub(super) fn keep_apart(&mut self, gap: &'static str) {
-        if self.after_word && self.gap != Some("\n") {
-            if self.gap.replace(gap).is_none() {
-                self.gap_at = self.queue.entries.len();
-            }
+        if self.after_word && self.gap != Some("\n") && self.gap.replace(gap).is_none() {
+            self.gap_at = self.queue.entries.len();
         }
     }
 

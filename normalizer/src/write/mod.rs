@@ -56,6 +56,7 @@ impl Purpose {
 }
 
 /// Plain HTML, the headline job, is spared the allocation.
+#[expect(clippy::large_enum_variant, reason = "the usual writer is spared an allocation")]
 pub enum AnyWriter {
     Html(HtmlWriter),
     Other(Box<dyn Writer>),
