@@ -39,6 +39,11 @@ impl Candidate<'_> {
         if self.content.is_empty() || self.closes_early() {
             return false;
         }
+        // A pair that is spelled as a comment has no better place than a comment.
+        if self.place == Place::Comment && self.open.starts_with("<!--") {
+            return !self.open.ends_with(char::is_alphabetic)
+                || !self.content.starts_with(char::is_alphabetic);
+        }
         if self.close.chars().count() == 1 {
             return self.begins_as_variable() && self.is_damaged();
         }

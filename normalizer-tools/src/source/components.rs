@@ -21,6 +21,8 @@ pub struct Components<'r> {
     in_any_source: Option<Sign>,
     in_a_fragment: Option<Sign>,
     pub self_closed: Option<Sign>,
+    /// The offset of the first self-closed tag without a prefix. Widgets leave `<g:plusone/>` in pages for browsers.
+    pub unprefixed_self_closed: Option<usize>,
 }
 
 impl<'r> Components<'r> {
@@ -88,6 +90,9 @@ impl<'r> Components<'r> {
         if is_html && tag.ends_with("/>") && !ends_with_value && !element.is(Role::NoEndTag) {
             let name_span = span.start + 1..span.start + 1 + name.len();
             self.self_closed.get_or_insert(Sign { what: Trait::SelfClosed, span: name_span });
+            if !name.contains(':') {
+                self.unprefixed_self_closed.get_or_insert(span.start);
+            }
             match *class {
                 Class::Custom => self.note(true, Trait::Component, span),
                 Class::Prefixed if !is_library_tag => {}

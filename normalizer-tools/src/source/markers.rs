@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use memchr::memmem;
-use normalizer::{Marker, Rules};
+use normalizer::{Marker, Rules, Syntax};
 
+use super::Reading;
 use super::candidate::{Candidate, SAMPLE};
 use super::outline::Outline;
 use super::places::Places;
@@ -30,25 +31,29 @@ pub fn is_xml_instruction(text: &str) -> bool {
 /// The spans of the delimited markers, in order.
 pub struct Markers<'a> {
     outline: &'a Outline<'a>,
+    syntax: Syntax,
+    /// The text in lower case, since a delimiter counts in any case, as the name of a tag does.
+    folded: String,
     offset: usize,
-    pairs: Vec<Pair<'a>>,
+    pairs: Vec<Pair>,
     places: Places<'a>,
 }
 
-struct Pair<'a> {
-    open: Delimiter<'a>,
-    close: Delimiter<'a>,
+struct Pair {
+    open: Delimiter,
+    close: Delimiter,
 }
 
 /// A delimiter that remembers its next place, so that no byte is searched twice.
-struct Delimiter<'a> {
-    spelling: &'a str,
+struct Delimiter {
+    spelling: String,
     next: Option<usize>,
 }
 
-impl<'a> Delimiter<'a> {
-    fn new(spelling: &'a str, text: &str) -> Self {
-        Self { spelling, next: memmem::find(text.as_bytes(), spelling.as_bytes()) }
+impl Delimiter {
+    fn new(spelling: &str, text: &str) -> Self {
+        let spelling = spelling.to_ascii_lowercase();
+        Self { next: memmem::find(text.as_bytes(), spelling.as_bytes()), spelling }
     }
 
     fn find(&mut self, text: &str, from: usize) -> Option<usize> {
@@ -60,15 +65,16 @@ impl<'a> Delimiter<'a> {
 }
 
 impl<'a> Markers<'a> {
-    pub fn new(outline: &'a Outline<'_>, rules: &'a Rules, offset: usize) -> Self {
-        let text = outline.text;
-        let pairs = rules.markers().filter_map(|marker| match marker {
+    pub fn new(outline: &'a Outline<'_>, reading: &Reading<'_>, offset: usize) -> Self {
+        let folded = outline.text.to_ascii_lowercase();
+        let pairs = reading.rules.markers().filter_map(|marker| match marker {
             Marker::Delimited { open, close } => {
-                Some(Pair { open: Delimiter::new(open, text), close: Delimiter::new(close, text) })
+                Some(Pair { open: Delimiter::new(open, &folded), close: Delimiter::new(close, &folded) })
             }
             _ => None,
         });
-        Self { outline, offset, pairs: pairs.collect(), places: Places::new(text, &outline.stretches) }
+        let (pairs, places) = (pairs.collect(), Places::new(outline.text, &outline.stretches));
+        Self { outline, syntax: reading.syntax, folded, offset, pairs, places }
     }
 }
 
@@ -79,11 +85,12 @@ impl Iterator for Markers<'_> {
         let Outline { text, moves_text, text_opens_body, .. } = *self.outline;
         loop {
             let from = self.offset;
-            let starts = self.pairs.iter_mut().filter_map(|pair| Some((pair.open.find(text, from)?, pair)));
+            let starts =
+                self.pairs.iter_mut().filter_map(|pair| Some((pair.open.find(&self.folded, from)?, pair)));
             let (start, pair) = starts.min_by_key(|(start, pair)| (*start, !pair.open.spelling.len()))?;
-            let (open, close) = (pair.open.spelling, pair.close.spelling);
-            let inside = start + open.len();
-            let closed_at = pair.close.find(text, inside);
+            let inside = start + pair.open.spelling.len();
+            let closed_at = pair.close.find(&self.folded, inside);
+            let (open, close) = (pair.open.spelling.as_str(), pair.close.spelling.as_str());
             let end = closed_at.map_or(text.len(), |at| at + close.len());
             let candidate = Candidate {
                 before: &text[text.ceil_char_boundary(start.saturating_sub(SAMPLE))..start],
@@ -95,7 +102,12 @@ impl Iterator for Markers<'_> {
                 place: self.places.at(start),
                 may_move: moves_text || text_opens_body == Some(start),
             };
-            if !is_xml_instruction(&text[start..]) && candidate.is_marker() {
+            // XHTML keeps an instruction as it is, so that is a marker only if the rules name its target.
+            let is_instruction = self.syntax == Syntax::Xhtml
+                && open == "<?"
+                && closed_at.is_some()
+                && self.outline.instructions.binary_search(&start).is_ok();
+            if !is_instruction && !is_xml_instruction(&text[start..]) && candidate.is_marker() {
                 self.offset = end;
                 return Some(start..end);
             }

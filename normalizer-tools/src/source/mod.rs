@@ -17,6 +17,8 @@ mod names;
 mod outline;
 mod partials;
 mod places;
+mod unclosed;
+mod xml;
 
 use std::ops::Range;
 
@@ -53,6 +55,11 @@ impl<'r> Reading<'r> {
         self.context.into_iter().fold(normalizer, Normalizer::context)
     }
 
+    /// Whether the rules can read XHTML. Those whose states never test the flag `xhtml` take it for HTML.
+    pub fn knows_xhtml(&self) -> bool {
+        xml::is_known(self).unwrap_or(false)
+    }
+
     /// Parses a source.
     ///
     /// # Errors
@@ -73,13 +80,13 @@ impl<'r> Reading<'r> {
             Some(_) => partials::in_fragment(&outline, &normalizer)?,
             None => partials::in_document(&outline),
         };
-        Ok(Source { rules: self.rules, outline, partial })
+        Ok(Source { reading: self.clone(), outline, partial })
     }
 }
 
 /// A parsed source, which can be asked what it is.
 pub struct Source<'a> {
-    rules: &'a Rules,
+    reading: Reading<'a>,
     outline: Outline<'a>,
     partial: Option<Sign>,
 }
@@ -88,15 +95,15 @@ impl Source<'_> {
     /// The bytes of its front matter and of each template marker, in order. What may as well be the code of a
     /// script or a style sheet is left out, and so is an XML declaration.
     pub fn markers(&self) -> impl Iterator<Item = Range<usize>> {
-        let front_matter = markers::front_matter(self.outline.text, self.rules);
+        let front_matter = markers::front_matter(self.outline.text, self.reading.rules);
         let rest = front_matter.as_ref().map_or(0, |span| span.end);
-        front_matter.into_iter().chain(markers::Markers::new(&self.outline, self.rules, rest))
+        front_matter.into_iter().chain(markers::Markers::new(&self.outline, &self.reading, rest))
     }
 
     /// The first sign that a template engine or a framework reads it before a browser does.
     pub fn template(&self) -> Option<Sign> {
         let sign = |what, span| Sign { what, span };
-        markers::front_matter(self.outline.text, self.rules)
+        markers::front_matter(self.outline.text, self.reading.rules)
             .map(|span| sign(Trait::FrontMatter, span))
             .or_else(|| self.markers().next().map(|span| sign(Trait::Marker, span)))
             .or_else(|| self.outline.components.sign(self.outline.is_page()))
@@ -112,6 +119,26 @@ impl Source<'_> {
         let Outline { text, first_content, .. } = self.outline;
         !markers::is_xml_instruction(text.trim_start())
             && self.outline.page_start().is_some_and(|start| first_content.is_none_or(|first| start <= first))
+    }
+
+    /// The tag, comment or CDATA section in which it ends, if that takes in markup or prose.
+    pub fn unclosed(&self) -> Option<Sign> {
+        unclosed::sign(&self.outline)
+    }
+
+    /// The sign that it is XML, if it is read as HTML.
+    pub fn xml(&self) -> Option<Sign> {
+        (self.reading.syntax == Syntax::Html).then(|| xml::read_as_html(&self.outline, &self.reading))?
+    }
+
+    /// The first declaration in its doctype whose meaning is lost, if it is read as XHTML.
+    pub fn lost_declaration(&self) -> Option<Sign> {
+        (self.reading.syntax == Syntax::Xhtml).then(|| xml::lost_declaration(&self.outline))?
+    }
+
+    /// The first name that XHTML output would escape for its colon. This normalizes the source.
+    pub fn undeclared_prefix(&self) -> Option<Sign> {
+        xml::undeclared_prefix(self.outline.text, self.reading.normalizer())
     }
 
     /// The first tag such as `<title/>`, which would end its element in XML, if the source is read as HTML.
@@ -150,4 +177,12 @@ pub enum Trait {
     LeftOpen,
     /// A tag that a parser would drop, because what it belongs to is not in the source.
     Dropped,
+    /// A tag, a comment or a CDATA section that is never closed.
+    Unclosed,
+    /// What only an XML parser reads as it is meant.
+    Xml,
+    /// A declaration in a doctype, other than of an entity that is plain text.
+    Declaration,
+    /// A name whose prefix has no namespace.
+    Prefix,
 }

@@ -9,6 +9,8 @@ static CLASSES: Rules = normalizer::rules!("src/source/names.rules");
 #[derive(Clone, Copy, PartialEq)]
 pub enum Class {
     Root,
+    /// A root whose attributes show that the source is for an XML parser.
+    XmlRoot,
     Head,
     Body,
     Metadata,
@@ -32,6 +34,7 @@ impl Class {
     pub fn of_start_tag(tag: &str) -> Self {
         match CLASSES.normalize(tag).as_deref() {
             Ok("root") => Self::Root,
+            Ok("xml root") => Self::XmlRoot,
             Ok("head") => Self::Head,
             Ok("body") => Self::Body,
             Ok("metadata") => Self::Metadata,

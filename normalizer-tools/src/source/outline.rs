@@ -42,6 +42,14 @@ pub struct Outline<'a> {
     pub omits_end_tags: bool,
     /// The outermost elements that have both their tags, each from the one to the other.
     pub closed: Vec<Range<usize>>,
+    /// The last comment in the source that is written as one, or an empty span.
+    pub last_comment: Range<usize>,
+    /// The offset of the first CDATA section that HTML takes for a comment.
+    pub cdata_as_comment: Option<usize>,
+    /// Where processing instructions begin, sorted.
+    pub instructions: Vec<usize>,
+    /// Where the last finding begins that reaches the end of the source.
+    pub reported_to_end: Option<usize>,
     /// Where findings begin, sorted.
     reported: Vec<usize>,
     /// The tags that are not in the tree, in order: those that are dropped, and those that only change a state.
@@ -128,10 +136,19 @@ impl Sink for Builder<'_> {
                 // A parser also makes comments of `<?` and `</%`, which no author means as one.
                 if comment.source().starts_with("<!--") {
                     self.mark_stretch(comment.span(), StretchKind::Comment);
+                    self.outline.last_comment =
+                        std::cmp::max_by_key(self.outline.last_comment.clone(), comment.span(), |span| {
+                            span.end
+                        });
+                } else if comment.source().starts_with("<![CDATA[") {
+                    self.outline.cdata_as_comment.get_or_insert(comment.span().start);
                 }
                 self.mark_used(comment.span());
             }
-            Event::Instruction(instruction) => self.mark_used(instruction.span()),
+            Event::Instruction(instruction) => {
+                self.outline.instructions.push(instruction.span().start);
+                self.mark_used(instruction.span());
+            }
             _ => {}
         }
     }
@@ -141,6 +158,9 @@ impl Sink for Builder<'_> {
     }
 
     fn finding(&mut self, finding: Finding) {
+        if finding.span.end == self.outline.text.len() && !finding.span.is_empty() {
+            self.outline.reported_to_end = Some(finding.span.start);
+        }
         if self.outline.reported.last() != Some(&finding.span.start) {
             self.outline.reported.push(finding.span.start);
         }
@@ -265,6 +285,7 @@ impl<'a> Builder<'a> {
         // Events come in the order of the tree, which a table can make differ from that of the source.
         outline.stretches.sort_by_key(|stretch| stretch.span.start);
         outline.reported.sort_unstable();
+        outline.instructions.sort_unstable();
         used.sort_unstable_by_key(|span| span.start);
         let (text, mut offset) = (outline.text, 0);
         for span in used.into_iter().chain(std::iter::once(text.len()..text.len())) {

@@ -2,6 +2,7 @@
 
 mod archives;
 mod corpus;
+mod damage;
 mod encodings;
 mod extract;
 #[cfg(feature = "fetch")]

@@ -14,11 +14,35 @@ const FORMS: [(&[&str], &str); 7] = [
     (&["--fragment", "--pretty", "--stream"], FRAGMENT),
 ];
 
+fn with_line_ends(text: &str, newline: &str) -> String {
+    if newline.is_empty() { text.into() } else { text.replace('\n', newline) }
+}
+
+#[test]
+fn line_ends_are_never_mixed() {
+    let cases = [
+        ("a.html", "<P>a\r\nb</P>\r\n<pre>\r\n\r\nc</pre>\r\n", "<p>a\r\nb</p>\r\n<pre>\r\n\r\nc</pre>\r\n"),
+        ("a.html", "<P>a\r\nb", "<p>a\r\nb</p>"),
+        ("a.html", "<P>a\nb\r\n", "<p>a\nb</p>\n"),
+        ("a.html", "<P>a\r\nb\n", "<p>a\nb</p>\n"),
+        ("a.xhtml", "<p a='&#10;'>a\r\nb</p>\r\n", "<p a=\"&#10;\">a\r\nb</p>\r\n"),
+    ];
+    for (name, before, after) in cases {
+        for mode in ["--jobs=1", "--stream"] {
+            let folder = Folder::new().with(name, before);
+            folder.run(&["--fragment", "--write", mode, name]).output();
+            assert_eq!(folder.read(name).replace(" xmlns=\"http://www.w3.org/1999/xhtml\"", ""), after);
+            folder.run(&["--fragment", "--check", mode, name]).output();
+        }
+    }
+}
+
 #[test]
 fn a_file_keeps_the_ending_that_it_has() {
     for (options, content) in FORMS {
         let bare = Folder::new().pipe(options, content).output();
         for newline in ["", "\n", "\r\n"] {
+            let bare = with_line_ends(&bare, newline);
             let folder = Folder::new().with("a.html", format!("{content}{newline}"));
             let run = |args: &[&str]| folder.run(&[options, args, &["a.html"]].concat()).output();
             run(&["-o", "b.html"]);
@@ -36,6 +60,7 @@ fn a_printed_page_passes_the_check_with_a_newline_or_without() {
     for (options, content) in FORMS {
         let printed = Folder::new().pipe(options, format!("{content}\n")).output();
         for newline in ["", "\n", "\r\n"] {
+            let printed = with_line_ends(&printed, newline);
             let folder = Folder::new().with("a.html", format!("{printed}{newline}"));
             folder.run(&[options, &["--check", "a.html"]].concat()).output();
         }

@@ -5,13 +5,13 @@ use std::fs;
 use crate::support::Folder;
 
 /// A page that normalizing changes, with this at the start of its second line.
-fn page(body: &str) -> String {
+pub fn page(body: &str) -> String {
     format!("<!DOCTYPE html><html><body>\n{body}<P>a</body></html>\n")
 }
 
 /// Asserts that no way of replacing the file does so, and that `--force` does.
 #[track_caller]
-fn assert_left_alone(options: &[&str], name: &str, content: impl AsRef<[u8]>, words: &str) {
+pub fn assert_left_alone(options: &[&str], name: &str, content: impl AsRef<[u8]>, words: &str) {
     let folder = Folder::new().with(name, &content);
     let modes: [&[&str]; 5] =
         [&["--write"], &["--check"], &["-o", name], &["--write", "--stream"], &["--check", "--stream"]];
@@ -28,7 +28,7 @@ fn assert_left_alone(options: &[&str], name: &str, content: impl AsRef<[u8]>, wo
 }
 
 #[track_caller]
-fn assert_rewritten(options: &[&str], name: &str, content: &str) {
+pub fn assert_rewritten(options: &[&str], name: &str, content: &str) {
     let folder = Folder::new().with(name, content);
     let run = folder.run(&[options, &["--write", name]].concat());
     assert_eq!((run.status, run.stderr.as_str()), (Some(0), ""), "{content}");
@@ -80,6 +80,10 @@ fn a_template_is_left_alone_and_its_first_marker_is_located() {
         ("<script>var x = [%- data -%];</script>", "2:17"),
         ("<table><#list rows as r><tr><td>a</#list></table>", "2:8: <#list rows as r>"),
         ("<#include 'a.ftl'>", "2:1"),
+        (r#"<input value="<!--#echo var="U" -->">"#, "2:15: <!--#echo"),
+        ("<!--#include virtual='a' --></td></tr></table>", "2:1: <!--#include"),
+        ("<!-- a --><!--#if expr='$a' -->", "2:11"),
+        ("<!-- #INCLUDE FILE='a' -->", "2:1"),
         ("<@page>a</@page>", "2:9: </@page>"),
         ("<table>${rows}</table>", "2:8: ${rows}"),
         ("<table>\n% for r in rows:\n<tr><td>${r}</td></tr>\n% endfor\n</table>", "4:9"),
@@ -91,7 +95,9 @@ fn a_template_is_left_alone_and_its_first_marker_is_located() {
     for (body, words) in cases {
         assert_left_alone(&[], "a.html", page(body), &format!("a.html:{words}"));
     }
-    for code in ["<?=$a->b", "<? echo $a->b;", "<?echo $a->b;\n", "<?php echo $a->b;", "<? f();"] {
+    for code in
+        ["<?=$a->b", "<? echo $a->b;", "<?echo $a->b;\n", "<?php echo $a->b;", "<? f();", "<?PHP echo 1"]
+    {
         assert_left_alone(&[], "a.html", page("") + code, "a.html:3:1: <?");
     }
     for start in ["${head}<!DOCTYPE html><html>", "<html><head>${head}<title>t</title></head><body>"] {
@@ -125,6 +131,7 @@ fn the_braces_and_instructions_of_an_ordinary_page_are_no_markers() {
         r#"<script>a=`${b}`;c="${d}";e=/[%&]|[a%]/;f="[%s] 5%]";g="<#"+h+">"</script>"#,
         "Set ${HOME}, ${a:-&lt;b&gt;} or ${<i>name</i>} for ${5}. <a href='/${path}'>a</a>",
         "Share [%] and growth [%], [% of all] and [in %] <a href='?a=[%22b%22]&c=[%22d%]'>a</a>",
+        "<!--#### menu ####--><!--#header--><!--#settings--><!-- #content -->",
         "Join <#channel> or see <#1>, as 1 <% 2.",
         "<?import namespace=t implementation=#default><a title='<?'></a>",
     ];
@@ -138,7 +145,8 @@ fn the_braces_and_instructions_of_an_ordinary_page_are_no_markers() {
 fn markers_come_from_the_rules() {
     let folder = Folder::new().with(
         "my.rules",
-        "extends html5\nmarker \"[[\" \"]]\"\nmarker \"#{\" \"}\"\nmarker attributes \"=@\"",
+        "extends html5\nmarker \"[[\" \"]]\"\nmarker \"#{\" \"}\"\nmarker attributes \"=@\"\n\
+         marker \"<!--$\" \"-->\"\nmarker \"<TMPL_\" \">\"",
     );
     let cases = [
         ("[[ a ]]", 2),
@@ -146,6 +154,8 @@ fn markers_come_from_the_rules() {
         ("[[1,2],[3,4]] <script>a = [[b], [c]]; d = [[e, [f]]]</script>", 1),
         ("<table>#{rows}</table>", 2),
         ("#{name}", 1),
+        ("<!-- a --><!--$insert file='b'-->", 2),
+        ("<table><tmpl_loop name=a><tr><td>b</table>", 2),
         ("<a onClick=@go></a>", 2),
     ];
     for (body, status) in cases {
@@ -206,7 +216,7 @@ fn old_tag_soup_is_no_component() {
 #[test]
 fn a_partial_is_left_alone() {
     let head = "<!DOCTYPE html>\n<html>\n<head><title>t</title></head>\n";
-    let cases: [(&[&str], &str, &str); 31] = [
+    let cases: [(&[&str], &str, &str); 32] = [
         (&[], "<tr><td>a</td></tr>\n", "1:1: this is a partial, which would be wrapped"),
         (&[], "\n<li>a</li>", "2:1"),
         (&[], "plain words", "--fragment"),
@@ -238,6 +248,11 @@ fn a_partial_is_left_alone() {
             &[],
             "<title>Foot</title></div></div><footer>c</footer></body></html>",
             "1:20: </div> would be dropped",
+        ),
+        (
+            &[],
+            "<meta charset=utf-8></td></tr></table><p>(c)</p></body></html>",
+            "1:21: </td> would be dropped",
         ),
         (&[], "<meta charset=utf-8><tr><td>a</td></tr>", "1:21: <tr> would be dropped"),
         (&[], "<!DOCTYPE html><tr><td>a</td></tr>", "1:16: <tr> would be dropped"),
@@ -366,7 +381,7 @@ fn writing_a_template_to_another_file_warns() {
 
 #[test]
 fn a_long_stream_is_judged_by_its_start_and_written_whole() {
-    let filler = format!("<p>{}</p>", "a".repeat(1000)).repeat(5000);
+    let filler = format!("<p>{}</p>\r\n", "a".repeat(1000)).repeat(5000);
     let folder = Folder::new().with("a.html", format!("<DIV>{filler}</div>\r\n"));
     folder.run(&["--fragment", "--stream", "--write", "a.html"]).output();
     assert!(folder.read("a.html") == format!("<div>{filler}</div>\r\n"));

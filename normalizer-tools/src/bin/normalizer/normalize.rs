@@ -12,7 +12,7 @@ use crate::args::{Format, Output, Pages};
 use crate::batch::Batch;
 use crate::console::{Failure, Status};
 use crate::desk::Report;
-use crate::newline::Newlines;
+use crate::newline::{LineEnds, Newlines};
 use crate::parsing;
 use crate::printable::printable;
 use crate::rewrite::{Guard, Original};
@@ -30,7 +30,12 @@ pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
     let reading = parsing::reading(pages)?;
     let normalizer = parsing::normalizer_for(&reading, pages)?.layout(layout(args));
     let job = Job {
-        guard: Guard { reading, normalizer: normalizer.clone(), args },
+        guard: Guard {
+            reading,
+            normalizer: normalizer.clone(),
+            args,
+            is_syntax_given: pages.parsing.syntax.is_some(),
+        },
         normalizer,
         encoding: pages.parsing.encoding,
         args,
@@ -208,24 +213,32 @@ impl Job<'_> {
         &self,
         page: &mut Page,
         result: MediaType,
-        mut output: impl Write,
+        output: impl Write,
         unwritable: impl Fn(io::Error) -> Failure,
     ) -> Result<Original, Failure> {
         let encoding = self.encoding.or(page.response.as_ref().and_then(|response| response.charset));
         let normalizer = self.options(page, result);
+        let mut output = LineEnds { output, are_crlf: false };
         let (original, newline) = if self.args.stream {
             let name = page.name.clone();
+            // Reading ahead for the line ends would hold up a pipe.
+            let is_file = page.path().is_some_and(Path::is_file);
+            let ahead = if is_file { STREAM_SAMPLE as u64 } else { LONGEST_BYTE_ORDER_MARK };
             let mut sampled = Sampled { page, start: Vec::new() };
-            let mut mark = Vec::new();
-            let read = sampled.by_ref().take(LONGEST_BYTE_ORDER_MARK).read_to_end(&mut mark);
+            let mut start = Vec::new();
+            let read = sampled.by_ref().take(ahead).read_to_end(&mut start);
             read.map_err(|error| Failure::about(&name, error))?;
-            let mut input = self.newlines(&mark, encoding).held_back_from(mark.chain(&mut sampled));
+            let newlines = self.newlines(&start, encoding);
+            output.are_crlf = is_file && newlines.are_crlf(&start);
+            let mut input = newlines.held_back_from(start.chain(&mut sampled));
             let decoding = self.stream(&normalizer, &name, &mut input, &mut output, &unwritable)?;
             let (newline, bytes) = (input.newline(), sampled.start);
             (Original { is_whole: bytes.len() < STREAM_SAMPLE, bytes, decoding }, newline)
         } else {
             let bytes = page.read_all()?;
-            let (content, newline) = self.newlines(&bytes, encoding).split(&bytes);
+            let newlines = self.newlines(&bytes, encoding);
+            output.are_crlf = newlines.are_crlf(&bytes);
+            let (content, newline) = newlines.split(&bytes);
             let (result, decoding) = self.whole(&normalizer, page, content)?;
             output.write_all(&result).map_err(&unwritable)?;
             (Original { is_whole: true, bytes, decoding }, newline)

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::Path;
 
-use normalizer::{Decoding, Encoding, EncodingSource, Normalizer};
+use normalizer::{Decoding, Encoding, EncodingSource, Normalizer, Syntax};
 use normalizer_tools::input::{MediaType, Page};
 use normalizer_tools::source::{Reading, Sign, Source, Trait};
 use serde::de::IgnoredAny;
@@ -17,6 +17,8 @@ use crate::position::Positions;
 const LEFT_ALONE: &str = "the file is left as it is (--force replaces it)";
 /// How many characters of the source a message quotes.
 const QUOTED: usize = 40;
+/// What shifts ISO-2022-JP and its relatives out of ASCII.
+const SHIFTS: [&str; 5] = ["\x1b$B", "\x1b$@", "\x1b$(", "\x1b$)", "\x1b(I"];
 
 /// A page as it was read.
 pub struct Original {
@@ -30,6 +32,8 @@ pub struct Guard<'a> {
     pub reading: Reading<'a>,
     pub normalizer: Normalizer<'a>,
     pub args: &'a Output,
+    /// Whether the user has said which syntax the input is in.
+    pub is_syntax_given: bool,
 }
 
 impl Guard<'_> {
@@ -98,28 +102,68 @@ impl Guard<'_> {
             return Ok(Some(misreading));
         }
         let (text, _) = page.options(&self.normalizer).decode(&original.bytes);
-        let Decoding { encoding, source: evidence, .. } = original.decoding;
-        if evidence == EncodingSource::Guess && encoding != Encoding::UTF_8 {
-            let place = text.find(|character: char| !character.is_ascii());
-            let place = place.map_or(page.name.clone(), |offset| locate(page, &text, offset));
-            return Ok(Some(format!(
-                "{place}: it declares no encoding, and {encoding} is only a guess; give --encoding"
-            )));
+        if let Some((offset, cause)) = self.wrong_encoding(page, original, &text) {
+            return Ok(Some(format!("{}: {cause}", locate(page, &text, offset))));
         }
-        let source =
-            self.reading_of(page).read(&text).map_err(|error| parsing::failure(&page.name, &error))?;
+        let reading = self.reading_of(page);
+        if reading.syntax == Syntax::Xhtml && !reading.knows_xhtml() {
+            let cause = "these rules cannot read XHTML, since their states never test the flag `xhtml`";
+            return Ok(Some(format!("{}: {cause}; extend whatwg, or copy it anew", page.name)));
+        }
+        let source = reading.read(&text).map_err(|error| parsing::failure(&page.name, &error))?;
         let template = source.template();
         if template.is_none() && !is_html(page, &text, &source) {
             let cause = "by its name and its start, this is not HTML";
             return Ok(Some(format!("{}: {cause}", locate(page, &text, 0))));
         }
+        let writes_xhtml = self.args.format.map_or_else(
+            || reading.syntax == Syntax::Xhtml || is_named_xhtml(page),
+            |format| format == Format::Xhtml,
+        );
+        // In XML, `/>` and capitals are no sign of a framework.
+        let xml = (!self.is_syntax_given).then(|| source.xml()).flatten();
         let sign = template
+            .filter(|sign| xml.is_none() || sign.what != Trait::Component)
+            .or(xml)
+            .or_else(|| source.lost_declaration())
+            .or_else(|| source.unclosed().filter(|_| original.is_whole))
             .or_else(|| source.self_closed().filter(|_| is_named_xhtml(page)))
-            .or_else(|| source.partial().filter(|sign| original.is_whole || sign.what != Trait::LeftOpen));
+            .or_else(|| source.partial().filter(|sign| original.is_whole || sign.what != Trait::LeftOpen))
+            .or_else(|| writes_xhtml.then(|| source.undeclared_prefix())?);
         Ok(sign.map(|sign| {
             let may_be_fragment = sign.what == Trait::Wrapped && self.normalizer.context_name().is_none();
             describe(page, &text, &sign) + if may_be_fragment { "; try --fragment or --context" } else { "" }
         }))
+    }
+
+    /// Where and why `text` may not be what the page's bytes mean, although none of them is malformed.
+    fn wrong_encoding(&self, page: &Page, original: &Original, text: &str) -> Option<(usize, String)> {
+        if let Some(offset) = first_shift(text) {
+            let cause = "it has the escapes of ISO-2022-JP; give --encoding iso-2022-jp for this file only";
+            return Some((offset, cause.into()));
+        }
+        let Decoding { encoding, source, .. } = original.decoding;
+        let cause = match source {
+            _ if encoding == Encoding::UTF_8 && source != EncodingSource::Label => return None,
+            EncodingSource::Guess => format!(
+                "it declares no encoding, and {encoding} is only a guess; give --encoding for this file only"
+            ),
+            EncodingSource::Label => {
+                let (own_text, own) = self.reading_of(page).normalizer().decode(&original.bytes);
+                let is_sound = own.first_error.is_none() && first_shift(&own_text).is_none();
+                let evidence = match own.source {
+                    _ if own_text == text => return None,
+                    EncodingSource::Declaration if is_sound => format!("declares {}", own.encoding),
+                    _ if encoding != Encoding::UTF_8 && looks_like_utf_8(&original.bytes) => {
+                        "is UTF-8".into()
+                    }
+                    _ => return None,
+                };
+                format!("it {evidence}, and would be read as {encoding}; leave out --encoding for this file")
+            }
+            _ => return None,
+        };
+        Some((text.find(|character: char| !character.is_ascii()).unwrap_or(0), cause))
     }
 }
 
@@ -145,10 +189,17 @@ fn is_html(page: &Page, text: &str, source: &Source<'_>) -> bool {
     source.begins_as_page() || page.path().and_then(MediaType::named_by).is_some() && !is_json()
 }
 
+fn first_shift(text: &str) -> Option<usize> {
+    let mut escapes = text.match_indices('\x1b').map(|(offset, _)| offset);
+    escapes.find(|&offset| SHIFTS.iter().any(|shift| text[offset..].starts_with(shift)))
+}
+
 fn looks_like_utf_8(bytes: &[u8]) -> bool {
-    // The last character of a stream's start may be cut short.
-    let bytes = &bytes[..bytes.iter().rposition(u8::is_ascii).unwrap_or(0)];
-    !bytes.is_ascii() && str::from_utf8(bytes).is_ok()
+    match str::from_utf8(bytes) {
+        Ok(text) => !text.is_ascii(),
+        // The last character of a stream's start may be cut short.
+        Err(error) => error.error_len().is_none() && !bytes[..error.valid_up_to()].is_ascii(),
+    }
 }
 
 fn locate(page: &Page, text: &str, offset: usize) -> String {
@@ -179,6 +230,19 @@ fn describe(page: &Page, text: &str, sign: &Sign) -> String {
         Trait::LeftOpen => format!("this is a partial, whose {quote} would be closed at its end"),
         Trait::Dropped => {
             format!("{quote} would be dropped: this is a partial, or a page that is read as a fragment")
+        }
+        Trait::Unclosed => {
+            format!("{quote} takes in the rest of the file; add the quote, >, --> or ]]> that closes it")
+        }
+        Trait::Xml => format!(
+            "{quote} shows that this is XML, but it is read as HTML; give --input xhtml, or --input html if \
+             only browsers read it"
+        ),
+        Trait::Declaration => {
+            format!("{quote} would be lost with the doctype's subset; write what it declares into the page")
+        }
+        Trait::Prefix => {
+            format!("{quote} would lose its colon in XHTML; declare its prefix with an xmlns: attribute")
         }
         _ => format!("{quote} is a template marker"),
     };
