@@ -29,9 +29,16 @@ pub fn read_as_html(outline: &Outline<'_>, reading: &Reading<'_>) -> Option<Sign
             root.cloned()
         }
         (Some(declaration), Some(_)) => Some(declaration),
+        (_, None) if is_xhtml_for_browsers(outline) => None,
         (declaration, misread) => declaration.or(misread).filter(|_| looks_well_formed(text, reading)),
     };
     span.map(|span| Sign { what: Trait::Xml, span })
+}
+
+/// Whether the doctype is that of XHTML 1.0, the one version that was made to be served as HTML.
+fn is_xhtml_for_browsers(outline: &Outline<'_>) -> bool {
+    let doctype = outline.unused.iter().find(|tag| outline.doctype(tag).is_some());
+    doctype.is_some_and(|tag| outline.text[tag.clone()].contains("DTD XHTML 1.0"))
 }
 
 fn up_to_bracket(text: &str, start: usize) -> Range<usize> {

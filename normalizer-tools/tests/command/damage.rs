@@ -32,6 +32,8 @@ fn xml_is_not_rewritten_as_html_unless_asked() {
         chapter("<p>a<g:plusone/></p>"),
         chapter("<a name='a'/><p>b<br>"),
         DECLARATION.to_owned() + &chapter("<p>a<br></p>"),
+        format!("{DECLARATION}<!DOCTYPE html PUBLIC '-//W3C//DTD XHTML 1.0 Strict//EN' 'a'>")
+            + &chapter("<br/>"),
         DECLARATION.to_owned() + &chapter("<p align=left>a</p>"),
     ];
     for content in for_browsers {

@@ -107,7 +107,8 @@ fn binary_files_are_refused_by_kind_unless_an_encoding_is_given() {
     ];
     for (bytes, kind) in cases {
         for command in [&[][..], &["--stream"], &["lint"], &["stats"], &["extract"]] {
-            pipe(command, &bytes).refuses(kind).says("--encoding");
+            let cure = if kind == "application/zip" { "unzip" } else { "--encoding" };
+            pipe(command, &bytes).refuses(kind).says(cure);
         }
         pipe(&["--encoding", "latin1"], &bytes).output();
     }
