@@ -54,7 +54,9 @@ fn character_counts_agree_with_python() {
 fn the_tables_in_the_docs_are_current() {
     let docs =
         fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/pages-as-data.md")).unwrap();
-    let tables = run(&["stats", shared("corpus").to_str().unwrap()]).expect(0).stdout;
+    let folders = ["authored", "legacy", "modern", "multilingual"].map(|name| shared("corpus").join(name));
+    let folders = folders.each_ref().map(|folder| folder.to_str().unwrap());
+    let tables = run(&[&["stats"][..], &folders].concat()).expect(0).stdout;
     let (tables, _) = tables.split_once("\nElements").unwrap();
     assert!(docs.contains(tables), "{tables}");
 }

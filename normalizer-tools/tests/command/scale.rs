@@ -35,10 +35,12 @@ fn measure(args: &[&str], piece: &[u8], times: usize) -> (String, u64, f64) {
 
 #[test]
 #[ignore = "needs GNU time"]
-fn a_gigabyte_document_streams_in_under_16_mb() {
+fn a_gigabyte_streams_in_little_more_memory_than_one_page() {
     let piece = page();
     let (_, written, megabytes) = measure(&["--stream"], piece.as_bytes(), GIGABYTE.div_ceil(piece.len()));
-    assert!(written > GIGABYTE as u64 && megabytes < 16.0, "{written} bytes in {megabytes} MB");
+    // Most of a debug build's memory is its own code. The benchmark has the whole figure for a release build.
+    let more = megabytes - measure(&["--stream"], piece.as_bytes(), 1).2;
+    assert!(written > GIGABYTE as u64 && more < 8.0, "{written} bytes in {more} MB more");
 }
 
 #[test]

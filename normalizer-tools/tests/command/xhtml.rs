@@ -55,12 +55,12 @@ fn rewriting_keeps_xhtml_and_then_changes_nothing() {
     }
 }
 
-const EPUB_2: &str = r#"<?xml version="1.0" encoding="ISO-8859-1" standalone="no"?>
+const EPUB_2: &str = r#"<?xml version="1.0" encoding="UTF-8" standalone="no"?>
 <!DOCTYPE html PUBLIC "-//W3C//DTD XHTML 1.1//EN"
   "http://www.w3.org/TR/xhtml11/DTD/xhtml11.dtd">
 <html xmlns="http://www.w3.org/1999/xhtml" xml:lang="en">
 <head>
-  <meta http-equiv="Content-Type" content="application/xhtml+xml; charset=ISO-8859-1" />
+  <meta http-equiv="Content-Type" content="application/xhtml+xml; charset=UTF-8" />
   <title/>
   <style type="text/css">/*<![CDATA[*/ p > b { color: red } /*]]>*/</style>
 </head>

@@ -9,6 +9,7 @@ use std::hash::BuildHasher;
 
 use foldhash::HashSet;
 use foldhash::quality::RandomState;
+use memchr::memmem;
 use normalizer_rules::tables::{Set, Tie, attribute_bit, status};
 
 use super::stack::{Frame, Key, mark};
@@ -94,7 +95,7 @@ impl Owners {
             .clamp(form.start.saturating_sub(LOOK_BACK), form.start);
         let (name, (hasher, ids)) = (input.tables.str(tie.id), self.ids.get_or_insert_default());
         let before = &input.text.as_bytes()[from - input.base..form.start - input.base];
-        ids.extend(attribute_values(before, name).map(|id| hasher.hash_one(id)));
+        each_value(before, name, |id| _ = ids.insert(hasher.hash_one(id)));
         let id = input.attribute(form, name).filter(|id| (1..=LONGEST_ID).contains(&id.len()))?;
         ids.insert(hasher.hash_one(id.as_bytes())).then(|| id.into_owned())
     }
@@ -110,24 +111,27 @@ impl Owners {
     }
 }
 
-/// What looks like the values of an attribute in a stretch of source, outside comments. The stretch may begin
-/// anywhere in a token, so the tokenizer cannot read it.
-fn attribute_values<'s>(source: &'s [u8], name: &'s str) -> impl Iterator<Item = &'s [u8]> {
+/// Calls `note` with what looks like each value of an attribute in a stretch of source, outside comments. The
+/// stretch may begin anywhere in a token, so the tokenizer cannot read it.
+fn each_value(mut source: &[u8], name: &str, mut note: impl FnMut(&[u8])) {
     let is_edge = |byte: &u8| byte.is_ascii_whitespace() || b"\"'>".contains(byte);
-    let mut comment_end = 0;
-    memchr::memchr2_iter(b'=', b'!', source).filter_map(move |at| {
-        let (before, after) = (&source[..at], &source[at + 1..]);
-        if at >= comment_end && before.ends_with(b"<") && source[at..].starts_with(b"!--") {
-            comment_end = at + memchr::memmem::find(after, b"-->").unwrap_or(after.len()) + 1;
+    let last = name.as_bytes()[name.len() - 1];
+    let endings = [[last, b'='], [last.to_ascii_uppercase(), b'=']];
+    let finders = endings.each_ref().map(memmem::Finder::new);
+    while !source.is_empty() {
+        let (markup, comment) = source.split_at(memmem::find(source, b"<!--").unwrap_or(source.len()));
+        for end in finders.iter().flat_map(|finder| finder.find_iter(markup)).map(|at| at + 1) {
+            let (ahead, written) = markup[..end].split_at(end.saturating_sub(name.len()));
+            if written.eq_ignore_ascii_case(name.as_bytes()) && ahead.last().is_some_and(is_edge) {
+                let value = match &markup[end + 1..] {
+                    [quote @ (b'"' | b'\''), value @ ..] => value.split(|byte| byte == quote).next(),
+                    value => value.split(is_edge).next(),
+                };
+                note(value.unwrap_or_default());
+            }
         }
-        let named = before.trim_ascii_end();
-        let (ahead, written) = named.split_at_checked(named.len().checked_sub(name.len())?)?;
-        let is_named = written.eq_ignore_ascii_case(name.as_bytes()) && ahead.last().is_some_and(is_edge);
-        match (is_named && at >= comment_end && source[at] == b'=').then(|| after.trim_ascii_start())? {
-            [quote @ (b'"' | b'\''), value @ ..] => value.split(|byte| byte == quote).next(),
-            value => value.split(is_edge).next(),
-        }
-    })
+        source = memmem::find(comment, b"-->").map_or(&[], |at| &comment[at..]);
+    }
 }
 
 /// An attribute that the input does not have.

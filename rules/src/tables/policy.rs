@@ -37,34 +37,36 @@ pub struct Policy {
 
 /// What the constraints say about one kind of node.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+// The first five fields are read for every element, and fill one cache line.
+#[repr(C, align(64))]
 pub struct Subject {
     /// The scopes that pass through it, and those that begin in it.
     pub inherits: Scopes,
     pub opens: Scopes,
+    /// The scopes of `forbidden`, and those in which it may be split.
+    pub watched: Scopes,
+    /// The bits of `suspect_under`, or all bits if it has a trait that needs a closer look wherever it stands.
+    pub doubtful_under: u64,
+    pub as_parent: u64,
     /// The scopes that depend on its attributes.
     pub tested: Scopes,
-    /// The union of `attribute_bit` over the attributes that can change its scopes or its roles.
-    pub tested_attributes: u64,
-    /// Its scopes or its roles have to be worked out even if it has none of those.
-    pub is_always_tested: bool,
     /// The scopes that it opens in its parent, for its later siblings.
     pub precedes: Scopes,
     /// The scopes of that sort that matter for its children.
     pub orders: Scopes,
     /// It needs judging inside these scopes.
     pub forbidden: Scopes,
-    /// Those, and the scopes in which it may be split.
-    pub watched: Scopes,
+    /// The union of `attribute_bit` over the attributes that can change its scopes or its roles.
+    pub tested_attributes: u64,
     /// The parent-by-child table, folded: it needs judging under a parent whose `as_parent` bit is in `suspect_under`.
     pub suspect_under: u64,
-    /// That, or all bits if it has a trait that needs a closer look wherever it stands.
-    pub doubtful_under: u64,
-    pub as_parent: u64,
+    /// The union of `attribute_bit` over the attributes that `keeps`, `schemes` and `set` name for it.
+    pub named_attributes: u64,
+    /// Its scopes or its roles have to be worked out even if it has none of `tested_attributes`.
+    pub is_always_tested: bool,
     /// The lines that may be about it.
     pub lines: Part,
     pub traits: u8,
-    /// The union of `attribute_bit` over the attributes that `keeps`, `schemes` and `set` name for it.
-    pub named_attributes: u64,
     /// The line that a finding blames when it loses an attribute that nothing keeps.
     pub keeps_origin: OriginId,
 }
