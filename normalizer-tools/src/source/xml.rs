@@ -37,8 +37,11 @@ pub fn read_as_html(outline: &Outline<'_>, reading: &Reading<'_>) -> Option<Sign
 
 /// Whether the doctype is that of XHTML 1.0, the one version that was made to be served as HTML.
 fn is_xhtml_for_browsers(outline: &Outline<'_>) -> bool {
-    let doctype = outline.unused.iter().find(|tag| outline.doctype(tag).is_some());
-    doctype.is_some_and(|tag| outline.text[tag.clone()].contains("DTD XHTML 1.0"))
+    first_doctype(outline).is_some_and(|tag| outline.text[tag.clone()].contains("DTD XHTML 1.0"))
+}
+
+fn first_doctype<'o>(outline: &'o Outline<'_>) -> Option<&'o Range<usize>> {
+    outline.unused.iter().find(|tag| outline.doctype(tag).is_some())
 }
 
 fn up_to_bracket(text: &str, start: usize) -> Range<usize> {
@@ -72,7 +75,7 @@ fn looks_well_formed(text: &str, reading: &Reading<'_>) -> bool {
 
 /// The offsets of the doctype and of the declarations between its brackets, if it has those.
 fn subset(outline: &Outline<'_>) -> Option<(usize, usize)> {
-    let doctype = outline.unused.iter().find(|tag| outline.doctype(tag).is_some())?;
+    let doctype = first_doctype(outline)?;
     Some((doctype.start, doctype.start + outline.text[doctype.clone()].find('[')? + 1))
 }
 

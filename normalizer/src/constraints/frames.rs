@@ -11,6 +11,7 @@ use super::Constraints;
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
 use crate::pass::Pass;
+use crate::tokenizer::tag::split_after_name;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Standing {
@@ -274,6 +275,6 @@ fn with_made_attributes(input: &Input<'_>, tag: &Item<'_>, source: &str) -> Arc<
         let value = value.replace('&', "&amp;").replace('"', "&quot;").replace('\r', "&#13;");
         format!(" {}=\"{value}\"", input.attribute_name(tag, attr))
     });
-    let name_end = source.find(|c: char| c.is_ascii_whitespace() || c == '/' || c == '>').unwrap_or(0);
-    [&source[..name_end], &String::from_iter(made), &source[name_end..]].concat().into()
+    let (opening, rest) = split_after_name(source);
+    [opening, &String::from_iter(made), rest].concat().into()
 }

@@ -10,7 +10,7 @@ use std::hash::BuildHasher;
 use foldhash::HashSet;
 use foldhash::quality::RandomState;
 use memchr::memmem;
-use normalizer_rules::tables::{Set, Tie, attribute_bit, status};
+use normalizer_rules::tables::{Set, Tie, name_bit, status};
 
 use super::stack::{Frame, Key, mark};
 use super::{Current, Machine};
@@ -140,7 +140,7 @@ fn make_attribute(input: &mut Input<'_>, name: &str, value: &str) -> Attr {
     let [name_start, name_end, value_end] =
         [0, name.len(), name.len() + value.len()].map(|len| (made.len() + len) as u32);
     made.extend([name, value]);
-    let bit = attribute_bit(name.as_bytes()[0], name.as_bytes()[name.len() - 1], name.len());
+    let bit = name_bit(name);
     Attr {
         name_start,
         name_end,

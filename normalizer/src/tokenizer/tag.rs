@@ -101,6 +101,13 @@ pub fn push_attribute(tag: &mut String, name: &str, value: &str) {
     tag.extend([" ", name, "=\"", &value, "\""]);
 }
 
+/// Splits a start tag, or what follows the `</` of an end tag, at the end of its name.
+pub fn split_after_name(tag: &str) -> (&str, &str) {
+    tag.split_at(
+        tag.bytes().position(|byte| is_space(byte) || byte == b'/' || byte == b'>').unwrap_or(tag.len()),
+    )
+}
+
 /// What the stages together need for each attribute of the tag at hand, in lists, sets and copies.
 pub const ATTRIBUTE_MEMORY: usize = 160;
 

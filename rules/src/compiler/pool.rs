@@ -6,7 +6,7 @@ use super::kinds::Kinds;
 use super::syntax::Attribute;
 use crate::tables::{
     AttributeTest, Machine, Names, Origin, OriginId, Part, Policy, Set, Str, Strings, Tables, TestId,
-    attribute_bit,
+    name_bit,
 };
 
 pub struct Pool {
@@ -103,14 +103,6 @@ impl Pool {
             machine,
             policy,
         }
-    }
-}
-
-/// `attribute_bit` of a whole name.
-pub fn name_bit(name: &str) -> u8 {
-    match name.as_bytes() {
-        [first, .., last] | [first @ last] => attribute_bit(*first, *last, name.len()),
-        [] => 0,
     }
 }
 

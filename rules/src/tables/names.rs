@@ -252,3 +252,11 @@ pub fn attribute_bit(first: u8, last: u8, len: usize) -> u8 {
     // Doubling drops the bit that tells the cases apart.
     ((2 * (usize::from(first) + 5 * usize::from(last)) + 9 * len) % 64) as u8
 }
+
+/// `attribute_bit` of a whole name.
+pub fn name_bit(name: &str) -> u8 {
+    match name.as_bytes() {
+        [first, .., last] | [first @ last] => attribute_bit(*first, *last, name.len()),
+        [] => 0,
+    }
+}

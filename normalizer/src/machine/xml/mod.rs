@@ -5,13 +5,14 @@ mod entities;
 mod namespaces;
 
 use foldhash::HashSet;
-use normalizer_rules::tables::{Kind, Namespace, attribute_bit, status};
+use normalizer_rules::tables::{Kind, Namespace, name_bit, status};
 
 use super::{Current, Machine, Switch, column};
 use crate::input::Input;
 use crate::item::{Attr, Class, Item, Name, flag};
 use crate::pass::Pass;
 use crate::tally::Tally;
+use crate::tokenizer::tag::split_after_name;
 use entities::Entities;
 use namespaces::Namespaces;
 
@@ -82,10 +83,7 @@ impl Machine {
     fn xml_tag(&mut self, pass: &mut Pass<'_>, xml: &mut Xml, class: Class, mut tag: Item<'_>) {
         xml.namespaces.leave_ended(&self.stack.frames);
         let source = tag.span_in(&pass.input);
-        let written = source.trim_start_matches(['<', '/']);
-        let written = &written[..written
-            .find(|c: char| c.is_ascii_whitespace() || c == '/' || c == '>')
-            .unwrap_or(written.len())];
+        let (written, _) = split_after_name(source.trim_start_matches(['<', '/']));
         if class == Class::End {
             tag.attributes = &[];
         }
@@ -231,7 +229,7 @@ impl Xml {
             text.extend([name, "=\"", &value, "\" "]);
             let flags = Attr::IRREGULAR_NAME
                 | if keeps_capitals && !name.contains('\0') { Attr::PLAIN_NAME } else { 0 };
-            let bit = attribute_bit(name.as_bytes()[0], name.as_bytes()[name.len() - 1], name.len());
+            let bit = name_bit(name);
             attributes.push(Attr { name_start, name_end, value_start, value_end, flags, bit, spelling: 0 });
         }
         text.replace_range(text.len() - 1.., if tag.has(flag::SELF_CLOSING) { "/>" } else { ">" });

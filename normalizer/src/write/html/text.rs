@@ -7,6 +7,7 @@ use crate::input::Input;
 use crate::item::{Item, Name, flag};
 use crate::pass::Stage;
 use crate::tokenizer::decode::{Context, Unit};
+use crate::tokenizer::markup::starts_with;
 
 /// The element in which a parser will read text without references or tags.
 pub struct RawText {
@@ -94,13 +95,12 @@ impl HtmlWriter {
         let name = input.spelling(input.name_of(*kind));
         let is_undecided = |at: &usize| !is_last && waiting.len() - at < "</".len() + name.len();
         let decided = waiting.rfind('<').filter(is_undecided).unwrap_or(waiting.len());
-        let starts_with = |text: &str, word: &str| {
-            text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
-        };
+        let begins =
+            |text: &str, word: &str| starts_with(text.as_bytes(), word.as_bytes(), true) == Some(true);
         for (index, piece) in waiting[..decided].split('<').enumerate() {
             if index > 0 {
-                let ends = piece.strip_prefix('/').is_some_and(|rest| starts_with(rest, name));
-                let nests = *is_escaped && name == NESTED && starts_with(piece, NESTED);
+                let ends = piece.strip_prefix('/').is_some_and(|rest| begins(rest, name));
+                let nests = *is_escaped && name == NESTED && begins(piece, NESTED);
                 *is_escaped |= piece.starts_with("!--");
                 self.out.push(if ends || nests { "<\\" } else { "<" });
             }

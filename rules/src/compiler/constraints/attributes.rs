@@ -6,11 +6,11 @@ use super::Builder;
 use super::allow_list::AllowList;
 use crate::compiler::diagnostics::Span;
 use crate::compiler::kinds::{Kinds, Selection};
-use crate::compiler::pool::{append, name_bit};
+use crate::compiler::pool::append;
 use crate::compiler::syntax::{Form, NameList, Statement, Word};
 use crate::tables::{
     Assignment, AttributeLine, AttributeName, AttributeRules, Condition, Effect, Elements, Part, Schemes,
-    Str, pack, traits,
+    Str, name_bit, pack, traits,
 };
 
 /// A plain value is stored again for each name that it is given to, so a long one does not count as plain.
