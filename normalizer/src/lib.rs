@@ -38,6 +38,7 @@ mod options;
 mod pass;
 pub mod presets;
 mod rules;
+mod spellings;
 mod stream;
 mod tally;
 
@@ -60,12 +61,13 @@ pub use limits::Limits;
 /// ```
 pub use normalizer_macros::rules;
 #[cfg(feature = "compile")]
-pub use normalizer_rules::compiler::RulesError;
+pub use normalizer_rules::compiler::{Mistake, RulesError};
 #[doc(hidden)]
 pub use normalizer_rules::tables as __tables;
 pub use normalizer_rules::tables::{Namespace, Role};
 pub use options::{Format, Layout, Normalizer, Syntax};
 pub use rules::{Marker, Rules};
+pub use spellings::UnknownChoice;
 pub use stream::{EventStream, Stream};
 pub use tokenizer::markup::Doctype;
 

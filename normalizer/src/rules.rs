@@ -101,6 +101,9 @@ impl Rules {
 
     /// Compiles rules from a string. `name` stands for its path, in messages and for `extends "./…"`.
     ///
+    /// Such a line reads the disk, and a message may quote what it read. For rules that others wrote, use
+    /// [`Self::from_memory`].
+    ///
     /// ```
     /// let rules = normalizer::Rules::from_source("plain.rules", "extends safe\nunwrap b")?;
     /// assert_eq!(rules.normalize("<b>a</b><i>b")?, "a<i>b</i>");
@@ -111,6 +114,28 @@ impl Rules {
     /// If it has mistakes.
     pub fn from_source(name: &str, text: &str) -> Result<Self, RulesError> {
         compiler::compile_source(name, text).map(Self::from)
+    }
+
+    /// Compiles rules from a string, and never reads a file: for rules that users send, and for WebAssembly.
+    ///
+    /// `extends NAME` finds the shipped files. `extends "./…"` finds only the paths and texts in `bases`, as if they
+    /// and `name` were files on a disk.
+    ///
+    /// ```
+    /// use normalizer::Rules;
+    ///
+    /// let house = [("house.rules", "extends safe\nunwrap b")];
+    /// let rules = Rules::from_memory("blog.rules", r#"extends "./house.rules""#, &house)?;
+    /// assert_eq!(rules.normalize("<b>a</b><i>b")?, "a<i>b</i>");
+    ///
+    /// assert!(Rules::from_memory("blog.rules", r#"extends "./house.rules""#, &[]).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the rules have mistakes, or extend a path that is not in `bases`.
+    pub fn from_memory(name: &str, text: &str, bases: &[(&str, &str)]) -> Result<Self, RulesError> {
+        compiler::compile_in_memory(name, text, bases).map(Self::from)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The tests of the whole product, in one binary so that it is linked once.
 
 mod attacks;
+mod bindings;
 mod classic;
 mod command;
 mod conformance;

@@ -1,11 +1,6 @@
-//! Mistakes in rules files: collected from every phase, then shown together.
+//! Mistakes in rules files: collected from every phase, so that one run can show them all.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fmt;
-
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-
-use super::files::File;
 
 /// More mistakes than this would scroll the first, which matters most, out of sight.
 pub const MAX_SHOWN: usize = 50;
@@ -28,8 +23,8 @@ impl Span {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Problem {
     pub span: Span,
-    message: String,
-    help: Option<String>,
+    pub message: String,
+    pub help: Option<String>,
 }
 
 impl Problem {
@@ -49,21 +44,6 @@ impl Problem {
             None => self,
         }
     }
-
-    fn render(&self, file: &File) -> String {
-        let (line, column) = file.position(self.span.start);
-        let title = printable(&format!("{}:{line}:{column}: {}", file.name, self.message));
-        let lines = file.lines_around(self.span.start..self.span.end);
-        let marked = self.span.start - lines.start..self.span.end - lines.start;
-        let snippet = Snippet::source(&file.text[lines])
-            .line_start(line)
-            .annotation(AnnotationKind::Primary.span(marked));
-        let mut group = Group::with_title(Level::ERROR.no_name().primary_title(title)).element(snippet);
-        if let Some(help) = &self.help {
-            group = group.element(Level::HELP.message(printable(help)));
-        }
-        Renderer::plain().render(&[group])
-    }
 }
 
 /// The mistakes so far, one for each place. Those that will not be shown are only counted.
@@ -79,6 +59,12 @@ pub struct Problems {
 impl Problems {
     pub fn is_empty(&self) -> bool {
         self.places.is_empty()
+    }
+
+    /// The mistakes to show, in order, and how many more were only counted.
+    pub fn into_shown(self) -> (Vec<Problem>, usize) {
+        let unshown = self.places.len() - self.shown.len();
+        (self.shown.into_values().collect(), unshown)
     }
 
     pub fn has(&self, span: Span) -> bool {
@@ -138,46 +124,3 @@ pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     let (distance, name) = close.map(|name| (strsim::osa_distance(wrong, name), name)).min()?;
     (distance <= reach).then_some(name)
 }
-
-/// Control characters would act on the terminal that shows the message.
-fn printable(text: &str) -> String {
-    text.chars()
-        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
-}
-
-/// Why a rules file did not compile. It displays every mistake, each with its place and its line.
-#[derive(Clone, Debug)]
-pub struct RulesError {
-    messages: Vec<String>,
-}
-
-impl RulesError {
-    pub(super) fn new(problems: Problems, files: &[File]) -> Self {
-        let mut messages: Vec<String> =
-            problems.shown.values().map(|problem| problem.render(&files[problem.span.file])).collect();
-        match problems.places.len() - messages.len() {
-            _ if problems.is_cut_short => messages.push("and more mistakes".to_owned()),
-            0 => {}
-            more => messages.push(format!("and {more} more mistakes")),
-        }
-        Self { messages }
-    }
-
-    pub(super) fn plain(message: &str) -> Self {
-        Self { messages: vec![printable(message)] }
-    }
-
-    /// One message for each mistake.
-    pub fn messages(&self) -> &[String] {
-        &self.messages
-    }
-}
-
-impl fmt::Display for RulesError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.messages.join("\n\n"))
-    }
-}
-
-impl std::error::Error for RulesError {}

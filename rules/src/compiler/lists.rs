@@ -2,8 +2,8 @@
 
 use super::Compiler;
 use super::diagnostics::{Problem, Span};
-use super::files::File;
 use super::kinds::{Kinds, Selection};
+use super::source::File;
 use super::syntax::{Item, NameList, Word};
 use super::vocabulary::{namespace, root_of};
 use crate::tables::{Comparison, Condition, Kind, Namespace, TestId};

@@ -15,6 +15,7 @@ mod categories;
 mod checks;
 mod constraints;
 mod diagnostics;
+mod error;
 mod files;
 mod kinds;
 mod lists;
@@ -22,6 +23,7 @@ mod markers;
 mod names;
 mod pool;
 mod reading;
+mod source;
 mod states;
 mod syntax;
 mod vocabulary;
@@ -29,9 +31,10 @@ mod vocabulary;
 use std::hash::{BuildHasher as _, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
-pub use diagnostics::RulesError;
 use diagnostics::{Problem, Problems, Span};
-use files::File;
+pub use error::{Mistake, RulesError};
+use files::{Disk, Memory, Store};
+use source::File;
 use syntax::{Form, Parsed, Statement};
 
 use crate::tables::{OriginId, Str, Tables};
@@ -76,19 +79,30 @@ pub fn compile_file(path: &Path) -> Result<Compiled, RulesError> {
 /// Compiles the rules file at `path` from `folder`. Messages show `path` alone.
 #[doc(hidden)]
 pub fn compile_file_in(folder: &Path, path: &Path) -> Result<Compiled, RulesError> {
-    compile(
-        File::read(&folder.join(path), path.display().to_string()).map_err(|why| RulesError::plain(&why))?,
-    )
+    let name = path.display().to_string();
+    let root = File::read(&folder.join(path), name.clone());
+    compile(root.map_err(|reason| RulesError::unreadable(&name, reason))?, &Disk)
 }
 
 /// Compiles a [shipped](crate::shipped) file, if one has this name.
 pub fn compile_shipped(name: &str) -> Option<Result<Compiled, RulesError>> {
-    File::shipped(name).map(compile)
+    File::shipped(name).map(|root| compile(root, &Memory(&[])))
 }
 
-/// Compiles rules from a string. `name` stands for its path, in messages and for `extends "./…"`.
+/// Compiles rules from a string. `name` stands for its path, in messages and for `extends "./…"`, which reads the disk.
 pub fn compile_source(name: &str, text: &str) -> Result<Compiled, RulesError> {
-    compile(File::from_source(name.to_owned(), text.as_bytes()).map_err(|why| RulesError::plain(&why))?)
+    compile_text(name, text, &Disk)
+}
+
+/// Compiles rules from a string, and never reads a file. `extends "./…"` finds only the paths and texts in `bases`.
+pub fn compile_in_memory(name: &str, text: &str, bases: &[(&str, &str)]) -> Result<Compiled, RulesError> {
+    // With the root among the files, an `extends` that leads back to it is reported as a cycle.
+    compile_text(name, text, &Memory(&[&[(name, text)], bases].concat()))
+}
+
+fn compile_text(name: &str, text: &str, store: &dyn Store) -> Result<Compiled, RulesError> {
+    let root = File::from_source(name.to_owned(), text.as_bytes());
+    compile(root.map_err(|reason| RulesError::unreadable(name, reason))?, store)
 }
 
 /// What every phase after parsing works with.
@@ -156,9 +170,9 @@ impl<'a> Compiler<'a> {
     }
 }
 
-fn compile(root: File) -> Result<Compiled, RulesError> {
+fn compile(root: File, store: &dyn Store) -> Result<Compiled, RulesError> {
     let mut problems = Problems::default();
-    let (files, parsed) = files::load(root, &mut problems);
+    let (files, parsed) = files::load(root, store, &mut problems);
     let fail = |problems| RulesError::new(problems, &files);
     if problems.is_cut_short || !problems.is_empty() && lacks_base(&parsed) {
         return Err(fail(problems));

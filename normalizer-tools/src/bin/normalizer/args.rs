@@ -3,10 +3,12 @@
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
-use normalizer::Encoding;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueHint};
+use normalizer::{Encoding, Format, Syntax, UnknownChoice};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -145,7 +147,7 @@ impl OneRules {
 #[command(next_help_heading = "Output")]
 pub struct Output {
     /// The syntax to write [default: xhtml to .xhtml and .xht files and when rewriting XHTML, else html]
-    #[arg(long, value_enum)]
+    #[arg(long, value_parser = one_of::<Format>(Format::NAMES))]
     pub format: Option<Format>,
     /// Indent, without changing the rendered text
     #[arg(long, conflicts_with = "compact")]
@@ -177,19 +179,6 @@ pub struct Folders {
     /// Also take hidden folders, node_modules and what git ignores
     #[arg(long)]
     pub no_ignore: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Format {
-    Html,
-    Xhtml,
-    Tree,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Syntax {
-    Html,
-    Xhtml,
 }
 
 #[derive(Args)]
@@ -227,7 +216,7 @@ pub struct Parsing {
     #[arg(short, long, value_name = "NAME|PATH", default_value = "html5")]
     pub rules: PathBuf,
     /// The syntax to read [default: xhtml for .xhtml, .xht and application/xhtml+xml, else html]
-    #[arg(long = "input", value_enum, value_name = "SYNTAX")]
+    #[arg(long = "input", value_parser = one_of::<Syntax>(Syntax::NAMES), value_name = "SYNTAX")]
     pub syntax: Option<Syntax>,
     /// Read a fragment, not a document; the same as --context body
     #[arg(long)]
@@ -281,6 +270,14 @@ pub struct Limits {
     /// The largest fetched or archived body, after decompression [default: 256MiB]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub max_body: Option<usize>,
+}
+
+/// Parses one of the library's choices. Knowing their names, clap lists them in `--help` and in completions.
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = UnknownChoice> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -4,10 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use normalizer::{Decoding, Doubt, Normalizer};
+use normalizer::{Decoding, Doubt, Normalizer, Syntax};
 use normalizer_tools::input::{self, Entry, Input, MediaType, Page, Reader, Skipped};
 
-use crate::args::{Archives, Folders, Pages, Syntax};
+use crate::args::{Archives, Folders, Pages};
 use crate::console::{self, Failure, counted};
 use crate::desk::{Desk, Outcome, Report, Tally};
 use crate::parallel::{self, Seats, Weight};
@@ -55,8 +55,8 @@ impl Batch {
             refuses_binary: args.parsing.encoding.is_none(),
             archives: false,
             media_type: args.parsing.syntax.map(|syntax| match syntax {
-                Syntax::Html => MediaType::Html,
                 Syntax::Xhtml => MediaType::Xhtml,
+                _ => MediaType::Html,
             }),
             max_body: args.limits.max_body.map_or(defaults.max_body, |size| size as u64),
             timeout: args.fetching.timeout.unwrap_or(defaults.timeout),

@@ -5,10 +5,10 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use normalizer::{Decoding, Encoding, Layout, Normalizer};
+use normalizer::{Decoding, Encoding, Format, Layout, Normalizer};
 use normalizer_tools::input::{MediaType, Page};
 
-use crate::args::{Format, Output, Pages};
+use crate::args::{Output, Pages};
 use crate::batch::Batch;
 use crate::console::{Failure, Status};
 use crate::desk::Report;
@@ -143,11 +143,8 @@ impl Job<'_> {
 
     /// The options for a page whose result, unless the user names a format, is to be of this type.
     fn options(&self, page: &Page, result: MediaType) -> Normalizer<'_> {
-        page.options(&self.normalizer).format(match (self.args.format, result) {
-            (Some(Format::Xhtml), _) | (None, MediaType::Xhtml) => normalizer::Format::Xhtml,
-            (Some(Format::Tree), _) => normalizer::Format::Tree,
-            (Some(Format::Html) | None, _) => normalizer::Format::Html,
-        })
+        let by_type = if result == MediaType::Xhtml { Format::Xhtml } else { Format::Html };
+        page.options(&self.normalizer).format(self.args.format.unwrap_or(by_type))
     }
 
     fn print(&self, page: &mut Page, report: &mut Report) -> Result<(), Failure> {

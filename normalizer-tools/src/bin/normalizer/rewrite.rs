@@ -4,12 +4,12 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::Path;
 
-use normalizer::{Decoding, Encoding, EncodingSource, Normalizer, Syntax};
+use normalizer::{Decoding, Encoding, EncodingSource, Format, Normalizer, Syntax};
 use normalizer_tools::input::{MediaType, Page};
 use normalizer_tools::source::{Reading, Sign, Source, Trait};
 use serde::de::IgnoredAny;
 
-use crate::args::{Format, Output};
+use crate::args::Output;
 use crate::console::Failure;
 use crate::parsing;
 use crate::position::Positions;
