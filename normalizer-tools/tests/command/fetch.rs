@@ -128,6 +128,7 @@ fn each_failure_is_named() {
         (response(200, &in_chunks, format!("1;{}\r\na\r\n0\r\n\r\n", "e".repeat(16 << 10))), "extensions"),
         (response(200, &in_chunks, "1\na\n0\n\n"), "chunk size"),
         (response(200, &in_chunks, "1\r\na\r\n0\r\n"), "cut off"),
+        (response(200, &format!("{html}|Content-Length: many"), "<p>a"), "invalid content-length"),
         (Vec::new(), "connection failed"),
     ];
     for (answer, words) in cases {
@@ -262,6 +263,18 @@ fn cookies_last_for_one_chain_and_stay_with_their_host() {
 }
 
 #[test]
+fn a_cookie_goes_back_with_the_bytes_that_it_came_in() {
+    for cookie in [&b"a=caf\xe9"[..], b"\xff\xfe=\x85\x80\xa0", "a=voilà".as_bytes(), b"a=%E9"] {
+        let server = Server::http(move |path| match path {
+            "/" => [b"HTTP/1.1 302 Found\r\nLocation: /in\r\nSet-Cookie: ", cookie, b"\r\n\r\n"].concat(),
+            _ => page(""),
+        });
+        run(&[&server.url("/")]).output();
+        assert_eq!(server.header("cookie"), ["", &cookie.escape_ascii().to_string()]);
+    }
+}
+
+#[test]
 fn a_location_goes_back_with_the_bytes_that_it_came_in() {
     let server = Server::http(|path| match path {
         "/" => b"HTTP/1.1 302 Found\r\nLocation: /caf\xe9?\xff=%41\r\n\r\n".to_vec(),
@@ -288,6 +301,7 @@ fn answers_that_a_browser_reads_are_read() {
             "interim responses",
             [response(100, "A: b", ""), response(103, "Link: </a>", ""), page("words")].concat(),
         ),
+        ("multiple choices", response(300, &format!("{html}|Location: /other"), "words")),
         ("an unknown coding", response(200, &format!("{html}|Content-Encoding: none"), "words")),
         (
             "five codings",

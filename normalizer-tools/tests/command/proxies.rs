@@ -65,6 +65,9 @@ fn hosts_in_no_proxy_are_reached_directly() {
         ("no_proxy", "127.0.0.1", "a b\t127.0.0.1 ,c", "direct"),
         ("no_proxy", "localhost", "a  b, ", "proxy"),
         ("NO_PROXY", "127.0.0.1", "*", "direct"),
+        ("no_proxy", "127.0.0.1", "a, *", "proxy"),
+        ("no_proxy", "localhost", "*,a", "proxy"),
+        ("no_proxy", "localhost", "*, localhost", "direct"),
         ("NO_PROXY", "127.0.0.1", "127.1.0.0/16,localhost", "proxy"),
     ];
     for (variable, host, hosts, expected) in cases {

@@ -68,7 +68,7 @@ impl Server {
         self.requests.lock().unwrap().iter().map(|request| path(request).to_owned()).collect()
     }
 
-    /// The value of a header in each request so far, or an empty string.
+    /// The value of a header in each request so far, or an empty string. Bytes beyond ASCII are as `\xe9`.
     pub fn header(&self, name: &str) -> Vec<String> {
         let value = |request: &String| {
             let mut headers = request.lines().filter_map(|line| line.split_once(": "));
@@ -99,7 +99,8 @@ fn take(socket: &mut TcpStream, count: u8) -> Vec<u8> {
 }
 
 pub fn serve(mut stream: impl Read + Write, answer: impl Fn(&str) -> Vec<u8>, requests: &Mutex<Vec<String>>) {
-    let lines = BufReader::new(&mut stream).lines().map_while(Result::ok);
+    let lines = BufReader::new(&mut stream).split(b'\n').map_while(Result::ok);
+    let lines = lines.map(|line| line.trim_ascii_end().escape_ascii().to_string());
     let request = lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
     if !request.is_empty() {
         requests.lock().unwrap().push(request.clone());

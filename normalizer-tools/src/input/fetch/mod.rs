@@ -1,5 +1,10 @@
 //! Fetches an http(s) URL. Redirects are followed here, to keep their chain and to confine credentials.
+//!
+//! The client is hyper, though it limits the chunk extensions of an answer to 16 KiB. libcurl has no such limit, but
+//! refuses a header of over 100 KiB and a header line without a colon. ureq refuses folded headers, more than 128
+//! headers and a chunk size line of over 20 bytes. None of them has an option for these.
 
+mod cookies;
 mod failure;
 mod proxy;
 mod trust;
@@ -10,8 +15,7 @@ use std::{mem, panic, thread};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{AsciiSet, percent_decode_str, percent_encode};
-use reqwest::cookie::Jar;
-use reqwest::{Client, Response as Answer, redirect};
+use reqwest::{Client, Response as Answer, StatusCode, redirect};
 use url::Url;
 
 use super::coding::{self, BodyError, Bounds};
@@ -19,6 +23,7 @@ use super::list::is_http;
 use super::media::{ContentType, MediaType};
 use super::signature::Peeked;
 use super::{Error, Input, Page, Problem, Reader, Response, without_credentials};
+use cookies::Cookies;
 use failure::Failure;
 use proxy::Proxy;
 
@@ -63,7 +68,7 @@ struct Chain<'r> {
     redirects: Vec<Url>,
     /// The `Authorization` header.
     credentials: Option<String>,
-    cookies: Arc<Jar>,
+    cookies: Arc<Cookies>,
     /// The variable that named the proxy of the latest request.
     proxy: Option<&'static str>,
 }
@@ -104,7 +109,8 @@ impl Chain<'_> {
             self.move_to(location(&answer, &self.url)?)?;
             answer = self.request().await?;
         }
-        if !answer.status().is_success() {
+        // Browsers do not follow a 300: its body is a page that lists the choices.
+        if !answer.status().is_success() && answer.status() != StatusCode::MULTIPLE_CHOICES {
             return Err(Failure::Status(answer.status()));
         }
         let content_type = ContentType::of_response(|name| header(&answer, name))

@@ -46,8 +46,11 @@ fn first_set(variables: &[&'static str]) -> Option<(&'static str, String)> {
 }
 
 fn is_among(url: &Url, hosts: &str) -> bool {
-    // curl also takes white space for a separator.
-    let hosts = hosts.split([',', ' ', '\t']).filter(|host| !host.is_empty()).collect::<Vec<_>>().join(",");
+    if hosts == "*" {
+        return true;
+    }
+    // curl also takes white space for a separator, and `*` for no wildcard within a list.
+    let hosts = hosts.split([',', ' ', '\t']).filter(|&host| host != "*").collect::<Vec<_>>().join(",");
     // The matcher shows an exemption only by withholding its proxy, so it needs one, which is never used.
     let matcher = Matcher::builder().all("http://proxy.invalid").no(hosts).build_lossy();
     url.origin().ascii_serialization().parse().is_ok_and(|origin| matcher.intercept(&origin).is_none())
