@@ -9,6 +9,7 @@ mod deviations;
 mod docs;
 mod form_owners;
 mod language_coverage;
+mod layers;
 mod limits;
 mod lint;
 mod meanings;

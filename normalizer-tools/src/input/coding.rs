@@ -7,7 +7,8 @@ use bytesize::ByteSize;
 use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
 use httparse::{InvalidChunkSize, Status};
 
-use super::signature::{GZIP_MAGIC, has_binary_bytes, is_markup};
+use super::compression::GZIP_MAGIC;
+use super::signature::{has_binary_bytes, is_markup};
 
 /// As many as curl allows. Each can cost a whole body's worth of work.
 const MAX_CODINGS: usize = 5;

@@ -2,8 +2,9 @@
 
 use std::{iter, vec};
 
+use super::archive_format::Format;
 use super::signature::Peeked;
-use super::warc::{self, Archive, Format, Sorter};
+use super::warc::{self, Archive, Sorter};
 use super::{Error, Input, Reader, SkipCounts};
 
 /// A page that is still to be opened, or the reason why there is none.

@@ -10,7 +10,7 @@ use ignore::{IncrementalIgnore, WalkBuilder};
 use url::Url;
 use walkdir::{DirEntry, WalkDir};
 
-use super::warc::Format;
+use super::archive_format::Format;
 use super::{Error, MediaType, Problem};
 
 /// The folder of other people's packages, which a project may have without an ignore file.

@@ -15,7 +15,9 @@
 //! # Ok::<(), input::Error>(())
 //! ```
 
+mod archive_format;
 mod coding;
+mod compression;
 mod entries;
 mod error;
 #[cfg(feature = "fetch")]

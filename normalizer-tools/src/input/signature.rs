@@ -5,10 +5,8 @@ use std::io::{self, ErrorKind, Read};
 use encoding_rs::Encoding;
 
 use super::Problem;
-use super::warc::Format;
-
-pub(super) const GZIP_MAGIC: &[u8] = b"\x1f\x8b\x08";
-pub(super) const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
+use super::archive_format::Format;
+use super::compression::is_zstd;
 
 /// Enough for every signature, and for the first bytes of a gzip member's content.
 const HEAD: usize = 1024;
@@ -66,11 +64,6 @@ impl Read for Peeked {
 /// Whether the bytes open as HTML does, and as no binary format does.
 pub(super) fn is_markup(bytes: &[u8]) -> bool {
     Encoding::for_bom(bytes).is_some() || bytes.trim_ascii_start().starts_with(b"<")
-}
-
-/// Whether the bytes open with a Zstandard frame, or with one of the 16 kinds that a decoder skips.
-pub(super) fn is_zstd(bytes: &[u8]) -> bool {
-    bytes.starts_with(ZSTD_MAGIC) || matches!(bytes, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
 
 /// Whether a <https://mimesniff.spec.whatwg.org/#binary-data-byte> is among the first bytes.

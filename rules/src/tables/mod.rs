@@ -8,6 +8,7 @@ mod machine;
 mod names;
 mod plan;
 mod policy;
+mod selector;
 
 use std::borrow::Cow;
 use std::{fmt, ops};
@@ -17,6 +18,7 @@ pub use machine::*;
 pub use names::*;
 pub use plan::*;
 pub use policy::*;
+pub use selector::*;
 
 /// The names that printed tables refer to.
 pub mod literal {

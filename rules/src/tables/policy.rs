@@ -1,6 +1,6 @@
 //! The constraints as tables.
 
-use super::{AttributeRules, Kind, List, OriginId, Part, Set, Str, TestId};
+use super::{AttributeRules, Condition, Kind, List, OriginId, Part, Selector, Set, Str, Term};
 
 /// One bit for each [`Scope`].
 pub type Scopes = u128;
@@ -119,24 +119,6 @@ pub mod traits {
     pub const AWAITED: u8 = 1 << 7;
     /// It needs care wherever it stands.
     pub const WATCHED: u8 = JOINED | SPLIT | TESTED;
-}
-
-/// A list of names with attribute tests: any of these [`Term`]s.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Selector(pub Part);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Term {
-    pub kinds: Set,
-    /// All of these.
-    pub conditions: Part,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Condition {
-    /// An attribute test, or else "is the fragment's context element".
-    pub test: Option<TestId>,
-    pub is: bool,
 }
 
 /// "Inside `opens`, with no `until` between", or "after a sibling": see [`Subject::precedes`].

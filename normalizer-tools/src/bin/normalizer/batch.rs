@@ -8,10 +8,10 @@ use normalizer::{Decoding, Doubt, Normalizer, Syntax};
 use normalizer_tools::input::{self, Entry, Input, MediaType, Page, Reader, Skipped};
 
 use crate::args::{Archives, Folders, Pages};
+use crate::complaints;
 use crate::console::{self, Failure, counted};
-use crate::desk::{Desk, Outcome, Report, Tally};
 use crate::parallel::{self, Seats, Weight};
-use crate::parsing;
+use crate::reporter::{Outcome, Report, Reporter, Settings, Tally};
 
 /// The pages of one run, and how to read them.
 pub struct Batch {
@@ -102,7 +102,7 @@ impl Batch {
             let (html, decoding) = page.options(normalizer).decode(&bytes);
             // Crawls are full of such pages, and their user can mend none of them.
             if page.input.is_some() {
-                report.warnings.extend(parsing::encoding_warnings(&page, &decoding));
+                report.warnings.extend(complaints::encoding_warnings(&page, &decoding));
             } else {
                 report.is_blind_guess = matches!(decoding.doubt, Some(Doubt::BlindGuess { .. }));
             }
@@ -135,7 +135,13 @@ impl Batch {
             jobs => jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
         };
         let (threads, seats) = (jobs.saturating_add(waiters), Seats::new(jobs));
-        let mut desk = Desk::new(&self);
+        let mut reporter = Reporter::new(Settings {
+            inputs: self.inputs.len(),
+            is_many: self.is_many,
+            allow_damaged: self.allow_damaged,
+            separator: self.separator,
+            quiet: self.quiet,
+        });
         let work = |entry: Entry| {
             let position = entry.index as f64 + entry.progress;
             let mut report = Report::default();
@@ -149,8 +155,10 @@ impl Batch {
             Outcome { position, is_archived, report, result }
         };
         let mut entries = self.reader.entries(self.inputs);
-        parallel::map_in_order(&mut entries, threads, work, |outcome| desk.deliver(outcome, &mut collect));
-        desk.finish(entries.skipped())
+        parallel::map_in_order(&mut entries, threads, work, |outcome| {
+            reporter.deliver(outcome, &mut collect)
+        });
+        reporter.finish(entries.skipped())
     }
 }
 

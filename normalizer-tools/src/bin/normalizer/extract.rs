@@ -10,8 +10,9 @@ use url::Url;
 
 use crate::args::{Archives, Pages};
 use crate::batch::Batch;
+use crate::complaints;
 use crate::console::{self, Failure, Status};
-use crate::parsing;
+use crate::options;
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -42,14 +43,14 @@ pub fn run(pages: &Pages, archives: &Archives, base: Option<&str>, words: bool) 
     let base = base.map_err(|error| {
         Failure::about("--base", format_args!("{error}; give one like https://example.com/"))
     })?;
-    let normalizer = base.iter().map(Url::as_str).fold(parsing::normalizer(pages)?, Normalizer::address);
+    let normalizer = base.iter().map(Url::as_str).fold(options::normalizer(pages)?, Normalizer::address);
     let tally = Batch::with_archives(pages, archives).run_on_text(
         &normalizer,
         |page, html, decoding, output| {
             let url = address(page, base.as_ref());
             let extract = Extract::new(&page.options(&normalizer), html, url.as_ref(), decoding.encoding)
                 .map_err(|error| match error {
-                    extract::Error::Normalizer(error) => parsing::failure(&page.name, &error),
+                    extract::Error::Normalizer(error) => complaints::failure(&page.name, &error),
                     error => Failure::about(&page.name, error),
                 })?;
             let response = page.response.as_ref();

@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use crate::args::{Folders, Pages};
 use crate::batch::Batch;
+use crate::complaints;
 use crate::console::{self, Failure, Palette, Status, counted};
-use crate::parsing;
+use crate::options;
 use crate::position::{Positions, Snippet};
 use crate::printable::printable;
 
@@ -23,14 +24,16 @@ struct Line<'a> {
 }
 
 pub fn run(pages: &Pages, folders: &Folders, json: bool) -> Result<Status, Failure> {
-    let normalizer = parsing::normalizer(pages)?;
+    let normalizer = options::normalizer(pages)?;
     let palette = Palette::for_stdout();
     let mut total = 0;
     let tally = Batch::of_sources(pages, None, folders).run_on_text(
         &normalizer,
         |page, html, _, output| {
-            let findings =
-                page.options(&normalizer).lint(html).map_err(|error| parsing::failure(&page.name, &error))?;
+            let findings = page
+                .options(&normalizer)
+                .lint(html)
+                .map_err(|error| complaints::failure(&page.name, &error))?;
             let mut positions = Positions::new(html);
             for Finding { span, message, rule, .. } in &findings {
                 let (line, column) = positions.at(span.start);

@@ -10,11 +10,14 @@ mod rules;
 mod stats;
 mod trace;
 
+// From arguments to a normalizer.
+mod options;
+mod rules_file;
+
 // From arguments to pages, and their results back in order.
 mod batch;
-mod desk;
 mod parallel;
-mod parsing;
+mod reporter;
 
 // Writing files.
 mod newline;
@@ -23,6 +26,7 @@ mod targets;
 mod update;
 
 // Text for people.
+mod complaints;
 mod console;
 mod position;
 mod printable;

@@ -10,11 +10,12 @@ use normalizer_tools::input::{MediaType, Page};
 
 use crate::args::{Output, Pages};
 use crate::batch::Batch;
+use crate::complaints;
 use crate::console::{Failure, Status};
-use crate::desk::Report;
 use crate::newline::{LineEnds, Newlines};
-use crate::parsing;
+use crate::options;
 use crate::printable::printable;
+use crate::reporter::Report;
 use crate::rewrite::{Guard, Original};
 use crate::targets::{Target, Targets};
 use crate::update::Update;
@@ -27,8 +28,8 @@ const SYNCS_AT_ONCE: usize = 16;
 const LONGEST_BYTE_ORDER_MARK: u64 = 3;
 
 pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
-    let reading = parsing::reading(pages)?;
-    let normalizer = parsing::normalizer_for(&reading, pages)?.layout(layout(args));
+    let reading = options::reading(pages)?;
+    let normalizer = options::normalizer_for(&reading, pages)?.layout(layout(args));
     let job = Job {
         guard: Guard {
             reading,
@@ -161,7 +162,7 @@ impl Job<'_> {
             report.output = output;
             decoding
         };
-        report.warnings.extend(parsing::encoding_warnings(page, &decoding));
+        report.warnings.extend(complaints::encoding_warnings(page, &decoding));
         Ok(())
     }
 
@@ -176,7 +177,7 @@ impl Job<'_> {
             Some(path) if is_changed && path.is_file() => self.guard.before_rewrite(page, path, &original)?,
             _ => {}
         }
-        report.warnings.extend(parsing::encoding_warnings(page, &original.decoding));
+        report.warnings.extend(complaints::encoding_warnings(page, &original.decoding));
         Ok(is_changed)
     }
 
@@ -194,7 +195,7 @@ impl Job<'_> {
         let result = if target.is_input { type_in_place(page) } else { MediaType::of_path(&target.path) };
         let original = self.write_as_file(page, result, &mut update, unwritable)?;
         let is_changed = update.differs().map_err(unwritable)?;
-        let mut warnings = Vec::from_iter(parsing::encoding_warnings(page, &original.decoding));
+        let mut warnings = Vec::from_iter(complaints::encoding_warnings(page, &original.decoding));
         if is_changed && target.is_input {
             self.guard.before_rewrite(page, &target.path, &original)?;
             warnings.extend(self.guard.doubts(page, &original));
@@ -256,7 +257,7 @@ impl Job<'_> {
         bytes: &[u8],
     ) -> Result<(Vec<u8>, Decoding), Failure> {
         let normalized = normalizer.normalize_bytes(bytes);
-        let (output, decoding) = normalized.map_err(|error| parsing::failure(&page.name, &error))?;
+        let (output, decoding) = normalized.map_err(|error| complaints::failure(&page.name, &error))?;
         Ok(((output + self.ending()).into(), decoding))
     }
 
@@ -270,7 +271,7 @@ impl Job<'_> {
     ) -> Result<Decoding, Failure> {
         let failure = |error| match error {
             normalizer::Error::Io(error) => unwritable(error),
-            error => parsing::failure(name, &error),
+            error => complaints::failure(name, &error),
         };
         let mut stream = normalizer.stream(output);
         let mut chunk = vec![0; CHUNK];

@@ -10,8 +10,8 @@ use normalizer_tools::source::{Reading, Sign, Source, Trait};
 use serde::de::IgnoredAny;
 
 use crate::args::Output;
+use crate::complaints;
 use crate::console::Failure;
-use crate::parsing;
 use crate::position::Positions;
 
 const LEFT_ALONE: &str = "the file is left as it is (--force replaces it)";
@@ -98,7 +98,7 @@ impl Guard<'_> {
 
     /// The place and the cause of what a rewrite would lose.
     fn damage(&self, page: &Page, original: &Original) -> Result<Option<String>, Failure> {
-        if let Some(misreading) = parsing::misreading(page, &original.decoding) {
+        if let Some(misreading) = complaints::misreading(page, &original.decoding) {
             return Ok(Some(misreading));
         }
         let (text, _) = page.options(&self.normalizer).decode(&original.bytes);
@@ -110,7 +110,7 @@ impl Guard<'_> {
             let cause = "these rules cannot read XHTML, since their states never test the flag `xhtml`";
             return Ok(Some(format!("{}: {cause}; extend whatwg, or copy it anew", page.name)));
         }
-        let source = reading.read(&text).map_err(|error| parsing::failure(&page.name, &error))?;
+        let source = reading.read(&text).map_err(|error| complaints::failure(&page.name, &error))?;
         let template = source.template();
         if template.is_none() && !is_html(page, &text, &source) {
             let cause = "by its name and its start, this is not HTML";

@@ -1,18 +1,17 @@
 //! `normalizer rules check`, `show`, `graph` and `test`.
 
 use std::fmt::Write;
-use std::fs;
 use std::mem;
 use std::path::{Path, PathBuf};
 
 use normalizer::Rules;
-use normalizer_rules::compiler::{self, Compiled, TestLine};
-use normalizer_rules::shipped;
+use normalizer_rules::compiler::TestLine;
 use unicode_width::UnicodeWidthStr;
 
 use crate::args::RulesCommand;
 use crate::console::{self, Failure, Palette, Status, counted};
 use crate::printable::{printable, quoted};
+use crate::rules_file::{compile, source};
 use crate::trace;
 
 pub fn run(command: RulesCommand) -> Result<Status, Failure> {
@@ -23,30 +22,6 @@ pub fn run(command: RulesCommand) -> Result<Status, Failure> {
         RulesCommand::Graph(rules) => console::print(compile(&rules.choice())?.graph(), Status::Done),
         RulesCommand::Trace(pages) => trace::run(*pages),
     }
-}
-
-/// Compiles the shipped file of this name, or else the file at this path.
-pub fn compile(choice: &Path) -> Result<Compiled, Failure> {
-    let compiled = match choice.to_str().and_then(compiler::compile_shipped) {
-        Some(compiled) => compiled,
-        None => compiler::compile_file(existing(choice)?),
-    };
-    compiled.map_err(|error| Failure::Diagnostics(error.to_string()))
-}
-
-fn source(choice: &Path) -> Result<Vec<u8>, Failure> {
-    match choice.to_str().and_then(shipped::source) {
-        Some(source) => Ok(source.into()),
-        None => fs::read(existing(choice)?).map_err(|error| Failure::about(choice.display(), error)),
-    }
-}
-
-fn existing(path: &Path) -> Result<&Path, Failure> {
-    if path.try_exists().unwrap_or(true) {
-        return Ok(path);
-    }
-    let names = shipped::names().collect::<Vec<_>>().join(", ");
-    Err(Failure::about(path.display(), format_args!("no such rules file; the shipped ones are {names}")))
 }
 
 fn each(choices: &[PathBuf], job: fn(&Path) -> Result<Status, Failure>) -> Status {

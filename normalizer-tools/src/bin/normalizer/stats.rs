@@ -6,18 +6,19 @@ use normalizer_tools::stats::Stats;
 
 use crate::args::{Archives, Pages};
 use crate::batch::Batch;
+use crate::complaints;
 use crate::console::{self, Failure, Status};
-use crate::parsing;
+use crate::options;
 use crate::tables::Tables;
 
 pub fn run(pages: &Pages, archives: &Archives, json: bool) -> Result<Status, Failure> {
-    let normalizer = parsing::normalizer(pages)?;
+    let normalizer = options::normalizer(pages)?;
     let mut sum = Stats::default();
     let tally = Batch::with_archives(pages, archives).run_on_text(
         &normalizer,
         |page, html, decoding, _| {
             Stats::new(&page.options(&normalizer), html, decoding.encoding)
-                .map_err(|error| parsing::failure(&page.name, &error))
+                .map_err(|error| complaints::failure(&page.name, &error))
         },
         |stats| sum += stats,
     );

@@ -8,8 +8,9 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::args::Pages;
 use crate::batch::Batch;
+use crate::complaints;
 use crate::console::{Failure, Status};
-use crate::parsing;
+use crate::options;
 use crate::position::Positions;
 use crate::printable::{printable, quoted};
 
@@ -24,7 +25,7 @@ pub fn run(mut pages: Pages) -> Result<Status, Failure> {
     if pages.inputs.first().is_some_and(|first| names_rules(first.as_ref())) {
         pages.parsing.rules = pages.inputs.remove(0).into();
     }
-    let normalizer = parsing::normalizer(&pages)?;
+    let normalizer = options::normalizer(&pages)?;
     let mut batch = Batch::new(&pages, None);
     batch.separator = "\n";
     let is_many = batch.is_many;
@@ -40,7 +41,7 @@ pub fn run(mut pages: Pages) -> Result<Status, Failure> {
             }
             // The steps up to an error are what explains it.
             write_aligned(output, &rows);
-            traced.map_err(|error| parsing::failure(&page.name, &error))
+            traced.map_err(|error| complaints::failure(&page.name, &error))
         },
         drop,
     );

@@ -1,47 +1,17 @@
 //! Decompresses a sequence of gzip members or Zstandard frames, and goes on after a damaged one.
 
-use std::io::{self, BufRead, ErrorKind, Read};
+use std::io::{self, BufRead, Read};
 
 use flate2::{Decompress, FlushDecompress, Status};
 use zstd::stream::raw::{Decoder, Operation};
 
-use super::format::WARC_MAGIC;
 use super::window::Window;
-use crate::input::signature::{GZIP_MAGIC, ZSTD_MAGIC, is_zstd};
+use crate::input::archive_format::WARC_MAGIC;
+use crate::input::compression::{Codec, DICTIONARY_MAGIC, ZSTD_MAGIC};
 
-/// Begins the skippable frame that holds the dictionary for the frames after it:
-/// <https://iipc.github.io/warc-specifications/specifications/warc-zstd/>.
-pub(super) const DICTIONARY_MAGIC: &[u8] = b"\x5d\x2a\x4d\x18";
 /// The specification asks for 8 MiB.
 const MAX_DICTIONARY: u64 = 32 << 20;
 const WINDOW_BITS: u8 = 15;
-
-#[derive(Clone, Copy)]
-pub(super) enum Codec {
-    Gzip,
-    Zstd,
-}
-
-impl Codec {
-    pub fn of(start: &[u8]) -> Option<Self> {
-        if is_zstd(start) { Some(Self::Zstd) } else { start.starts_with(GZIP_MAGIC).then_some(Self::Gzip) }
-    }
-
-    fn magic(self) -> &'static [u8] {
-        match self {
-            Self::Gzip => GZIP_MAGIC,
-            Self::Zstd => ZSTD_MAGIC,
-        }
-    }
-
-    fn damage(self, what: &str) -> io::Error {
-        let name = match self {
-            Self::Gzip => "gzip",
-            Self::Zstd => "Zstandard",
-        };
-        io::Error::new(ErrorKind::InvalidData, format!("its {name} data is {what}"))
-    }
-}
 
 /// What one call of a decompressor did.
 struct Step {

@@ -2,7 +2,6 @@
 //! stream, `records` finds its records, `capture` picks the pages among them, and `sorter` joins and counts.
 
 mod capture;
-mod format;
 mod members;
 mod records;
 mod skipped;
@@ -14,10 +13,10 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::archive_format::{self, Format};
 use super::signature::Peeked;
 use super::{Error, Input, Problem, Reader};
 pub(super) use capture::Capture;
-pub(super) use format::Format;
 use records::{Record, Records};
 pub use skipped::{Skip, SkipCounts};
 pub(super) use sorter::Sorter;
@@ -76,7 +75,7 @@ impl Archive {
             }
             Some(Format::Warc) | None => {}
         }
-        let codec = format::codec(&bytes.head, &name);
+        let codec = archive_format::codec(&bytes.head, &name);
         let bytes = Counted { bytes, read: Arc::clone(&self.read) };
         self.records = Some(Records::new(name, bytes, codec, self.settings));
         Ok(())

@@ -7,10 +7,11 @@ use fastwarc::warc::record::WarcRecord;
 use memchr::memmem;
 
 use super::capture::{Capture, DECISIVE, Header, MAX_HEADER, QUIRKS};
-use super::format::{WARC_MAGIC, is_version_line};
-use super::members::{Codec, Members};
+use super::members::Members;
 use super::window::Window;
 use super::{Settings, Skip};
+use crate::input::archive_format::{WARC_MAGIC, is_version_line};
+use crate::input::compression::Codec;
 use crate::input::{Error, Problem};
 
 /// Enough to see a version line, with the blank lines before it.

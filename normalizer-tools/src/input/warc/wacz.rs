@@ -11,7 +11,7 @@ use flate2::read::DeflateDecoder;
 use zip::result::{ZipError, ZipResult};
 use zip::{CompressionMethod, ZipArchive};
 
-use super::format::{self, Format};
+use crate::input::archive_format::{self, Format};
 use crate::input::signature::Peeked;
 use crate::input::{Error, Input, Problem};
 
@@ -73,7 +73,7 @@ impl Wacz {
             _ => return Err(ZipError::UnsupportedArchive("only stored and deflated files are read")),
         };
         // A compressed archive has checksums of its own, which also tell the record.
-        if format::codec(&bytes.head, &part.name).is_some() {
+        if archive_format::codec(&bytes.head, &part.name).is_some() {
             return Ok(bytes);
         }
         Ok(Peeked::new(Checked { bytes: CrcReader::new(bytes), checksum: part.checksum, is_wrong })?)

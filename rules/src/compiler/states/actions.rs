@@ -2,25 +2,17 @@
 
 use super::Step;
 use super::flag;
-use super::lower::Lowering;
+use super::lower::{Lowering, Meaning};
 use crate::compiler::diagnostics::Problem;
 use crate::compiler::syntax::{Action, Command, Item, NameList, Word};
 use crate::compiler::vocabulary::root_of;
-use crate::tables::{Kind, Mode, Namespace, Op, StateId, Target, status};
+use crate::tables::{Kind, Mode, Namespace, Op, Target, status};
 
 /// Of branches within branches, through procedures and `else if` too.
 const MAX_DEPTH: usize = 64;
 /// These count a procedure each time that it is inlined.
 const MAX_COMMANDS: usize = 20_000;
 const MAX_BRANCHES: usize = 2_000_000;
-
-/// What a command stands for.
-#[derive(Clone, Copy)]
-pub enum Meaning<'a> {
-    Do(Op),
-    Using(StateId),
-    Inline(&'a [Action]),
-}
 
 /// The actions that take nothing.
 const PLAIN: [(&str, Op); 17] = [

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use super::actions::Meaning;
 use super::bits::StackTests;
 use super::guard_table::{GuardId, Guards};
 use super::{Flags, Rule, State, Tokens};
@@ -11,7 +10,7 @@ use crate::compiler::diagnostics::{Problem, Span};
 use crate::compiler::kinds::Kinds;
 use crate::compiler::syntax::{self, Action, Command, Form, NameList, Pattern, StateRule, Word};
 use crate::compiler::vocabulary::root_of;
-use crate::tables::{Column, Namespace, OriginId, StateId, status};
+use crate::tables::{Column, Namespace, Op, OriginId, StateId, status};
 
 const MAX_STATES: usize = 200;
 
@@ -27,6 +26,14 @@ const TOKENS: [(&str, u8); 9] = [
     ("eof", 1 << Column::Eof as u8),
     ("_", !(1 << Column::Cdata as u8)),
 ];
+
+/// What a command stands for.
+#[derive(Clone, Copy)]
+pub enum Meaning<'a> {
+    Do(Op),
+    Using(StateId),
+    Inline(&'a [Action]),
+}
 
 pub(super) struct Lowering<'c, 'a> {
     pub compiler: &'c mut Compiler<'a>,

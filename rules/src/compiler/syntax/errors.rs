@@ -4,7 +4,6 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::Rule;
 use crate::compiler::diagnostics::{Problem, Span, nearest};
-use crate::compiler::pool::intern;
 
 const STATEMENTS: [&str; 15] = [
     "extends", "fragment", "document", "element", "drop", "unwrap", "escape", "rename", "replace", "allow",
@@ -170,7 +169,9 @@ impl Failure<'_> {
     fn unexpected(&self) -> Problem {
         let mut phrases = Vec::new();
         for phrase in self.expected.iter().filter_map(|&rule| describe(rule)) {
-            intern(&mut phrases, phrase);
+            if !phrases.contains(&phrase) {
+                phrases.push(phrase);
+            }
         }
         let wanted = match phrases.split_last() {
             None => "something else".to_owned(),

@@ -5,7 +5,7 @@ use std::io::Read;
 use flate2::bufread::MultiGzDecoder;
 use memchr::memmem;
 
-use super::members::{Codec, DICTIONARY_MAGIC};
+use super::compression::{Codec, DICTIONARY_MAGIC};
 
 pub(super) const WARC_MAGIC: &[u8] = b"WARC/";
 
@@ -26,7 +26,7 @@ const FIRST_ZIP_NAME: usize = 30;
 const OPENING: u64 = 1024;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::input) enum Format {
+pub(super) enum Format {
     Warc,
     /// A ZIP file of WARC files.
     Wacz,

@@ -1,5 +1,5 @@
-//! Where the outcomes of a batch arrive, one at a time. It keeps standard output, messages and the progress bar
-//! out of each other's way.
+//! Reports the outcomes of a batch's pages, one at a time. The reporter keeps standard output, messages and the
+//! progress bar out of each other's way.
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::ops::ControlFlow;
@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use normalizer_tools::input::SkipCounts;
 
-use crate::batch::Batch;
 use crate::console::{self, Failure, Status, counted};
 use crate::parallel::Weight;
 
@@ -41,32 +40,38 @@ impl<T> Weight for Outcome<T> {
     }
 }
 
-pub struct Desk {
+/// What a reporter has to know about its batch.
+pub struct Settings {
+    /// How many inputs the progress bar spans.
+    pub inputs: usize,
+    /// Whether the arguments were several, or a folder. Such a run gets a bar and a summary.
+    pub is_many: bool,
+    pub allow_damaged: bool,
+    /// What stands between the outputs of two pages.
+    pub separator: &'static str,
+    pub quiet: bool,
+}
+
+pub struct Reporter {
+    settings: Settings,
     stdout: BufWriter<Stdout>,
     is_terminal: bool,
-    separator: &'static str,
     has_written: bool,
     bar: Option<ProgressBar>,
     bar_due: Option<Instant>,
-    inputs: usize,
-    allow_damaged: bool,
-    quiet: bool,
     tally: Tally,
 }
 
-impl Desk {
-    pub fn new(batch: &Batch) -> Self {
+impl Reporter {
+    pub fn new(settings: Settings) -> Self {
         Self {
             stdout: BufWriter::with_capacity(64 << 10, io::stdout()),
             is_terminal: io::stdout().is_terminal(),
-            separator: batch.separator,
             has_written: false,
             bar: None,
-            bar_due: (!batch.quiet && io::stderr().is_terminal()).then(|| Instant::now() + BAR_DELAY),
-            inputs: batch.inputs.len(),
-            allow_damaged: batch.allow_damaged,
-            quiet: batch.quiet,
-            tally: Tally { wants_summary: batch.is_many, ..Tally::default() },
+            bar_due: (!settings.quiet && io::stderr().is_terminal()).then(|| Instant::now() + BAR_DELAY),
+            tally: Tally { wants_summary: settings.is_many, ..Tally::default() },
+            settings,
         }
     }
 
@@ -96,7 +101,7 @@ impl Desk {
             return Ok(());
         }
         if std::mem::replace(&mut self.has_written, true) {
-            self.stdout.write_all(self.separator.as_bytes())?;
+            self.stdout.write_all(self.settings.separator.as_bytes())?;
         }
         self.stdout.write_all(output)?;
         if self.is_terminal { self.stdout.flush() } else { Ok(()) }
@@ -104,12 +109,12 @@ impl Desk {
 
     fn fail(&mut self, failure: &Failure) -> ControlFlow<()> {
         let status = self.beside_bar(|| failure.report());
-        if !(self.allow_damaged && matches!(failure, Failure::Damaged(_))) {
+        if !(self.settings.allow_damaged && matches!(failure, Failure::Damaged(_))) {
             self.tally.status = self.tally.status.max(status);
         }
         match failure {
             Failure::Stdout(_) => {
-                self.quiet = true;
+                self.settings.quiet = true;
                 // What is still buffered would fail a second time.
                 drop(std::mem::replace(&mut self.stdout, BufWriter::new(io::stdout())).into_parts());
                 return ControlFlow::Break(());
@@ -133,7 +138,8 @@ impl Desk {
             let template =
                 if position > 0.0 { "{bar:40} {percent:>3}%  {msg}, {eta} left" } else { "{spinner} {msg}" };
             let style = ProgressStyle::with_template(template).expect("the templates are valid");
-            self.bar = Some(ProgressBar::new(self.inputs as u64 * BAR_STEPS as u64).with_style(style));
+            self.bar =
+                Some(ProgressBar::new(self.settings.inputs as u64 * BAR_STEPS as u64).with_style(style));
         }
         if let Some(bar) = &self.bar {
             bar.set_position((position * BAR_STEPS) as u64);
@@ -149,7 +155,7 @@ impl Desk {
         {
             let _ = self.fail(&Failure::Stdout(cause));
         }
-        self.tally.wants_summary = !self.quiet && (self.tally.wants_summary || skipped.is_some());
+        self.tally.wants_summary = !self.settings.quiet && (self.tally.wants_summary || skipped.is_some());
         self.tally.skipped = skipped.cloned().unwrap_or_default();
         self.tally
     }
