@@ -12,8 +12,12 @@
 //! assert_eq!(normalizer_tools::stats(html)?.tags.normal, 4);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The module `input` needs the feature `input`, its URLs need `fetch`, and the command needs `command`. All are on by
+//! default. The rest of the crate uses no files, network or threads.
 
 pub mod extract;
+#[cfg(feature = "input")]
 pub mod input;
 pub mod source;
 pub mod stats;
