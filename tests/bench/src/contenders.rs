@@ -11,12 +11,7 @@ use normalizer::presets::{self, HTML5};
 use normalizer::{Event, Format, Layout, Normalizer, Rules};
 use normalizer_tests::policies;
 
-use crate::workloads::Document;
-
-/// Does its whole job on one document, freeing what it allocated.
-pub type Contender = Box<dyn FnMut(&Document)>;
-
-const CHUNK: usize = 4096;
+use crate::workloads::{Contender, Document};
 
 pub fn named(name: &str) -> Result<Contender> {
     Ok(match name {
@@ -25,7 +20,7 @@ pub fn named(name: &str) -> Result<Contender> {
         "pretty" => configured(HTML5.options().layout(Layout::Pretty)),
         "compact" => configured(HTML5.options().layout(Layout::Compact)),
         "lint" => on_text(|text| HTML5.options().lint(text).unwrap()),
-        "stream" => on_text(stream),
+        "stream" => Box::new(|document| drop(black_box(stream(document)))),
         "events" => on_text(read_tags),
         "loaded" => {
             static LOADED: LazyLock<Rules> =
@@ -71,14 +66,10 @@ fn configured(normalizer: Normalizer<'static>) -> Contender {
     on_text(move |text| normalizer.normalize(text).unwrap())
 }
 
-fn stream(mut text: &str) -> Vec<u8> {
-    let mut output = Vec::with_capacity(text.len() + text.len() / 8);
+fn stream(document: &Document) -> Vec<u8> {
+    let mut output = Vec::with_capacity(document.text.len() / 8 * 9);
     let mut stream = HTML5.options().stream(&mut output);
-    while !text.is_empty() {
-        let (chunk, rest) = text.split_at(text.floor_char_boundary(CHUNK));
-        stream.feed(chunk).unwrap();
-        text = rest;
-    }
+    document.chunks().for_each(|chunk| stream.feed(chunk).unwrap());
     stream.finish().unwrap();
     drop(stream);
     output

@@ -10,7 +10,6 @@ mod programs;
 mod python;
 mod report;
 mod scaling;
-mod soup;
 mod throughput;
 mod workloads;
 
@@ -105,7 +104,7 @@ fn measure(options: &Options) -> Result<()> {
 
 fn repeat(contender: &str, workload: &str, seconds: u64) -> Result<()> {
     let (mut contender, workload) = (contenders::named(contender)?, workloads::named(workload)?);
-    let mut best = throughput::Best::new(&workload);
+    let mut best = workloads::Best::new(&workload);
     let end = Instant::now() + Duration::from_secs(seconds);
     while Instant::now() < end {
         best.keep(&workload.time(&mut contender));

@@ -7,13 +7,13 @@ use normalizer_tests::policies;
 
 use crate::python::{self, Python};
 use crate::report::{Table, against_goal};
-use crate::workloads::{self, AS_BYTES, Workload};
+use crate::workloads::{self, AS_BYTES, Best};
 use crate::{Options, contenders};
 
 const SPEED_COLUMNS: [&str; 7] =
     ["html5", "turbohtml", "selectolax", "html5ever", "lol_html", "safe", "ammonia"];
-const PAGES: &[&str] = &["modern", "std-docs", "legacy", "authored", "soup"];
-const ALL: &[&str] = &["modern", "std-docs", "legacy", "authored", "soup", "fragments", "tiny"];
+const PAGES: &[&str] = &["raw", "modern", "std-docs", "legacy", "authored", "soup"];
+const ALL: &[&str] = &["raw", "modern", "std-docs", "legacy", "authored", "soup", "fragments", "tiny"];
 
 /// Our contender should be `ratio` times as fast as the other on each workload.
 struct Goal {
@@ -26,7 +26,7 @@ struct Goal {
 fn goals() -> Vec<Goal> {
     let goal = |ours, other, ratio, workloads| Goal { ours, other, ratio, workloads };
     let mut goals = vec![
-        goal("html5", "turbohtml", 6.0, &["modern", "std-docs", "fragments"]),
+        goal("html5", "turbohtml", 6.0, &["raw", "modern", "std-docs", "fragments"]),
         goal("html5", "turbohtml", 4.0, &["legacy", "authored"]),
         goal("html5", "turbohtml", 3.0, &["soup"]),
         goal("html5", "html5ever", 10.0, &["tiny"]),
@@ -53,29 +53,6 @@ impl Goal {
 
 fn speed_is_wanted(options: &Options, contender: &str, workload: &str) -> bool {
     !AS_BYTES.contains(&workload) && options.selects(&["speed", contender, workload])
-}
-
-/// Each document's best time so far. Their sum is steady where the time of a whole round is not.
-pub struct Best {
-    nanoseconds: Vec<u64>,
-    bytes: usize,
-}
-
-impl Best {
-    pub fn new(workload: &Workload) -> Self {
-        Self {
-            nanoseconds: vec![u64::MAX; workload.documents.len()],
-            bytes: workload.bytes() * workload.calls as usize,
-        }
-    }
-
-    pub fn keep(&mut self, round: &[u64]) {
-        self.nanoseconds.iter_mut().zip(round).for_each(|(best, &time)| *best = time.min(*best));
-    }
-
-    pub fn megabytes_per_second(&self) -> f64 {
-        1000.0 * self.bytes as f64 / self.nanoseconds.iter().sum::<u64>() as f64
-    }
 }
 
 #[derive(Default)]

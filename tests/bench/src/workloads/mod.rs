@@ -1,5 +1,7 @@
 //! The documents that are measured.
 
+mod soup;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,11 +11,12 @@ use anyhow::{Result, bail};
 use normalizer::{Decoding, Encoding, EncodingSource, Event};
 use normalizer_tests::shared;
 
-use crate::contenders::Contender;
-use crate::{programs, soup};
+/// Does its whole job on one document, freeing what it allocated.
+pub type Contender = Box<dyn FnMut(&Document)>;
 
 /// Every workload, in the order of the tables.
-pub const NAMES: [&str; 12] = [
+pub const NAMES: [&str; 13] = [
+    "raw",
     "modern",
     "std-docs",
     "legacy",
@@ -33,6 +36,7 @@ pub const AS_BYTES: &[&str] = &["encoded", "guessed"];
 
 /// Large folders are sampled evenly down to about this size.
 const SAMPLE_BYTES: u64 = 6_000_000;
+const CHUNK: usize = 4096;
 const FRAGMENTS: usize = 3_000;
 
 pub struct Workload {
@@ -45,6 +49,18 @@ pub struct Document {
     pub text: String,
     /// Its bytes, and how they were read. Made-up documents have none.
     pub stored: Option<(Vec<u8>, Decoding)>,
+}
+
+impl Document {
+    /// Its text in the chunks that a stream is fed.
+    pub fn chunks(&self) -> impl Iterator<Item = &str> {
+        let mut rest = &*self.text;
+        std::iter::from_fn(move || {
+            let chunk;
+            (chunk, rest) = rest.split_at(rest.floor_char_boundary(CHUNK));
+            (!chunk.is_empty()).then_some(chunk)
+        })
+    }
 }
 
 impl Workload {
@@ -60,6 +76,29 @@ impl Workload {
 
     pub fn bytes(&self) -> usize {
         self.documents.iter().map(|document| document.text.len()).sum()
+    }
+}
+
+/// Each document's best time so far. Their sum is steady where the time of a whole round is not.
+pub struct Best {
+    nanoseconds: Vec<u64>,
+    bytes: usize,
+}
+
+impl Best {
+    pub fn new(workload: &Workload) -> Self {
+        Self {
+            nanoseconds: vec![u64::MAX; workload.documents.len()],
+            bytes: workload.bytes() * workload.calls as usize,
+        }
+    }
+
+    pub fn keep(&mut self, round: &[u64]) {
+        self.nanoseconds.iter_mut().zip(round).for_each(|(best, &time)| *best = time.min(*best));
+    }
+
+    pub fn megabytes_per_second(&self) -> f64 {
+        1000.0 * self.bytes as f64 / self.nanoseconds.iter().sum::<u64>() as f64
     }
 }
 
@@ -80,12 +119,13 @@ pub fn named(name: &str) -> Result<Workload> {
 /// The files of a workload that is a folder.
 pub fn files(name: &str) -> Result<Vec<PathBuf>> {
     let folder = match name {
+        "raw" => return Ok(pages(&shared::path(name))),
         "modern" | "legacy" | "authored" | "multilingual" => {
             return Ok(pages(&shared::path("corpus").join(name)));
         }
         "std-docs" => {
-            let sysroot = programs::output(Command::new("rustc").args(["--print", "sysroot"]))?;
-            Path::new(sysroot.trim()).join("share/doc/rust/html/std")
+            let sysroot = Command::new("rustc").args(["--print", "sysroot"]).output()?.stdout;
+            Path::new(str::from_utf8(&sysroot)?.trim()).join("share/doc/rust/html/std")
         }
         "apache" => "/usr/share/doc/apache2-doc".into(),
         "sqlite" => "/usr/share/doc/sqlite3".into(),
