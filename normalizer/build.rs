@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-#[path = "src/tokenizer/references/slots.rs"]
+#[path = "src/source/references/slots.rs"]
 mod slots;
 
 fn main() -> io::Result<()> {

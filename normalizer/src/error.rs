@@ -2,8 +2,7 @@
 
 use std::{fmt, io};
 
-use crate::findings::RuleLine;
-use crate::limits::Limits;
+use normalizer_rules::tables::{OriginId, Tables};
 
 /// Why a document could not be normalized.
 ///
@@ -14,7 +13,7 @@ use crate::limits::Limits;
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
-    /// The document passed one of the [`Limits`].
+    /// The document passed one of the [`Limits`](crate::Limits).
     #[non_exhaustive]
     OverLimit {
         /// Which one.
@@ -38,34 +37,47 @@ pub enum Error {
     RawTextContext(String),
     /// A stream's writer failed.
     Io(io::Error),
+    /// A [`Sink`](crate::Sink) failed the run, with this error.
+    Sink(Box<dyn std::error::Error + Send + Sync>),
 }
 
-/// One of the [`Limits`].
+/// One of the [`Limits`](crate::Limits).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Limit {
-    /// [`Limits::depth`]
+    /// [`Limits::depth`](crate::Limits::depth)
     Depth,
-    /// [`Limits::token`]
+    /// [`Limits::token`](crate::Limits::token)
     Token,
-    /// [`Limits::hold`]
+    /// [`Limits::hold`](crate::Limits::hold)
     Hold,
-    /// [`Limits::output_factor`] and [`Limits::output_allowance`]
+    /// [`Limits::output_factor`](crate::Limits::output_factor), with its allowance
     Output,
-    /// [`Limits::memory`]
+    /// [`Limits::memory`](crate::Limits::memory)
     Memory,
+    /// The length of a text that offsets can count: 2 GiB on a 32-bit processor.
+    Length,
 }
 
-impl Error {
-    pub(crate) fn over(limit: Limit, limits: &Limits, offset: usize) -> Self {
-        let value = match limit {
-            Limit::Depth => limits.depth,
-            Limit::Token => limits.token,
-            Limit::Hold => limits.hold,
-            Limit::Output => limits.output_for(offset),
-            Limit::Memory => limits.memory,
-        };
-        Self::OverLimit { limit, value, offset }
+/// A line of a rules file. It displays as `file:line`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RuleLine {
+    /// The path as it was given, or a shipped file's name.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+}
+
+impl RuleLine {
+    pub(crate) fn new(tables: &Tables, id: OriginId) -> Self {
+        let origin = tables.origins[id.0 as usize];
+        Self { file: tables.str(origin.file).to_owned(), line: origin.line }
+    }
+}
+
+impl fmt::Display for RuleLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
     }
 }
 
@@ -91,6 +103,9 @@ impl fmt::Display for Error {
                     Limit::Memory => {
                         write!(f, "more has to be held than the memory limit of {value} bytes allows")
                     }
+                    Limit::Length => {
+                        write!(f, "the text is longer than this processor can count: {value} bytes")
+                    }
                 }
             }
             Self::Loop { rule, offset } => write!(f, "{rule}: the rules loop on the token at byte {offset}"),
@@ -105,6 +120,7 @@ impl fmt::Display for Error {
                 write!(f, "choose a context such as \"div\"")
             }
             Self::Io(error) => write!(f, "cannot write the output: {error}"),
+            Self::Sink(error) => error.fmt(f),
         }
     }
 }

@@ -15,39 +15,39 @@
 // The macro's output names this crate, in here as anywhere.
 extern crate self as normalizer;
 
-// Data passes through these in the order tokenizer, machine, hold, constraints, write.
+// Imports point down this list, and the modules of one group know nothing of each other. See docs/architecture.md.
+mod api;
+
+mod pipeline;
+
 mod constraints;
+#[cfg(feature = "encoding")]
+mod decode;
 mod hold;
 mod machine;
 mod tokenizer;
 mod write;
 
+mod event;
+
+mod source;
+
 mod budget;
-mod cache;
-#[cfg(feature = "encoding")]
-mod encoding;
-mod engine;
-mod entry;
+
 mod error;
-mod events;
-mod findings;
-mod input;
-mod item;
-mod limits;
-mod options;
-mod pass;
-pub mod presets;
-mod rules;
-mod spellings;
-mod stream;
-mod tally;
+mod shortcuts;
 
 #[cfg(feature = "encoding")]
-pub use encoding::{Decoding, Doubt, Encoding, EncodingSource, UnknownEncoding, decode};
-pub use error::{Error, Limit};
-pub use events::{Attribute, Element, Event, Instruction, Sink, Text};
-pub use findings::{Finding, RuleLine, TraceStep};
-pub use limits::Limits;
+pub use api::decode;
+pub use api::{
+    Attribute, Element, Event, EventStream, Flow, Instruction, Marker, Normalizer, Rules, Sink, Stream,
+    Syntax, Text, TraceStep, UnknownChoice, Writer, presets, steering,
+};
+pub use budget::Limits;
+#[cfg(feature = "encoding")]
+pub use decode::{Decoding, Doubt, Encoding, EncodingSource, UnknownEncoding};
+pub use error::{Error, Limit, RuleLine};
+pub use event::Finding;
 /// Compiles a rules file to constant [`Rules`].
 ///
 /// The path starts from the folder of your crate's `Cargo.toml`; the name of a shipped file works too.
@@ -65,11 +65,10 @@ pub use normalizer_rules::compiler::{Mistake, RulesError};
 #[doc(hidden)]
 pub use normalizer_rules::tables as __tables;
 pub use normalizer_rules::tables::{Namespace, Role};
-pub use options::{Format, Layout, Normalizer, Syntax};
-pub use rules::{Marker, Rules};
-pub use spellings::UnknownChoice;
-pub use stream::{EventStream, Stream};
-pub use tokenizer::markup::Doctype;
+#[doc(hidden)]
+pub use shortcuts::Shortcuts;
+pub use source::markup::Doctype;
+pub use write::{Format, Layout};
 
 /// Normalizes a document with the default rules, [`presets::HTML5`].
 ///

@@ -3,15 +3,14 @@
 use std::cmp::Ordering;
 
 use normalizer_rules::tables::{
-    Assignment, AttributeLine, AttributeName, Effect, Elements, OriginId, Schemes, Selector, Subject, TestId,
-    pack, traits,
+    Assignment, AttributeLine, AttributeName, Effect, Elements, Name, OriginId, Schemes, Selector, Subject,
+    TestId, Traits, pack,
 };
 
+use super::Pass;
 use super::urls::allows;
-use crate::input::Input;
-use crate::item::{Attr, Item, Name};
-use crate::pass::Pass;
-use crate::tokenizer::names::{lower_word, name_word};
+use crate::event::{Attr, AttrFlags, AttributeList, Item};
+use crate::source::{Input, lower_word, name_word};
 
 const NOT_KEPT: &str = "{tag} loses the attribute {attribute}";
 const WRONG_SCHEME: &str =
@@ -47,13 +46,14 @@ pub fn probe(input: &Input<'_>, tag: &Item<'_>, test: Option<TestId>) -> bool {
 
 #[inline(never)]
 fn passes(input: &Input<'_>, tag: &Item<'_>, test: TestId) -> bool {
-    let (mut tag, mut written) = (*tag, Vec::new());
-    if input.tables.attribute_tests[test.0 as usize].written
-        && filter(input, &tag, true, &mut written, |_, _, _| {})
-    {
-        tag.attributes = &written;
-    }
-    input.passes(test, |name| input.attribute(&tag, name))
+    let (is_written, mut written) =
+        (input.tables.attribute_tests[test.0 as usize].written, AttributeList::default());
+    let tag = if is_written && filter(input, tag, true, &mut written, |_, _, _| {}) {
+        written.on(*tag)
+    } else {
+        *tag
+    };
+    input.passes(test, |name| tag.attribute(input, name))
 }
 
 /// A name with the roles that a start tag's attributes give it.
@@ -68,7 +68,7 @@ pub fn with_tested_roles(input: &Input<'_>, name: Name, tag: &Item<'_>) -> Name 
 /// Puts in `out` the attributes that a tag is written with. Returns whether they differ from its own.
 /// Late attributes are not `whole`: what is assigned has been written already.
 #[inline(always)]
-pub fn edit(pass: &mut Pass<'_>, tag: &Item<'_>, whole: bool, out: &mut Vec<Attr>) -> bool {
+pub fn edit(pass: &mut Pass<'_>, tag: &Item<'_>, whole: bool, out: &mut AttributeList) -> bool {
     if pass.is_linting() {
         report_losses(pass, tag, out);
     }
@@ -76,7 +76,7 @@ pub fn edit(pass: &mut Pass<'_>, tag: &Item<'_>, whole: bool, out: &mut Vec<Attr
 }
 
 #[cold]
-fn report_losses(pass: &mut Pass<'_>, tag: &Item<'_>, scratch: &mut Vec<Attr>) {
+fn report_losses(pass: &mut Pass<'_>, tag: &Item<'_>, scratch: &mut AttributeList) {
     let mut lost = Vec::new();
     filter(&pass.input, tag, true, scratch, |attr, template, origin| lost.push((*attr, template, origin)));
     for (attr, template, origin) in lost {
@@ -89,45 +89,60 @@ fn filter(
     input: &Input<'_>,
     tag: &Item<'_>,
     whole: bool,
-    out: &mut Vec<Attr>,
+    out: &mut AttributeList,
     mut on_loss: impl FnMut(&Attr, &'static str, OriginId),
 ) -> bool {
-    let (rules, subject) =
-        (&input.tables.policy.attributes, &input.tables.policy.subjects[tag.name.kind().index()]);
-    let is_filtered = subject.traits & traits::FILTERED != 0 || selects(input, tag, rules.filtered);
-    out.clear();
+    let (rules, subject) = (&input.tables.policy.attributes, input.subject(tag.name.kind()));
+    let is_filtered = subject.traits.contains(Traits::FILTERED) || selects(input, tag, rules.filtered);
+    out.begin(tag);
     for attr in tag.attributes {
         let said = Said::about(input, tag, attr, subject);
         if said.is_assigned {
             // What is overwritten keeps its place, or a second pass would move it.
-            out.extend(whole.then_some(*attr));
+            out.list.extend(whole.then_some(*attr));
         } else if is_filtered && !said.is_kept() {
             on_loss(attr, NOT_KEPT, subject.keeps_origin);
         } else if let Some(schemes) = said
             .schemes
             .map(|(_, schemes)| schemes)
             .or(rules.default_schemes.as_ref().filter(|_| said.forms != 0))
-            && !allows(input.tables, schemes, said.forms, &input.attribute_value(tag, attr))
+            && !allows(input.tables, schemes, said.forms, &tag.attribute_value(input, attr))
         {
             on_loss(attr, WRONG_SCHEME, schemes.origin);
         } else {
-            out.push(*attr);
+            out.list.push(*attr);
         }
     }
-    let has_lost = out.len() < tag.attributes.len();
-    whole && subject.traits & traits::ASSIGNED != 0 && assign(input, tag, out) || has_lost
+    let has_lost = out.list.len() < tag.attributes.len();
+    whole && subject.traits.contains(Traits::ASSIGNED) && assign(input, tag, out) || has_lost
 }
 
 /// Applies the `set` lines to a tag's attributes. Returns whether any is about the tag.
-fn assign(input: &Input<'_>, tag: &Item<'_>, out: &mut Vec<Attr>) -> bool {
+fn assign(input: &Input<'_>, tag: &Item<'_>, out: &mut AttributeList) -> bool {
     let mut has_assigned = false;
     // The first line for an attribute wins, so it is applied last.
     for line in
         input.tables.policy.attributes.assignments.iter().rev().filter(|line| applies(input, tag, line.on))
     {
-        match out.iter().position(|attr| input.attribute_is(tag, attr, input.tables.bytes(line.name))) {
-            Some(at) => out[at] = assigned(line),
-            None => out.push(assigned(line)),
+        let (Assignment { name, value, bit, is_plain, .. }, mut flags) =
+            (*line, AttrFlags::READY | AttrFlags::IN_RULES);
+        flags.set(AttrFlags::VERBATIM, is_plain);
+        let attr = Attr {
+            name_start: name.0,
+            name_end: name.1,
+            value_start: value.0,
+            value_end: value.1,
+            flags,
+            bit,
+        };
+        let edited = out.on(*tag);
+        match edited
+            .attributes
+            .iter()
+            .position(|known| edited.attribute_is(input, known, input.tables.bytes(line.name)))
+        {
+            Some(at) => out.list[at] = attr,
+            None => out.list.push(attr),
         }
         has_assigned = true;
     }
@@ -143,7 +158,7 @@ struct Said<'t> {
     is_assigned: bool,
     /// The bit of each form in which it holds URLs.
     forms: u8,
-    /// With their line's rank.
+    /// The schemes that the attribute is held to, with their line's rank.
     schemes: Option<(u32, &'t Schemes)>,
 }
 
@@ -154,7 +169,7 @@ impl<'t> Said<'t> {
         if subject.named_attributes >> attr.bit & 1 == 0 {
             return said;
         }
-        let (source, len) = (input.attribute_onward(tag, attr), attr.name_range().len());
+        let (source, len) = (tag.attribute_onward(input, attr), attr.name_range().len());
         said.add(
             input,
             tag,
@@ -230,7 +245,7 @@ fn selects(input: &Input<'_>, tag: &Item<'_>, selector: Selector) -> bool {
     #[cold]
     fn by_tests(input: &Input<'_>, tag: &Item<'_>, selector: Selector) -> bool {
         let probe =
-            |test: Option<_>| test.is_some_and(|test| input.passes(test, |name| input.attribute(tag, name)));
+            |test: Option<_>| test.is_some_and(|test| input.passes(test, |name| tag.attribute(input, name)));
         input.tables.selects(selector, tag.name.kind(), &probe)
     }
     !selector.0.is_empty() && by_tests(input, tag, selector)
@@ -243,21 +258,9 @@ fn selects_as_assigned(input: &Input<'_>, tag: &Item<'_>, selector: Selector) ->
     let value_of = |name: &str| {
         let mut lines = tables.policy.attributes.assignments.iter();
         let line = lines.find(|line| tables.str(line.name) == name && applies(input, tag, line.on));
-        line.map(|line| tables.str(line.value).into()).or_else(|| input.attribute(tag, name))
+        line.map(|line| tables.str(line.value).into()).or_else(|| tag.attribute(input, name))
     };
-    tables.policy.subjects[tag.name.kind().index()].traits & traits::ASSIGNED != 0
+    tables.policy.subjects[tag.name.kind().index()].traits.contains(Traits::ASSIGNED)
         && tables
             .selects(selector, tag.name.kind(), &|test| test.is_some_and(|test| input.passes(test, value_of)))
-}
-
-fn assigned(&Assignment { name, value, bit, is_plain, .. }: &Assignment) -> Attr {
-    Attr {
-        name_start: name.0,
-        name_end: name.1,
-        value_start: value.0,
-        value_end: value.1,
-        flags: Attr::ASSIGNED | if is_plain { Attr::VERBATIM } else { 0 },
-        bit,
-        spelling: 0,
-    }
 }

@@ -1,14 +1,13 @@
-//! What is due when an element ends: its own end tag, what its repair left to do, and the verdict on emptiness.
+//! What is due when an element ends: its own end tag, what its repair left to do, and judging it if it is empty.
 
-use normalizer_rules::tables::{Kind, Outcome, Role, traits};
+use normalizer_rules::tables::{Kind, Name, Outcome, Role, Traits};
 
-use super::frames::{Frame, Standing};
+use super::frames::{OutputFrame, Standing};
+use super::gap::Separator;
+use super::plans::Knowledge;
 use super::repair::Occasion;
-use super::rulings::Knowledge;
-use super::{Constraints, Duty, LEVEL, Undecided};
-use crate::hold::tape::Tape;
-use crate::item::{Class, Item, Name};
-use crate::pass::Pass;
+use super::{Constraints, Duty, LEVEL, Pass, Undecided};
+use crate::event::{Class, Entry, Item, Tape};
 
 impl Constraints {
     #[inline(never)]
@@ -48,13 +47,13 @@ impl Constraints {
 
     /// Whether the element at the current depth, which has this name, is the root's child that holds the content.
     fn is_body(&self, name: Name) -> bool {
-        let Frame { name: outermost, depth, .. } = self.frames[0];
+        let OutputFrame { name: outermost, depth, .. } = self.frames[0];
         let levels = if outermost.kind() == Kind::DOCUMENT { 2 } else { u32::from(outermost.is(Role::Root)) };
         self.depth == depth + levels * LEVEL && name.is(Role::NeverSplit) && !name.is(Role::Head)
     }
 
-    fn may_be_joined(&self, pass: &Pass<'_>, frame: &Frame) -> bool {
-        pass.input.tables.policy.subjects[frame.name.kind().index()].traits & traits::JOINED != 0
+    fn may_be_joined(&self, pass: &Pass<'_>, frame: &OutputFrame) -> bool {
+        pass.input.subject(frame.name.kind()).traits.contains(Traits::JOINED)
             && (!frame.is_optional || self.pending.is_empty())
     }
 
@@ -97,7 +96,7 @@ impl Constraints {
                 }
             };
             if keeps_apart {
-                self.keep_apart("\n");
+                self.keep_apart(Separator::Newline);
             }
         }
     }
@@ -125,26 +124,26 @@ impl Constraints {
         }
         pass.budget.repeat(self.queue.entries.len() - mark, self.position);
         let mut taken = Tape::default();
-        for entry in &self.queue.entries[mark..] {
-            let item = self.queue.item(entry);
-            if matches!(entry.class, Class::Note if taken.entries.is_empty())
-                || !matches!(entry.class, Class::Start | Class::Note | Class::Vacant) && !item.is_implied()
-            {
-                taken.push(entry.class, &item);
+        for (class, item) in self.queue.events(mark) {
+            let is_own_tag = class == Class::Note && taken.entries.is_empty();
+            if is_own_tag || !matches!(class, Class::Start | Class::Note) && !item.is_implied() {
+                taken.push(&pass.input, class, &item);
             }
         }
         self.queue.entries.truncate(kept.max(mark));
-        self.queue.entries[mark..]
-            .iter_mut()
-            .filter(|entry| entry.class != Class::Start)
-            .for_each(|entry| entry.class = Class::Vacant);
-
-        for entry in taken.entries.iter().filter(|_| pass.budget.error.is_none()).collect::<Vec<_>>() {
-            match entry.class {
-                Class::Text if self.dropping != 0 => self.keep_apart(" "),
-                Class::Note => self.open(pass, taken.item(entry), Occasion::Empty),
-                Class::Text => self.put_filler(pass, Class::Text, taken.item(entry)),
-                class => self.other(pass, class, taken.item(entry)),
+        self.detached = self.detached.min(self.queue.entries.len());
+        for index in mark..kept {
+            if self.queue.event(&self.queue.entries[index]).is_some_and(|(class, _)| class != Class::Start) {
+                self.queue.entries[index] = Entry::Vacant;
+            }
+        }
+        for (class, item) in taken.events(0) {
+            match class {
+                _ if !pass.budget.goes_on() => break,
+                Class::Text if self.dropping != 0 => self.keep_apart(Separator::Space),
+                Class::Note => self.open(pass, item, Occasion::Empty),
+                Class::Text => self.put_filler(pass, Class::Text, item),
+                _ => self.other(pass, class, item),
             }
         }
     }
@@ -153,12 +152,12 @@ impl Constraints {
     /// Its whitespace and comments stay in the queue: taking them out for each ancestor would be quadratic.
     fn unwrap_in_queue(&mut self, pass: &mut Pass<'_>, mark: usize) -> bool {
         let (mut note, knowledge) = (Tape::default(), Knowledge { is_empty: true, is_stuck: false });
-        note.push(Class::Note, &self.queue.item(&self.queue.entries[mark]));
-        let tag = note.item(&note.entries[0]);
+        self.queue.play(&self.queue.entries[mark], |class, tag| _ = note.push(&pass.input, class, &tag));
+        let Some((_, tag)) = note.events(0).next() else { return false };
         let (outcome, plan) = self.judge_under(self.base(), pass, &tag, tag.name.kind(), knowledge);
         let is_unwrapped = outcome == Outcome::Unwrap && plan.wrappers().is_empty();
         if is_unwrapped {
-            self.queue.entries[mark].class = Class::Vacant;
+            self.queue.entries[mark] = Entry::Vacant;
             self.open(pass, tag, Occasion::Empty);
         }
         is_unwrapped

@@ -3,65 +3,53 @@
 //! A frame is *pending* while its start tag waits in the queue, because it may yet prove empty: a wrapper,
 //! a half of a split element, or an element that must not be empty. Real content *commits* the queue.
 
-use std::sync::Arc;
+use normalizer_rules::tables::{Kind, Name, Parent, Role, Roles, Tables, Traits};
 
-use normalizer_rules::tables::{Kind, Role, Scopes, Subject, Tables, traits};
-
-use super::Constraints;
-use crate::input::Input;
-use crate::item::{Attr, Class, Item, Name, flag};
-use crate::pass::Pass;
-use crate::tokenizer::tag::split_after_name;
+use super::gap::Separator;
+use super::{Constraints, Pass};
+use crate::error::Limit;
+use crate::event::{Class, Entry, Flags, Item, SavedTag};
+use crate::source::Input;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Standing {
-    /// It ends when its input element does.
+    /// The frame ends when its input element does.
     Element,
-    /// A repair made it. It ends when something comes that does not belong in it.
+    /// A repair made the frame, which ends when something comes that does not belong in it.
     Wrapper,
-    /// Its input element has ended, but the next sibling may `join` it.
+    /// The frame's input element has ended, but the next sibling may `join` it.
     Lingering,
 }
 
 #[derive(Clone, Copy)]
-pub struct Frame {
+pub struct OutputFrame {
     pub name: Name,
-    /// The scopes that are open in it.
-    pub inside: Scopes,
-    /// Its column of the parent-by-child table.
-    pub as_parent: u64,
-    /// Its start tag in the input; the length may be 0 if that has no attributes.
+    /// What the element is to its children.
+    pub parent: Parent,
+    /// The start tag in the input; the length may be 0 if that has no attributes.
     tag_start: usize,
     tag_len: u32,
-    /// The depth of its input element.
+    /// The depth of the frame's input element.
     pub depth: u32,
     pub standing: Standing,
-    /// At its end there is more to do than to pop it.
+    /// At the element's end there is more to do than to pop the frame.
     pub is_busy: bool,
-    /// It is not written if it stays empty.
+    /// The element is not written if it stays empty.
     pub is_optional: bool,
-    /// Another copy of it has taken its `id`.
+    /// Another copy of the element has taken its `id`.
     pub lacks_id: bool,
-    /// Its tag is in `Constraints::saved`.
+    /// The start tag is in `Constraints::saved`.
     is_saved: bool,
-    /// Neither it nor any frame below points into the input.
+    /// Neither this frame nor any below points into the input.
     is_detached: bool,
 }
 
-impl Frame {
+impl OutputFrame {
     #[inline(always)]
-    pub fn plain(
-        name: Name,
-        tag_start: usize,
-        tag_len: u32,
-        subject: &Subject,
-        inside: Scopes,
-        depth: u32,
-    ) -> Self {
+    pub fn new(name: Name, tag_start: usize, tag_len: u32, parent: Parent, depth: u32) -> Self {
         Self {
             name,
-            inside,
-            as_parent: subject.as_parent,
+            parent,
             tag_start,
             tag_len,
             depth,
@@ -75,7 +63,7 @@ impl Frame {
     }
 
     pub fn root(tables: &Tables, context: Option<Name>) -> Self {
-        let name = context.unwrap_or(Name::new(Name::NONE.id(), Kind::DOCUMENT, 0));
+        let name = context.unwrap_or(Name::new(Name::NONE.id(), Kind::DOCUMENT, Roles::empty()));
         let subject = &tables.policy.subjects[name.kind().index()];
         let inside = tables.scopes_in(
             0,
@@ -83,7 +71,7 @@ impl Frame {
             subject.opens | subject.tested | tables.policy.context_scopes,
             &|test| test.is_none(),
         );
-        Self::plain(name, 0, 0, subject, inside, 0)
+        Self::new(name, 0, 0, Parent { inside, as_parent: subject.as_parent }, 0)
     }
 }
 
@@ -98,32 +86,39 @@ impl Constraints {
         let name = if kind == source.name.kind() { source.name } else { pass.input.name_of(kind) };
         let (input, parent) = (&pass.input, self.top());
         let name = super::attributes::with_tested_roles(input, name, &source);
-        let subject = &input.tables.policy.subjects[name.kind().index()];
+        let subject = input.subject(name.kind());
         let probe = |test| super::attributes::probe(input, &source, test);
-        let inside = input.tables.scopes_in(parent.inside, name.kind(), subject.tested, &probe);
-        let may_be_split =
-            subject.traits & traits::SPLIT != 0 || parent.inside & input.tables.policy.split_scopes != 0;
+        let inside = input.tables.scopes_in(parent.parent.inside, name.kind(), subject.tested, &probe);
+        let may_be_split = subject.traits.contains(Traits::SPLIT)
+            || parent.parent.inside & input.tables.policy.split_scopes != 0;
         let is_plain = name == source.name
             && parent.standing == Standing::Element
-            && subject.traits & (traits::JOINED | traits::HIDDEN) == 0
+            && !subject.traits.intersects(Traits::JOINED | Traits::HIDDEN)
             && name == input.name_of(kind).with_id(name.id());
         let len = if source.attributes.is_empty() { 0 } else { (source.end - source.start) as u32 };
-        let mut frame = Frame::plain(name, source.start, len, subject, inside, self.depth);
+        let mut frame = OutputFrame::new(
+            name,
+            source.start,
+            len,
+            Parent { inside, as_parent: subject.as_parent },
+            self.depth,
+        );
         frame.is_busy = !is_plain;
 
         let mut tag = if kind == source.name.kind() {
             Item { name, ..source }
         } else {
-            Item { name, ..source.without(flag::AS_READ | flag::GATHERS) }
+            Item { name, ..source.without(Flags::AS_READ | Flags::GATHERS) }
         };
         let mut edited = std::mem::take(&mut self.edited);
-        if subject.traits & traits::EDITED != 0 && super::attributes::edit(pass, &tag, true, &mut edited) {
-            tag = Item { attributes: &edited, ..tag.rewritten() };
+        if subject.traits.contains(Traits::EDITED) && super::attributes::edit(pass, &tag, true, &mut edited) {
+            tag = edited.on(tag);
         }
         // While a gap waits for a word, so do inline tags: it reads better before them than inside.
-        if waits || may_be_split || self.gap.is_some() && !name.is(Role::BreaksLine) {
-            self.gap_at = self.gap_at.min(self.queue.entries.len());
-            self.pending.push((self.queue.push(Class::Start, &tag), self.top().inside));
+        if waits || may_be_split || self.gap.is_open() && !name.is(Role::BreaksLine) {
+            self.gap.at = self.gap.at.min(self.queue.entries.len());
+            let mark = self.enqueue(pass, Class::Start, &tag);
+            self.pending.push((mark, self.top().parent.inside));
         } else {
             self.commit(pass, false);
             self.send(pass, Class::Start, tag);
@@ -132,26 +127,24 @@ impl Constraints {
         self.frames.push(frame);
         self.is_in_noted_text = false;
         self.edited = edited;
-        if let Some(own) = source.own.filter(|_| !source.attributes.is_empty()) {
-            self.save(self.frames.len() - 1, Some(with_made_attributes(&pass.input, &source, own)));
+        if !source.attributes.is_empty() && source.own.is_some() {
+            self.save(self.frames.len() - 1, SavedTag::of(&pass.input, &source));
         }
     }
 
-    fn save(&mut self, index: usize, tag: Option<Arc<str>>) {
-        if self.saved.len() <= index {
-            self.saved.resize(index + 1, None);
-        }
+    fn save(&mut self, index: usize, tag: SavedTag) {
+        self.saved.resize(self.saved.len().max(index + 1), SavedTag::Bare);
         self.saved[index] = tag;
         (self.frames[index].is_saved, self.frames[index].is_busy) = (true, true);
     }
 
-    /// A frame's start tag, as the input had it, if that has attributes.
-    pub(super) fn tag_of(&self, index: usize, input: &Input<'_>) -> Option<Arc<str>> {
+    /// A copy of a frame's start tag, as the input had it.
+    pub(super) fn tag_of(&self, index: usize, input: &Input<'_>) -> SavedTag {
         let frame = &self.frames[index];
         match frame.tag_len {
             _ if frame.is_saved => self.saved[index].clone(),
-            0 => None,
-            len => Some(input.text[frame.tag_start - input.base..][..len as usize].into()),
+            0 => SavedTag::Bare,
+            len => SavedTag::Copied(input.text[frame.tag_start - input.base..][..len as usize].into()),
         }
     }
 
@@ -169,8 +162,8 @@ impl Constraints {
 
     #[inline]
     pub(super) fn note_child(&mut self, pass: &Pass<'_>, kind: Kind) {
-        let parent = self.top_mut();
-        parent.inside = pass.input.tables.scopes_after(parent.inside, parent.name.kind(), kind);
+        let OutputFrame { name, parent, .. } = self.top_mut();
+        parent.inside = pass.input.tables.scopes_after(parent.inside, name.kind(), kind);
     }
 
     /// Closes the frames from this index up. `end_tag` is for the lowest of them.
@@ -182,16 +175,16 @@ impl Constraints {
     }
 
     fn close_top(&mut self, pass: &mut Pass<'_>, end_tag: Option<Item<'_>>) {
-        let Frame { name, standing, is_optional, is_saved, .. } = *self.top();
+        let OutputFrame { name, standing, is_optional, is_saved, .. } = *self.top();
         let end_tag = end_tag.filter(|tag| tag.name.is_same_element(name));
         let end_tag = end_tag.map_or(Item::implied(name, self.position), |tag| Item { name, ..tag });
         if let Some((mark, inside)) = self.pending.pop_if(|_| is_optional) {
             let parent = self.frames.len() - 2;
-            self.frames[parent].inside = inside;
-            self.queue.entries[mark as usize].class = Class::Vacant;
+            self.frames[parent].parent.inside = inside;
+            self.queue.entries[mark as usize] = Entry::Vacant;
             self.drop_stranded_comments(pass, mark as usize, parent);
             if name.is(Role::BreaksLine) && standing == Standing::Element {
-                self.keep_apart("\n");
+                self.keep_apart(Separator::Newline);
             }
         } else if standing == Standing::Lingering {
             // What waits came after its end tag.
@@ -209,7 +202,7 @@ impl Constraints {
 
     /// The end tag that the lingering element had, which may be long gone from the input at hand.
     fn lingering_end(&self, name: Name) -> Item<'static> {
-        Item { own: Some(""), ..Item::new(name, 0, self.lingered.start, self.lingered.end) }
+        Item { own: Some(""), ..Item::new(name, Flags::empty(), self.lingered.start, self.lingered.end) }
     }
 
     /// Sends the queue if it has no reason left to wait. Every event ends with this.
@@ -231,25 +224,23 @@ impl Constraints {
 
     fn send_queue(&mut self, pass: &mut Pass<'_>, before_word: bool) {
         let mut queue = std::mem::take(&mut self.queue);
-        let separates = |entry: &crate::entry::Entry| match entry.class {
-            Class::Start => entry.name.is(Role::BreaksLine),
-            class => class == Class::Text,
+        let separates = |(class, item): (Class, Item<'_>)| {
+            class == Class::Text || class == Class::Start && item.name.is(Role::BreaksLine)
         };
-        let needs_gap = before_word && self.gap.is_some() && !queue.entries.iter().any(separates);
-        let gap_at = std::mem::take(&mut self.gap_at);
+        let needs_gap = before_word && self.gap.is_open() && !queue.events(0).any(separates);
+        let gap_at = std::mem::take(&mut self.gap.at);
         for (index, entry) in queue.entries.iter().enumerate() {
             if needs_gap && index == gap_at {
                 self.fill_gap(pass);
             }
-            if !matches!(entry.class, Class::Note | Class::Vacant) {
-                self.send(pass, entry.class, queue.item(entry));
-                if !pass.has_room_to_write(entry.start) {
+            if let Some((class, item)) = queue.event(entry).filter(|&(class, _)| class != Class::Note) {
+                self.send(pass, class, item);
+                if !pass.has_room_to_write(item.start) {
                     break;
                 }
             }
         }
-        queue.clear();
-        self.queue = queue;
+        (self.queue, self.detached) = (queue.emptied(), 0);
         self.undecided.clear();
         self.pending.clear();
     }
@@ -259,22 +250,19 @@ impl Constraints {
         if self.queue.entries.is_empty() && self.top().standing != Standing::Lingering {
             return self.send(pass, class, item);
         }
-        let first = self.queue.entries.first().map_or(item.start, |entry| entry.start);
+        let first = if self.queue.entries.is_empty() { item.start } else { self.queued_at };
         if item.end.saturating_sub(first) > pass.budget.limits.hold {
-            return pass.budget.exceed(crate::Limit::Hold, item.start);
+            return pass.budget.exceed(Limit::Hold, item.start);
         }
-        self.queue.push(class, &item);
+        self.enqueue(pass, class, &item);
     }
-}
 
-/// A start tag's source, with the attributes that the machine gave it. They come first, where they win over
-/// others of their names.
-fn with_made_attributes(input: &Input<'_>, tag: &Item<'_>, source: &str) -> Arc<str> {
-    let made = tag.attributes.iter().filter(|attr| attr.has(Attr::MADE)).map(|attr| {
-        let value = input.attribute_value(tag, attr);
-        let value = value.replace('&', "&amp;").replace('"', "&quot;").replace('\r', "&#13;");
-        format!(" {}=\"{value}\"", input.attribute_name(tag, attr))
-    });
-    let (opening, rest) = split_after_name(source);
-    [opening, &String::from_iter(made), rest].concat().into()
+    /// Adds an event to the queue, and returns its index.
+    #[inline]
+    pub(super) fn enqueue(&mut self, pass: &Pass<'_>, class: Class, item: &Item<'_>) -> u32 {
+        if self.queue.entries.is_empty() {
+            self.queued_at = item.start;
+        }
+        self.queue.push(&pass.input, class, item)
+    }
 }

@@ -1,49 +1,39 @@
 //! A light stack for the elements of one batch. Only those that outlast it get frames.
 
-use normalizer_rules::tables::{Kind, Scopes, Subject};
+use normalizer_rules::tables::{Kind, Parent, Subject};
 
-use crate::entry::Entry;
-use crate::item::{Class, flag};
+use crate::event::{Class, Entry, Flags};
 
-const MAX_LEVELS: usize = 64;
+pub const MAX_LEVELS: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
 pub struct Level {
-    pub inside: Scopes,
-    pub as_parent: u64,
-    /// Where its start tag is, counted from the end of the tape.
+    pub parent: Parent,
+    /// Where the element's start tag is, counted from the end of the tape; 0 if the element has a frame.
     pub from_end: usize,
 }
 
-impl Level {
-    #[inline(always)]
-    pub fn child(&self, subject: &Subject, from_end: usize) -> Self {
-        Self { inside: subject.inside(self.inside), as_parent: subject.as_parent, from_end }
-    }
-
-    #[inline(always)]
-    pub fn passes(&self, subject: &Subject) -> bool {
-        !subject.is_suspect(self.inside, self.as_parent)
-    }
+pub struct Levels<'r> {
+    /// The first stands for the top frame. An element that is unwrapped has a copy of its parent's level.
+    all: &'r mut [Level; MAX_LEVELS],
+    pub depth: usize,
+    /// A bit for the depth of each element that is unwrapped.
+    unwrapped: u64,
 }
 
-pub struct Levels {
-    /// The first stands for the top frame.
-    all: [Level; MAX_LEVELS],
-    depth: usize,
-}
-
-impl Default for Levels {
-    fn default() -> Self {
-        Self { all: [Level::default(); _], depth: 0 }
-    }
-}
-
-impl Levels {
+impl<'r> Levels<'r> {
     #[inline(always)]
-    pub fn reset(&mut self, inside: Scopes, as_parent: u64) {
-        (self.all[0], self.depth) = (Level { inside, as_parent, from_end: 0 }, 0);
+    pub fn new(all: &'r mut [Level; MAX_LEVELS], parent: Parent) -> Self {
+        let mut levels = Self { all, depth: 0, unwrapped: 0 };
+        levels.rest_on(parent);
+        levels
+    }
+
+    /// The top frame has become another.
+    #[inline(always)]
+    pub fn rest_on(&mut self, parent: Parent) {
+        self.all[0] = Level { parent, from_end: 0 };
     }
 
     #[inline(always)]
@@ -51,16 +41,10 @@ impl Levels {
         self.all[self.depth % MAX_LEVELS]
     }
 
-    /// How many elements are open.
+    /// The open element at a depth, from 1, unless it is unwrapped.
     #[inline(always)]
-    pub fn depth(&self) -> usize {
-        self.depth
-    }
-
-    /// The open element at a depth, from 1.
-    #[inline(always)]
-    pub fn at(&self, depth: usize) -> Level {
-        self.all[depth]
+    pub fn at(&self, depth: usize) -> Option<Level> {
+        (self.unwrapped >> depth & 1 == 0).then_some(self.all[depth])
     }
 
     #[inline(always)]
@@ -68,36 +52,45 @@ impl Levels {
         self.depth >= MAX_LEVELS - 1
     }
 
+    /// Opens an element that is written, or else one that is unwrapped.
     #[inline(always)]
-    pub fn push(&mut self, level: Level) {
+    pub fn push(&mut self, level: Option<Level>) {
+        self.all[self.depth + 1] = level.unwrap_or(self.top());
         self.depth += 1;
-        self.all[self.depth] = level;
+        self.unwrapped |= u64::from(level.is_none()) << self.depth;
     }
 
-    /// Follows the entries up to the end of the tape, until one needs a closer look or ends an element that
-    /// has a frame. Returns how many it passed.
-    #[inline(never)]
+    #[inline(always)]
+    pub fn pop_unwrapped(&mut self) {
+        self.unwrapped &= !(1 << self.depth);
+        self.depth -= 1;
+    }
+
+    /// Follows the entries, which reach to the end of the tape, for as long as they pass untouched and end no
+    /// element that has a frame or is unwrapped. Returns how many it passed.
+    #[inline(always)]
     pub fn pass(&mut self, subjects: &[Subject], entries: &[Entry]) -> usize {
-        let text = subjects[Kind::TEXT.index()];
-        let (mut parent, mut depth, mut rest) = (self.top(), self.depth, entries);
-        while let [entry, others @ ..] = rest {
+        let (text, floor) = (subjects[Kind::TEXT.index()], (self.unwrapped | 1).ilog2() as usize);
+        let (mut parent, mut depth, mut rest) = (self.top().parent, self.depth, entries);
+        while let [Entry::InInput(event), others @ ..] = rest {
             // In this form the tests stay branches, which are predicted better than a jump table.
-            if entry.class as u8 <= Class::Void as u8 {
-                let subject = &subjects[entry.name.kind().index()];
-                let watched = parent.inside & subject.watched;
-                let doubts =
-                    watched as u64 | (watched >> 64) as u64 | parent.as_parent & subject.doubtful_under;
-                if doubts != 0 || entry.has(flag::OWNED) || depth >= MAX_LEVELS - 1 {
+            if event.class as u8 <= Class::Void as u8 {
+                let subject = &subjects[event.name.kind().index()];
+                let passes = subject.passes_untouched(parent, true)
+                    || !event.has_attributes() && subject.passes_untouched(parent, false);
+                if !passes || depth >= MAX_LEVELS - 1 {
                     break;
                 }
-                if entry.class == Class::Start {
-                    (parent, depth) = (parent.child(subject, rest.len()), depth + 1);
-                    self.all[depth] = parent;
+                if event.class == Class::Start {
+                    (parent, depth) = (subject.under(parent), depth + 1);
+                    self.all[depth] = Level { parent, from_end: rest.len() };
                 }
-            } else if entry.class == Class::End && depth > 0 {
+            } else if event.class == Class::End && depth > floor {
                 depth -= 1;
-                parent = self.all[depth % MAX_LEVELS];
-            } else if entry.class != Class::Text || !parent.passes(&text) && !entry.has(flag::BLANK) {
+                parent = self.all[depth % MAX_LEVELS].parent;
+            } else if event.class != Class::Text
+                || !text.passes_untouched(parent, false) && !event.flags.contains(Flags::BLANK)
+            {
                 break;
             }
             rest = others;

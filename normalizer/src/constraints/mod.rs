@@ -1,37 +1,36 @@
 //! The constraints, applied to balanced events and judged against the *output* ancestors.
 //!
-//! Two tests show that no constraint concerns a node, and it passes on as it is: `plain` does that.
-//! The rest is for offenders: `repair`, `split`, `moving` and `ending` carry out what [`Tables::judge`] plans,
-//! `frames` keeps the output stack, `text` keeps words apart, and `attributes` filters attributes.
-//!
-//! [`Tables::judge`]: normalizer_rules::tables::Tables::judge
+//! Most nodes pass untouched, which `batch` sees to. The rest is for offenders: `repair`, `split`, `moving` and
+//! `ending` carry out what [`Tables::judge`] plans, `frames` keeps the output stack, `gap` keeps words apart, and
+//! `attributes` filters attributes.
 
 mod attributes;
+mod batch;
+mod comments;
 mod ending;
 mod frames;
+mod gap;
 mod levels;
 mod moving;
-mod other;
-mod plain;
+mod plans;
 mod repair;
-mod rulings;
 mod split;
 mod text;
 mod urls;
 
-use std::sync::Arc;
+use normalizer_rules::tables::{Kind, Name, Scopes, Str};
 
-use normalizer_rules::tables::{Kind, Scopes, Str, Subject};
+use crate::budget::{Tally, emptied};
+use crate::event::{AttributeList, SavedTag, Tape};
+use crate::shortcuts::Shortcuts;
+use crate::source::Input;
 
-use crate::hold::tape::Tape;
-use crate::input::Input;
-use crate::item::{Attr, Name};
-use crate::pass::Pass;
-use crate::tally::Tally;
-use crate::tokenizer::tag::TagReader;
 pub use attributes::with_tested_roles;
-use frames::{Frame, Standing};
-use split::Copy;
+use frames::{OutputFrame, Standing};
+use gap::Gap;
+use split::SplitElement;
+
+type Pass<'a> = crate::event::OutputPass<'a>;
 
 /// Depths go in threes. One above an element's depth is for the copies that `invert` puts inside it, and one
 /// below for the wrappers that hold its content once it has lost its tags.
@@ -49,7 +48,7 @@ enum Duty {
         breaks_line: bool,
     },
     /// Open again what was split for it.
-    Reopen(Vec<Copy>),
+    Reopen(Vec<SplitElement>),
     /// The wrappers that have held its content may be shared again.
     FreeWrappers,
 }
@@ -78,18 +77,23 @@ pub struct Constraints {
     /// [`LEVEL`] for each input element that is open.
     depth: u32,
     /// The output stack. The first frame is the document or the fragment's context.
-    frames: Vec<Frame>,
-    levels: levels::Levels,
+    frames: Vec<OutputFrame>,
+    /// The room for the light stack of a batch.
+    levels: Vec<levels::Level>,
     /// By frame: the start tags that are not in the input at hand.
-    saved: Vec<Option<Arc<str>>>,
+    saved: Vec<SavedTag>,
     /// For each of the top frames whose start tag is in the queue: where, and its parent's scopes before it came.
     pending: Vec<(u32, Scopes)>,
     /// Start tags that may yet be taken back, and the whitespace and comments after them.
     queue: Tape,
+    /// Where the first entry of the queue is in the input.
+    queued_at: usize,
+    /// The entries of the queue below this index no longer point into the input.
+    detached: usize,
     undecided: Vec<Undecided>,
     duties: Vec<(u32, Duty)>,
     /// What `invert` is about to open inside the offender.
-    inverted: Vec<Copy>,
+    inverted: Vec<SplitElement>,
     /// The depth of the element that is being dropped or moved, or 0.
     dropping: u32,
     moved: moving::Moved,
@@ -99,81 +103,69 @@ pub struct Constraints {
     run: Run,
     /// The top frame's last child is text that `after` has counted, so more text is no new sibling.
     is_in_noted_text: bool,
-    /// The last that a reader sees is neither whitespace nor a line break.
-    pub after_word: bool,
-    /// That and the gap, as they were before each open element that is not rendered.
-    hidden: Vec<(bool, Option<&'static str>)>,
-    text_subject: Subject,
-    /// What stands for a removed line break or space, should a word come next.
-    gap: Option<&'static str>,
-    /// How many entries of the queue come before the gap.
-    gap_at: usize,
+    gap: Gap,
     /// The document has lost its root element, so a parser would skip whitespace here.
     is_before_content: bool,
-    rulings: rulings::Rulings,
-    edited: Vec<Attr>,
-    reader: TagReader,
+    plans: plans::Plans,
+    /// The attributes of the tag at hand, as it is written.
+    edited: AttributeList,
 }
 
 impl Constraints {
-    pub fn begin(&mut self, pass: &Pass<'_>, context: Option<Name>) {
-        self.clear();
-        self.is_active = pass.input.tables.policy.active;
-        if self.is_active {
-            self.text_subject = pass.input.tables.policy.subjects[Kind::TEXT.index()];
-            self.frames.push(Frame::root(pass.input.tables, context));
+    /// The constraints for a new document. These buffers and the plans are all that they have of this one.
+    #[inline(always)]
+    pub fn renewed(&mut self) -> Self {
+        Self {
+            frames: emptied(&mut self.frames),
+            levels: std::mem::take(&mut self.levels),
+            pending: emptied(&mut self.pending),
+            queue: self.queue.emptied(),
+            undecided: emptied(&mut self.undecided),
+            duties: emptied(&mut self.duties),
+            plans: std::mem::take(&mut self.plans),
+            edited: std::mem::take(&mut self.edited),
+            ..Self::default()
         }
     }
 
-    /// Forgets the document.
-    #[inline]
-    pub fn clear(&mut self) {
-        (self.is_careful, self.depth, self.dropping, self.is_in_noted_text) = (false, 0, 0, false);
-        (self.run, self.after_word, self.gap, self.is_before_content) = (Run::Unjudged, false, None, false);
-        self.gap_at = 0;
-        self.pending.clear();
-        self.saved.clear();
-        self.hidden.clear();
-        self.queue.clear();
-        self.moved.reset();
-        self.undecided.clear();
-        self.duties.clear();
-        self.inverted.clear();
-        self.frames.clear();
+    pub fn begin(&mut self, input: &Input<'_>, context: Option<Name>) {
+        self.is_active = input.tables.policy.active;
+        if self.is_active {
+            self.frames.push(OutputFrame::root(input.tables, context));
+            self.levels.resize(levels::MAX_LEVELS, levels::Level::default());
+        }
     }
 
     pub fn tally(&mut self, tally: &mut Tally) {
-        self.saved.iter().flatten().for_each(|tag| tally.add_allocation(tag.len()));
+        self.saved.iter().for_each(|tag| tag.tally(tally));
         for (_, duty) in &self.duties {
             if let Duty::Reopen(copies) = duty {
-                tally.add_allocation(size_of::<Copy>() * copies.capacity());
-                copies
-                    .iter()
-                    .flat_map(|copy| &copy.tag)
-                    .for_each(|tag| tally.add(tag.len() / Arc::strong_count(tag)));
+                tally.add_allocation(size_of::<SplitElement>() * copies.capacity());
+                copies.iter().for_each(|copy| copy.tag.tally(tally));
             }
         }
         self.queue.tally(tally);
         self.moved.tally(tally);
-        self.reader.tally(tally);
+        self.gap.tally(tally);
         tally.list(&mut self.frames).list(&mut self.saved).list(&mut self.pending).list(&mut self.undecided);
-        tally.list(&mut self.duties).list(&mut self.inverted).list(&mut self.hidden).list(&mut self.edited);
+        self.edited.tally(tally.list(&mut self.duties).list(&mut self.inverted));
     }
 
     #[inline(always)]
-    fn top(&self) -> &Frame {
+    fn top(&self) -> &OutputFrame {
         &self.frames[self.frames.len() - 1]
     }
 
+    /// Whether a node of a kind has to be judged under the top frame. Without the shortcut, every node is.
     #[inline(always)]
-    fn is_suspect(&self, subject: &Subject) -> bool {
-        subject.is_suspect(self.top().inside, self.top().as_parent)
+    fn is_suspect(&self, input: &Input<'_>, kind: Kind) -> bool {
+        input.subject(kind).is_suspect(self.top().parent) || !input.may(Shortcuts::BATCHES)
     }
 
     fn update_care(&mut self) {
         self.is_careful = self.dropping != 0
             || self.run != Run::Unjudged
-            || self.gap.is_some()
+            || self.gap.is_open()
             || self.is_before_content
             || self.is_in_noted_text
             || self.moved.is_waiting()
@@ -193,11 +185,8 @@ impl Constraints {
     /// Copies what points into the input at hand, which is about to go.
     pub fn detach(&mut self, input: &Input<'_>) {
         self.detach_frames(input);
-        for index in (0..self.queue.entries.len()).rev() {
-            if !self.queue.detach(index, input) {
-                break;
-            }
-        }
+        self.queue.detach(self.detached, input);
+        self.detached = self.queue.entries.len();
     }
 
     pub fn names(&self) -> impl Iterator<Item = Name> {

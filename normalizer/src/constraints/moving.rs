@@ -1,20 +1,18 @@
 //! `move`: an offender waits, as the input had it, for the first element of some names, and is judged again there.
 
-use normalizer_rules::tables::{Kind, Part, traits};
+use normalizer_rules::tables::{Kind, Name, Part, Traits};
 
-use super::{Constraints, LEVEL};
-use crate::entry::Entry;
-use crate::hold::tape::Tape;
-use crate::input::Input;
-use crate::item::{Class, Item, Name};
-use crate::pass::Pass;
-use crate::tally::Tally;
+use super::gap::Separator;
+use super::{Constraints, LEVEL, Pass};
+use crate::budget::Tally;
+use crate::event::{Class, Entry, Item, Tape};
+use crate::source::Input;
 
 #[derive(Default)]
 pub struct Moved {
     /// For each list of names: the offenders that wait for one, each after a vacant entry.
     waiting: Vec<(Part, Tape)>,
-    /// Which of them takes the events of the offender at hand.
+    /// The index of the waiting tape that takes the events of the offender at hand.
     current: Option<usize>,
     /// The awaited elements that have begun.
     begun: Vec<Kind>,
@@ -23,12 +21,6 @@ pub struct Moved {
 }
 
 impl Moved {
-    pub fn reset(&mut self) {
-        self.waiting.clear();
-        self.begun.clear();
-        (self.current, self.last_resort) = (None, None);
-    }
-
     pub fn is_waiting(&self) -> bool {
         !self.waiting.is_empty()
     }
@@ -55,9 +47,9 @@ impl Moved {
         });
         let tape = &mut self.waiting[index].1;
         // An escaped element comes as several texts, which stay together.
-        let goes_on = |last: &Entry| last.class == Class::Text && last.end() >= item.start;
-        if class != Class::Text || !tape.entries.last().is_some_and(goes_on) {
-            tape.push(Class::Vacant, &Item::implied(Name::NONE, item.start));
+        let goes_on = |(last, text): (Class, Item<'_>)| last == Class::Text && text.end >= item.start;
+        if class != Class::Text || !tape.events(0).next_back().is_some_and(goes_on) {
+            tape.entries.push(Entry::Vacant);
         }
         self.current = Some(index);
         self.add(input, class, item);
@@ -68,7 +60,7 @@ impl Moved {
     pub fn add(&mut self, input: &Input<'_>, class: Class, item: &Item<'_>) {
         if let Some(index) = self.current {
             let tape = &mut self.waiting[index].1;
-            let entry = tape.push(class, item);
+            let entry = tape.push(input, class, item);
             tape.detach(entry as usize, input);
         }
     }
@@ -90,7 +82,7 @@ impl Constraints {
     /// An element of this kind has begun, and takes what has waited for it.
     pub(super) fn place_moved(&mut self, pass: &mut Pass<'_>, kind: Kind) {
         let policy = &pass.input.tables.policy;
-        if policy.subjects[kind.index()].traits & traits::AWAITED != 0 && self.moved.current.is_none() {
+        if policy.subjects[kind.index()].traits.contains(Traits::AWAITED) && self.moved.current.is_none() {
             self.moved.note_target(kind);
             let is_due = |(targets, _): &mut (Part, Tape)| policy.repair_kinds.part(*targets).contains(&kind);
             for (_, tape) in Vec::from_iter(self.moved.waiting.extract_if(.., is_due)) {
@@ -114,12 +106,12 @@ impl Constraints {
     fn replay(&mut self, pass: &mut Pass<'_>, tape: &Tape) {
         for entry in &tape.entries {
             self.take_with_care(pass, tape, entry);
-            if entry.class == Class::Vacant {
-                self.keep_apart("\n");
+            if let Entry::Vacant = entry {
+                self.keep_apart(Separator::Newline);
             }
         }
         self.end_run(pass);
-        self.keep_apart("\n");
+        self.keep_apart(Separator::Newline);
         self.settle(pass);
     }
 }

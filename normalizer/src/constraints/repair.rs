@@ -3,12 +3,12 @@
 use normalizer_rules::tables::{BARE, Kind, MAX_REPAIRS, Node, Outcome, Place, Plan, Role};
 
 use super::attributes::with_tested_roles;
-use super::frames::{Frame, Standing};
-use super::rulings::Knowledge;
-use super::{Constraints, Duty, LEVEL, Undecided};
+use super::frames::{OutputFrame, Standing};
+use super::gap::Separator;
+use super::plans::Knowledge;
+use super::{Constraints, Duty, LEVEL, Pass, Undecided};
 use crate::budget::Maker;
-use crate::item::{Class, Item};
-use crate::pass::Pass;
+use crate::event::{Class, Item};
 
 /// What is being placed.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,15 +29,14 @@ impl Constraints {
             self.moved.add(&pass.input, Class::Start, &tag);
             self.depth += LEVEL;
             if tag.name.is(Role::BreaksLine) {
-                self.keep_apart("\n");
+                self.keep_apart(Separator::Newline);
             }
             return;
         }
         self.position = tag.start;
         self.end_run(pass);
         self.depth += LEVEL;
-        let subject = &pass.input.tables.policy.subjects[tag.name.kind().index()];
-        if self.top().standing == Standing::Element && !self.is_suspect(subject) {
+        if self.top().standing == Standing::Element && !self.is_suspect(&pass.input, tag.name.kind()) {
             self.push(pass, tag, tag.name.kind(), false);
         } else {
             self.open(pass, tag, Occasion::First);
@@ -54,22 +53,22 @@ impl Constraints {
     pub(super) fn open(&mut self, pass: &mut Pass<'_>, tag: Item<'_>, occasion: Occasion) {
         let (outcome, plan) = self.make_room(pass, Class::Start, &tag, tag.name.kind(), occasion);
         let (depth, broke_line) = (self.depth, tag.name.is(Role::BreaksLine));
-        if plan.unless_empty && !matches!(outcome, Outcome::Erase | Outcome::Move(_)) {
-            let mark = self.queue.push(Class::Note, &tag) as usize;
+        if plan.unless_empty && !matches!(outcome, Outcome::Drop | Outcome::Move(_)) {
+            let mark = self.enqueue(pass, Class::Note, &tag) as usize;
             self.undecided.push(Undecided { depth, mark });
         }
         let breaks_line =
             |kind| with_tested_roles(&pass.input, pass.input.name_of(kind), &tag).is(Role::BreaksLine);
         let loses_break = broke_line && !matches!(outcome, Outcome::Keep(kind) if breaks_line(kind));
         if loses_break && (outcome != Outcome::Escape || tag.is_implied()) {
-            self.keep_apart("\n");
+            self.keep_apart(Separator::Newline);
         }
         match outcome {
             Outcome::Keep(kind) => {
                 self.push(pass, tag, kind, plan.unless_empty);
                 self.duties.extend(loses_break.then_some((depth, Duty::KeepApart)));
             }
-            Outcome::Erase => self.dropping = depth,
+            Outcome::Drop => self.dropping = depth,
             Outcome::Move(targets) => {
                 self.dropping = depth;
                 self.moved.begin(&pass.input, targets, Class::Start, &tag);
@@ -100,7 +99,7 @@ impl Constraints {
         }
     }
 
-    pub(super) fn top_mut(&mut self) -> &mut Frame {
+    pub(super) fn top_mut(&mut self) -> &mut OutputFrame {
         let top = self.frames.len() - 1;
         &mut self.frames[top]
     }
@@ -118,8 +117,8 @@ impl Constraints {
         kind: Kind,
         knowledge: Knowledge,
     ) -> (Outcome, Plan) {
-        let Frame { name, inside, .. } = self.frames[parent];
-        self.rulings.on(&pass.input, item, (kind, name.kind()), inside, knowledge)
+        let OutputFrame { name, parent, .. } = self.frames[parent];
+        self.plans.on(&pass.input, item, (kind, name.kind()), parent.inside, knowledge)
     }
 
     /// Judges a node, and arranges the output stack so that the top frame is the parent for it, or for what
@@ -168,7 +167,7 @@ impl Constraints {
                 Outcome::Unwrap | Outcome::Escape | Outcome::Replace { .. } => {
                     self.bind_wrappers(pass, &plan)
                 }
-                Outcome::Erase | Outcome::Move(_) => {}
+                Outcome::Drop | Outcome::Move(_) => {}
             }
             return (outcome, plan);
         }
@@ -218,7 +217,7 @@ impl Constraints {
                 {
                     // Its end tag is taken back, and with it a line break.
                     if frame.standing == Standing::Lingering && frame.name.is(Role::BreaksLine) {
-                        self.keep_apart("\n");
+                        self.keep_apart(Separator::Newline);
                     }
                     self.frames[level].standing = Standing::Wrapper;
                 }
@@ -242,11 +241,12 @@ impl Constraints {
         let (tables, frame) = (pass.input.tables, &self.frames[level]);
         let place = Place {
             parent: frame.name.kind(),
-            inside: frame.inside,
+            inside: frame.parent.inside,
             flags: pass.input.flags,
             is_stuck: false,
         };
-        frame.inside == tables.scopes_in(self.frames[level - 1].inside, frame.name.kind(), 0, BARE)
+        frame.parent.inside
+            == tables.scopes_in(self.frames[level - 1].parent.inside, frame.name.kind(), 0, BARE)
             || tables
                 .first_violation(
                     Node { kind: child, probe: BARE, empty: false },

@@ -1,23 +1,19 @@
 //! `split`, `break` and `invert`: closing ancestors for an offender, and opening copies of them.
 
-use std::sync::Arc;
-
-use normalizer_rules::tables::{Cut, Outcome, Role, Scopes};
+use normalizer_rules::tables::{Cut, Name, Outcome, Role, Scopes};
 
 use super::frames::Standing;
 use super::repair::Occasion;
-use super::{Constraints, Duty};
-use crate::item::{Attr, Class, Item, Name};
-use crate::pass::Pass;
+use super::{Constraints, Duty, Pass};
+use crate::event::{Attr, Class, Item, SavedTag, TagReader};
 
 /// An element that a split has closed.
 #[derive(Clone)]
-pub struct Copy {
+pub struct SplitElement {
     pub name: Name,
     pub depth: u32,
     pub has_id: bool,
-    /// Its start tag, if that has attributes.
-    pub tag: Option<Arc<str>>,
+    pub tag: SavedTag,
 }
 
 impl Constraints {
@@ -32,7 +28,7 @@ impl Constraints {
     ) -> bool {
         let (tables, mut ancestor) = (pass.input.tables, self.base());
         while ancestor > 0
-            && self.frames[ancestor - 1].inside & scope != 0
+            && self.frames[ancestor - 1].parent.inside & scope != 0
             && self.inherits(pass, ancestor, scope)
         {
             ancestor -= 1;
@@ -48,20 +44,20 @@ impl Constraints {
             self.frames[index].is_optional |= index >= first_unwritten;
             let frame = self.frames[index];
             if frame.standing == Standing::Element {
-                let mut copy = Copy {
+                let mut copy = SplitElement {
                     name: frame.name,
                     depth: frame.depth,
                     has_id: !frame.lacks_id && index >= first_unwritten,
                     tag: self.tag_of(index, &pass.input),
                 };
-                pass.budget.repeat(copy.tag.as_ref().map_or(0, |tag| tag.len() / 32), self.position);
+                pass.budget.repeat(copy.tag.source(&pass.input).len() / 32, self.position);
                 let is_offended =
                     index == ancestor || tables.policy.subjects[frame.name.kind().index()].opens & scope != 0;
                 if keeps_between && !is_offended {
                     between.push(copy.clone());
                     copy.has_id = false;
                 } else if cut == Cut::Invert && is_offended {
-                    self.inverted.push(Copy { depth: self.depth + 1, ..copy.clone() });
+                    self.inverted.push(SplitElement { depth: self.depth + 1, ..copy.clone() });
                     copy.has_id = false;
                 }
                 copies.push(copy);
@@ -94,19 +90,18 @@ impl Constraints {
 
     /// Whether a frame lets its parent's scope through, be it only because it opens that scope itself.
     fn inherits(&self, pass: &Pass<'_>, index: usize, scope: Scopes) -> bool {
-        let subject = &pass.input.tables.policy.subjects[self.frames[index].name.kind().index()];
+        let subject = pass.input.subject(self.frames[index].name.kind());
         (subject.inherits | !subject.opens) & scope != 0
     }
 
-    pub(super) fn reopen(&mut self, pass: &mut Pass<'_>, copies: &[Copy]) {
-        let (depth, mut reader) = (self.depth, std::mem::take(&mut self.reader));
+    pub(super) fn reopen(&mut self, pass: &mut Pass<'_>, copies: &[SplitElement]) {
+        let (depth, mut reader) = (self.depth, TagReader::default());
         for copy in copies {
-            let source = copy.tag.as_deref().unwrap_or_default();
-            if !pass.budget.repeat(1 + source.len() / 32, self.position) {
+            if !pass.budget.repeat(1 + copy.tag.source(&pass.input).len() / 32, self.position) {
                 break;
             }
-            let whole = reader.reread(&pass.input, copy.name, source, self.position);
-            let is_kept = |attr: &&Attr| copy.has_id || !pass.input.attribute_is(&whole, attr, b"id");
+            let whole = copy.tag.item(&pass.input, &mut reader, copy.name, self.position);
+            let is_kept = |attr: &&Attr| copy.has_id || !whole.attribute_is(&pass.input, attr, b"id");
             let attributes: Vec<Attr> = whole.attributes.iter().filter(is_kept).copied().collect();
             let tag = Item { attributes: &attributes, ..whole };
             self.depth = copy.depth;
@@ -118,6 +113,6 @@ impl Constraints {
                 (frame.is_optional, frame.lacks_id, frame.is_busy) = (true, !copy.has_id, true);
             }
         }
-        (self.depth, self.reader) = (depth, reader);
+        self.depth = depth;
     }
 }

@@ -1,15 +1,14 @@
-//! Text under the constraints, and the promise that no repair fuses words.
+//! Text under the constraints, and the way out for every event that is not in a batch.
 
-use normalizer_rules::tables::{Kind, Outcome, Role};
+use normalizer_rules::tables::{Kind, Name, Outcome};
 
 use super::frames::Standing;
+use super::gap::{Separator, ends_in_word};
 use super::repair::Occasion;
-use super::{Constraints, LEVEL, Run};
+use super::{Constraints, LEVEL, Pass, Run};
 use crate::budget::Maker;
-use crate::input::Input;
-use crate::item::{Class, Item, Name, flag};
-use crate::pass::Pass;
-use crate::tokenizer::decode::{Context, is_space, leading_space, space_at};
+use crate::event::{Class, Flags, Item};
+use crate::source::{leading_space, space_at};
 
 impl Constraints {
     #[inline(never)]
@@ -25,11 +24,11 @@ impl Constraints {
 
     fn place_text(&mut self, pass: &mut Pass<'_>, text: Item<'_>) {
         let (bytes, start, end) = text.bytes(&pass.input);
-        let (len, space) = (end - start, leading_space(&bytes[start..end], Context::of_text(&text)));
+        let (len, space) = (end - start, leading_space(&bytes[start..end], text.reading()));
         let is_plain = self.is_in_noted_text
             || self.top().standing == Standing::Element
                 && !self.is_before_content
-                && !self.is_suspect(&self.text_subject);
+                && !self.is_suspect(&pass.input, Kind::TEXT);
         match self.run {
             Run::Dropped => return self.note_dropped(&bytes[start..end], &text),
             Run::Moved => return self.moved.add(&pass.input, Class::Text, &text),
@@ -52,7 +51,7 @@ impl Constraints {
         let (outcome, plan) = self.make_room(pass, Class::Text, &words, Kind::TEXT, Occasion::First);
         let was_split = self.duties.last().is_some_and(|duty| duty.0 == self.depth);
         self.depth -= LEVEL;
-        if outcome == Outcome::Erase {
+        if outcome == Outcome::Drop {
             self.run = Run::Dropped;
             return self.note_dropped(&bytes[start + space..end], &text);
         }
@@ -61,8 +60,8 @@ impl Constraints {
             return self.moved.begin(&pass.input, targets, Class::Text, &words);
         }
         self.note_child(pass, Kind::TEXT);
-        let parent = &pass.input.tables.policy.subjects[self.top().name.kind().index()];
-        self.is_in_noted_text = parent.orders & self.text_subject.precedes != 0;
+        let parent = pass.input.subject(self.top().name.kind());
+        self.is_in_noted_text = parent.orders & pass.input.subject(Kind::TEXT).precedes != 0;
         if was_split || !plan.violated().is_empty() {
             self.run = Run::Placed;
         }
@@ -71,8 +70,8 @@ impl Constraints {
     }
 
     fn note_dropped(&mut self, source: &[u8], text: &Item<'_>) {
-        if (0..source.len()).any(|at| space_at(&source[at..], Context::of_text(text)).is_some()) {
-            self.keep_apart(" ");
+        if (0..source.len()).any(|at| space_at(&source[at..], text.reading()).is_some()) {
+            self.keep_apart(Separator::Space);
         }
     }
 
@@ -90,8 +89,8 @@ impl Constraints {
     /// Writes a tag of the input as text.
     pub(super) fn escape(&mut self, pass: &mut Pass<'_>, tag: Item<'_>) {
         if !tag.is_implied() {
-            self.gap = None;
-            self.say(pass, Item { name: Name::NONE, flags: flag::LITERAL, attributes: &[], ..tag });
+            self.gap.close();
+            self.say(pass, Item { name: Name::NONE, flags: Flags::LITERAL, attributes: &[], ..tag });
         }
     }
 
@@ -106,71 +105,37 @@ impl Constraints {
             let source = text.source(&pass.input);
             let (_, plan) = self.judge(pass, &text, Kind::TEXT);
             self.enter_wrappers(pass, plan.wrappers(), Kind::TEXT);
-            self.queue.push(Class::Text, &Item::literal(source, text.start));
+            self.enqueue(pass, Class::Text, &Item::literal(source, text.start));
             return;
         }
         self.place_text(pass, text);
         self.end_run(pass);
     }
 
-    /// A line break or a space has been removed. If words would touch, `gap` is written between them.
-    pub(super) fn keep_apart(&mut self, gap: &'static str) {
-        if self.after_word && self.gap != Some("\n") && self.gap.replace(gap).is_none() {
-            self.gap_at = self.queue.entries.len();
-        }
+    /// A line break or a space has been removed. If words would touch, the separator is written between them.
+    pub(super) fn keep_apart(&mut self, separator: Separator) {
+        self.gap.open(separator, self.queue.entries.len());
     }
 
     pub(super) fn fill_gap(&mut self, pass: &mut Pass<'_>) {
-        if let Some(gap) = self.gap.take() {
-            pass.out.text(&pass.input, Item::literal(gap, self.position));
+        if let Some(separator) = self.gap.close() {
+            pass.next.event(&pass.input, Class::Text, Item::literal(separator, self.position));
         }
     }
 
-    /// The way out for every event that did not simply pass.
     pub(super) fn send(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
-        match class {
-            Class::Text => {
-                if self.gap.is_some() {
-                    let (bytes, start, end) = item.bytes(&pass.input);
-                    if space_at(&bytes[start..end], Context::of_text(&item)).is_none() {
-                        self.fill_gap(pass);
-                    }
-                    self.gap = None;
+        if class == Class::Text {
+            if self.gap.is_open() {
+                if space_at(item.source(&pass.input).as_bytes(), item.reading()).is_none() {
+                    self.fill_gap(pass);
                 }
-                self.is_before_content = false;
-                self.after_word = ends_in_word(&pass.input, &item);
-                pass.out.text(&pass.input, item);
+                self.gap.close();
             }
-            Class::Start | Class::End => {
-                if item.name.is(Role::BreaksLine) {
-                    (self.after_word, self.gap) = (false, None);
-                }
-                // What a reader does not see neither separates words nor needs separating from them.
-                let is_hidden = item.name.is(Role::Unrendered) && !item.name.is(Role::BreaksLine);
-                if is_hidden && class == Class::Start {
-                    self.hidden.push((self.after_word, self.gap.take()));
-                } else if let Some((true, gap)) = self.hidden.pop_if(|_| is_hidden) {
-                    (self.after_word, self.gap) = (true, gap.or(self.gap));
-                }
-                self.is_before_content = false;
-                if class == Class::Start {
-                    pass.out.start(&pass.input, item)
-                } else {
-                    pass.out.end(&pass.input, item)
-                }
-            }
-            _ => pass.out.other(&pass.input, class, item),
+            (self.is_before_content, self.gap.is_after_word) = (false, ends_in_word(&pass.input, &item));
+        } else if matches!(class, Class::Start | Class::End) {
+            self.is_before_content = false;
+            self.gap.pass_tag(class, item.name);
         }
+        pass.next.event(&pass.input, class, item);
     }
-}
-
-#[inline(always)]
-pub fn ends_in_word(input: &Input<'_>, text: &Item<'_>) -> bool {
-    const LONGEST_SPACE: usize = "&NewLine;".len();
-    let (bytes, start, end) = text.bytes(input);
-    let is_last_space = |at: usize| space_at(&bytes[at..end], Context::of_text(text)) == Some(end - at);
-    !is_space(bytes[end - 1])
-        && (text.has(flag::DECODED)
-            || !(start.max(end.saturating_sub(LONGEST_SPACE))..end)
-                .any(|at| bytes[at] == b'&' && is_last_space(at)))
 }

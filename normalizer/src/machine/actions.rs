@@ -1,16 +1,22 @@
 //! The ops that take more than a line to do.
 
-use normalizer_rules::tables::{Kind, Set, StateId, Str, Target, status};
+use normalizer_rules::tables::{Kind, Set, StateId, Status, Str, Target};
 
-use super::elements::Place;
-use super::{Current, Machine};
+use super::elements::Destination;
+use super::{Current, Machine, Pass};
 use crate::budget::Maker;
-use crate::item::{Class, Item, flag};
-use crate::pass::Pass;
+use crate::error::Limit;
+use crate::event::{Class, Flags, Item, Release};
 
 impl Machine {
     #[inline(never)]
-    pub(super) fn put(&mut self, pass: &mut Pass<'_>, token: &Current<'_>, place: Place, collapse: bool) {
+    pub(super) fn put(
+        &mut self,
+        pass: &mut Pass<'_>,
+        token: &Current<'_>,
+        place: Destination,
+        collapse: bool,
+    ) {
         match token.class {
             Class::Text => self.put_text(pass, token.item, place, collapse),
             Class::Comment | Class::Instruction | Class::Doctype => {
@@ -23,27 +29,24 @@ impl Machine {
     #[inline(always)]
     pub(super) fn write(&mut self, pass: &mut Pass<'_>, token: &Current<'_>, text: Str) {
         if !text.is_empty() && pass.budget.generate(Maker::Machine, text.len(), token.item.start) {
-            self.send_at(
-                pass,
-                token.place,
-                Class::Text,
-                Item::literal(pass.input.tables.str(text), token.item.start),
-            );
+            let text = Item::literal(pass.input.tables.str(text), token.item.start);
+            self.send_at(pass, token.place, Class::Text, text);
         }
     }
 
     #[inline(never)]
-    fn send_at(&mut self, pass: &mut Pass<'_>, place: Place, class: Class, item: Item<'_>) {
+    fn send_at(&mut self, pass: &mut Pass<'_>, place: Destination, class: Class, item: Item<'_>) {
         let detoured = self.detour(pass, place, &item);
-        self.hold.send(class, &item);
+        self.draft.tape.push(&pass.input, class, &item);
         if detoured {
-            self.hold.end_detour(pass, item.end);
+            self.draft.end_detour(&pass.input, pass.budget, item.end);
         }
     }
 
     #[inline(never)]
     pub(super) fn open_implied(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, kind: Kind) {
-        self.open_tag(pass, token, Item::implied(pass.input.name_of(kind), token.item.start));
+        let tag = Item::implied(pass.input.name_of(kind), token.item.start);
+        self.open_tag(pass, token, tag);
     }
 
     #[inline(never)]
@@ -64,8 +67,8 @@ impl Machine {
         };
         token.has_opened |= !tag.is_implied();
         let mut respelled = Vec::new();
-        if tag.name.kind().index() >= usize::from(input.tables.names.html_kinds) {
-            if input.respell(&tag, &mut respelled) {
+        if input.is_foreign(tag.name) {
+            if tag.respell(input, &mut respelled) {
                 tag = Item { attributes: &respelled, ..tag.rewritten() };
             } else if input.entry(tag.name.kind()).respelled {
                 tag = tag.rewritten();
@@ -78,20 +81,20 @@ impl Machine {
     fn open_tag(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, mut tag: Item<'_>) {
         let gathers = std::mem::take(&mut token.gathers);
         if gathers {
-            tag.flags = tag.rewritten().flags | flag::GATHERS;
+            tag.flags = tag.rewritten().flags | Flags::GATHERS;
         }
         let tables = pass.input.tables;
         match &tables.machine.tie {
             Some(tie) if tag.name.kind() == tie.owner => self.open_owner(pass, token, tie, &tag.by_value()),
             Some(tie)
-                if self.status & status::TIES != 0 && tables.contains(tie.controls, tag.name.kind()) =>
+                if self.status.contains(Status::TIES) && tables.contains(tie.controls, tag.name.kind()) =>
             {
                 self.open_control(pass, token, tie, &tag.by_value());
             }
             _ => self.insert(pass, token, &tag),
         }
         if gathers {
-            self.gather(&tag);
+            self.gather(pass, &tag);
         }
     }
 
@@ -115,16 +118,16 @@ impl Machine {
     #[inline(never)]
     pub(super) fn call(&mut self, pass: &mut Pass<'_>, token: &Current<'_>, state: StateId) {
         if self.calls.len() > pass.budget.limits.depth {
-            pass.budget.exceed(crate::Limit::Depth, token.item.start);
+            pass.budget.exceed(Limit::Depth, token.item.start);
         }
         self.calls.push((self.state, self.stack.height()));
         self.go(pass.input.tables, state);
     }
 
-    pub(super) fn set_flags(&mut self, pass: &mut Pass<'_>, status: u64) {
+    pub(super) fn set_flags(&mut self, pass: &mut Pass<'_>, status: Status) {
         // The constraints have to see a flag as it was when the events came.
-        if (self.status ^ status) & pass.input.tables.policy.flags != 0 {
-            self.hold.release(pass);
+        if (self.status ^ status).intersects(pass.input.tables.policy.flags) {
+            self.release(pass, Release::Ready);
         }
         (self.status, pass.input.flags) = (status, status);
     }
@@ -134,16 +137,12 @@ impl Machine {
     pub(super) fn close_all(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
         self.confirm(pass);
         if let Some(tag) = self.cut_off.take() {
-            self.hold.send(Class::Cutoff, &tag);
+            self.draft.tape.push(&pass.input, Class::Cutoff, &tag);
         }
         while self.stack.height() > 0 {
             self.pop(pass, token);
         }
         self.forget_pointed_owner(pass);
-        self.hold.release(pass);
-        if pass.budget.error.is_none() {
-            self.hold.constraints.finish(pass);
-            pass.out.finish(&pass.input);
-        }
+        self.release(pass, Release::End);
     }
 }

@@ -4,15 +4,12 @@
 //! Where the standard moves nodes, this inserts events. To take a block out of `<b>`, it puts `</b>` before
 //! the block's start tag and `<b>` after it.
 
-use normalizer_rules::tables::status;
+use normalizer_rules::tables::{Name, Status};
 
-use super::stack::{Frame, Key, mark};
-use super::{Current, Machine};
+use super::stack::{Frame, Key, Marks};
+use super::{Current, Machine, Pass};
 use crate::budget::Maker;
-use crate::hold::Hold;
-use crate::hold::tape::NONE;
-use crate::item::{Class, Item, Name};
-use crate::pass::Pass;
+use crate::event::{Class, Item, NOWHERE};
 
 const OUTER_LOOP: usize = 8;
 const INNER_LOOP: usize = 3;
@@ -27,20 +24,16 @@ impl Machine {
         then: impl FnOnce(&mut Self, &mut Pass<'_>, Item<'_>),
     ) {
         let (name, saved) = (self.formatting.entries[entry].name, self.formatting.entries[entry].tag.clone());
-        let (mut reader, source) = (std::mem::take(&mut self.reader), saved.source(&pass.input));
-        pass.generate_element(Maker::Machine, name, source, at);
-        let tag = if source.is_empty() {
-            Item::implied(name, at)
-        } else {
-            reader.reread(&pass.input, name, source, at)
-        };
+        let mut reader = self.formatting.reader.take().unwrap_or_default();
+        pass.generate_element(Maker::Machine, name, saved.source(&pass.input), at);
+        let tag = saved.item(&pass.input, &mut reader, name, at);
         then(self, pass, tag);
-        self.reader = reader;
+        self.formatting.reader = Some(reader);
     }
 
     #[inline(always)]
     pub(super) fn reconstruct(&mut self, pass: &mut Pass<'_>, token: &Current<'_>) {
-        if self.status & status::REOPEN != 0 && pass.budget.error.is_none() {
+        if self.status.contains(Status::REOPEN) && pass.budget.goes_on() {
             self.reopen(pass, token);
         }
     }
@@ -63,19 +56,19 @@ impl Machine {
         self.formatting.entries[entry].frame = at as u32;
         let frame = &mut self.stack.frames[at];
         (frame.entry, frame.marks, frame.bits) =
-            (entry as u32, frame.marks | mark::REMEMBERED, frame.bits | status::IN_FORMATTING);
+            (entry as u32, frame.marks | Marks::REMEMBERED, frame.bits | Status::IN_FORMATTING);
     }
 
     #[inline(never)]
     pub(super) fn adopt(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
         let (tables, subject) = (pass.input.tables, token.item.name);
-        if self.stack.top().name == subject && !self.stack.top().has(mark::REMEMBERED) {
+        if self.stack.top().name == subject && !self.stack.top().has(Marks::REMEMBERED) {
             return self.pop(pass, token);
         }
         for _ in 0..OUTER_LOOP {
             let Some(entry) = self.formatting.find(&pass.input, subject) else { break };
             let formatting = self.formatting.entries[entry].frame as usize;
-            if formatting == NONE as usize {
+            if formatting == NOWHERE as usize {
                 self.formatting.remove(entry, &mut self.stack);
                 token.adopted = true;
                 break;
@@ -89,9 +82,9 @@ impl Machine {
             let above = std::iter::successors(Some(formatting), |&at| Some(self.stack.above(at)));
             let frames = above.skip(1).map_while(|at| Some((at, self.stack.frames.get(at)?)));
             // Rules can make a table a formatting element. What was fostered out of it is not inside it.
-            let block = frames.take_while(|(_, frame)| !frame.has(mark::DETOUR)).find(|(_, frame)| {
+            let block = frames.take_while(|(_, frame)| !frame.has(Marks::DETOUR)).find(|(_, frame)| {
                 frame.is_open()
-                    && frame.has(mark::PINNED)
+                    && frame.has(Marks::PINNED)
                     && tables.contains(tables.machine.adoption_blocks, frame.name.kind())
             });
             let Some((block, frame)) = block else {
@@ -101,7 +94,7 @@ impl Machine {
                 }
                 break;
             };
-            if !Hold::reaches(pass, frame.at, token.item.end) {
+            if !pass.budget.reaches(frame.at, token.item.end) {
                 break;
             }
             self.move_inside(pass, token, formatting, block);
@@ -114,35 +107,35 @@ impl Machine {
     fn move_inside(&mut self, pass: &mut Pass<'_>, token: &Current<'_>, formatting: usize, block_at: usize) {
         let (tables, at) = (pass.input.tables, token.item.start);
         let (block, was_indexed) =
-            (self.stack.frames[block_at], self.stack.frames[block_at].has(mark::INDEXED));
+            (self.stack.frames[block_at], self.stack.frames[block_at].has(Marks::INDEXED));
         self.stack.set_indexed(tables, block_at, false);
         self.untie_inside(pass, block.at, at);
 
         // Before the block, end everything down to the common ancestor. A few formatting elements live on.
-        self.hold.detour_before(block.pin, block.at);
+        self.draft.detour_before(block.pin, block.at);
         let (mut entries, mut count, mut passed) = ([0; INNER_LOOP + 1], 0, 0);
-        let (mut ancestor, mut duties) = (self.stack.below(block_at), 0);
+        let (mut ancestor, mut duties) = (self.stack.below(block_at), Marks::empty());
         while ancestor >= formatting || !self.stack.frames[ancestor].is_open() {
             let frame = self.stack.frames[ancestor];
             passed += usize::from(frame.is_open());
-            if frame.has(mark::REMEMBERED) && (passed <= INNER_LOOP || ancestor == formatting) {
+            if frame.has(Marks::REMEMBERED) && (passed <= INNER_LOOP || ancestor == formatting) {
                 entries[count] = frame.entry as usize;
                 count += 1;
-            } else if frame.has(mark::REMEMBERED) {
+            } else if frame.has(Marks::REMEMBERED) {
                 self.formatting.remove(frame.entry as usize, &mut self.stack);
             }
             self.stack.set_indexed(tables, ancestor, false);
             self.end_frame(pass, &frame, &Item::implied(frame.name, at));
-            duties |= frame.marks & mark::DETOUR;
+            duties |= frame.marks & Marks::DETOUR;
             ancestor = self.stack.below(ancestor);
         }
         let entries = &mut entries[..count];
         entries.reverse();
         self.formatting.rotate(entries);
 
-        // The frames end where they did: a gap, the copies, the block, and the formatting element's copy.
+        // The frames end where they did: a hole, the copies, the block, and the formatting element's copy.
         let (first, mut parent) = (block_at - count, self.stack.frames[ancestor]);
-        self.mark_gap(ancestor + 1, first);
+        self.mark_hole(ancestor + 1, first);
         let mut loose_pin = false;
         for index in first..=block_at {
             let is_block = index + 1 == block_at;
@@ -151,45 +144,45 @@ impl Machine {
             let rule = &tables.machine.frames[name.kind().index()];
             let frame = parent.child(name, rule, at, 0);
             if is_block {
-                self.hold.end_detour(pass, token.item.end);
+                self.draft.end_detour(&pass.input, pass.budget, token.item.end);
                 self.stack.frames[index] =
-                    Frame { bits: frame.bits, marks: block.marks & !mark::INDEXED, ..block };
-                if block.has(mark::REMEMBERED) {
+                    Frame { bits: frame.bits, marks: block.marks & !Marks::INDEXED, ..block };
+                if block.has(Marks::REMEMBERED) {
                     self.link(block.entry as usize, index);
                 }
-                loose_pin = parent.bits & rule.held_under == 0;
+                loose_pin = !parent.bits.intersects(rule.held_under);
             } else {
                 self.stack.frames[index] = frame;
                 self.link(entry, index);
-                self.with_copy(pass, entry, at, |machine, _, tag| {
+                self.with_copy(pass, entry, at, |machine, pass, tag| {
                     if index == block_at {
-                        machine.hold.insert_inside(block.pin, &tag)
+                        machine.draft.insert_inside(&pass.input, block.pin, &tag);
                     } else {
-                        machine.hold.send(Class::Start, &tag)
+                        machine.draft.tape.push(&pass.input, Class::Start, &tag);
                     }
                 });
             }
             self.stack.set_indexed(tables, index, was_indexed);
             parent = self.stack.frames[index];
         }
-        self.stack.frames[first].marks |= duties | mark::BUSY;
+        self.stack.frames[first].marks |= duties | Marks::BUSY;
         if loose_pin {
             self.unpin(pass, block_at - 1);
         }
         self.inherit_above(pass, block_at);
     }
 
-    /// Turns a range of frames into one gap. Gaps that are already in it are stepped over.
-    fn mark_gap(&mut self, start: usize, end: usize) {
+    /// Turns a range of frames into one hole. Holes that are already in it are stepped over.
+    fn mark_hole(&mut self, start: usize, end: usize) {
         let len = (end - start) as u32;
         let mut at = start;
         while at < end {
             let frame = &mut self.stack.frames[at];
-            at += if frame.has(mark::GAP) { frame.entry as usize } else { 1 };
-            frame.marks = mark::GAP;
+            at += if frame.has(Marks::HOLE) { frame.entry as usize } else { 1 };
+            frame.marks = Marks::HOLE;
         }
         for index in [start, end - 1].into_iter().filter(|_| len > 0) {
-            (self.stack.frames[index].entry, self.stack.frames[index].marks) = (len, mark::GAP);
+            (self.stack.frames[index].entry, self.stack.frames[index].marks) = (len, Marks::HOLE);
         }
     }
 
@@ -201,7 +194,7 @@ impl Machine {
         };
         let frame = self.formatting.entries[entry].frame;
         self.formatting.remove(entry, &mut self.stack);
-        if frame != NONE {
+        if frame != NOWHERE {
             self.remove(pass, token, frame as usize);
         }
         self.refresh();

@@ -2,20 +2,17 @@
 
 use std::ops::Range;
 
-use normalizer_rules::tables::{Kind, Role, Set, Tables, status};
+use normalizer_rules::tables::{Kind, Name, Role, Set, Status, Tables};
 
-use super::stack::{Frame, Key, mark};
-use super::{Current, Machine};
+use super::stack::{Frame, Key, Marks};
+use super::{Current, Machine, Pass};
 use crate::error::Limit;
-use crate::hold::Hold;
-use crate::hold::tape::NONE;
-use crate::input::Input;
-use crate::item::{Class, Item, Name};
-use crate::pass::Pass;
+use crate::event::{Anchor, Class, Draft, Flags, Item, NOWHERE, Release};
+use crate::source::Input;
 
 /// Where a node goes.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum Destination {
     Here,
     /// Out of the current table, if the current element is a part of one.
     Fostered,
@@ -37,12 +34,12 @@ impl Machine {
     #[inline(always)]
     pub(super) fn push(&mut self, tables: &Tables, name: Name, start: usize, end: usize) {
         let (rule, parent) = (&tables.machine.frames[name.kind().index()], self.stack.top());
-        let is_held = parent.bits & rule.held_under != 0;
+        let is_held = parent.bits.intersects(rule.held_under);
         self.stack.frames.push(parent.child(name, rule, start, (end - start) as u32));
         if is_held {
             std::hint::cold_path();
             let top = self.stack.top_mut();
-            (top.pin, top.marks) = (self.hold.pin(start), mark::PINNED);
+            (top.pin, top.marks) = (self.draft.pin(start), Marks::PINNED);
         }
     }
 
@@ -58,37 +55,37 @@ impl Machine {
         self.insert_after(pass, token, tag, |_| {});
     }
 
-    /// The same, after `first` has added to the tape at that place.
+    /// Opens an element at the appropriate place, after `first` has added to the draft there.
     #[inline(always)]
     pub(super) fn insert_after(
         &mut self,
         pass: &mut Pass<'_>,
         token: &Current<'_>,
         tag: &Item<'_>,
-        first: impl FnOnce(&mut Hold),
+        first: impl FnOnce(&mut Draft),
     ) {
         if self.stack.height() >= pass.budget.limits.depth {
             pass.budget.exceed(Limit::Depth, tag.start);
         }
         let detoured = self.detour(pass, token.place, &token.item);
-        first(&mut self.hold);
+        first(&mut self.draft);
         self.push(pass.input.tables, tag.name, tag.start, tag.end);
-        self.hold.send(Class::Start, tag);
+        self.draft.tape.push(&pass.input, Class::Start, tag);
         if detoured {
-            self.stack.top_mut().marks |= mark::DETOUR | mark::BUSY;
+            self.stack.top_mut().marks |= Marks::DETOUR | Marks::BUSY;
         }
     }
 
     /// Sends a token's events to a place until the detour is ended. Returns false if that place is simply here.
     #[inline(always)]
-    pub(super) fn detour(&mut self, pass: &mut Pass<'_>, place: Place, token: &Item<'_>) -> bool {
-        place != Place::Here && self.detour_far(pass, place, token.start, token.end)
+    pub(super) fn detour(&mut self, pass: &mut Pass<'_>, place: Destination, token: &Item<'_>) -> bool {
+        place != Destination::Here && self.detour_far(pass, place, token.start, token.end)
     }
 
-    fn detour_far(&mut self, pass: &mut Pass<'_>, place: Place, at: usize, now: usize) -> bool {
+    fn detour_far(&mut self, pass: &mut Pass<'_>, place: Destination, at: usize, now: usize) -> bool {
         let (tables, rules) = (pass.input.tables, &pass.input.tables.machine);
         let parent = match place {
-            Place::Fostered
+            Destination::Fostered
                 if self.stack.height() > 0
                     && tables.contains(rules.foster_from, self.stack.top().name.kind()) =>
             {
@@ -96,27 +93,30 @@ impl Machine {
                     self.stack.find(tables, Key::any_of(rules.foster_before), rules.foster_within)
                 {
                     let table = self.stack.frames[table];
-                    let reaches = table.has(mark::PINNED) && Hold::reaches(pass, table.at, now);
+                    let reaches = table.has(Marks::PINNED) && pass.budget.reaches(table.at, now);
                     if reaches {
-                        self.hold.detour_before(table.pin, table.at);
+                        self.draft.detour_before(table.pin, table.at);
                     }
                     return reaches;
                 }
                 self.stack.find(tables, Key::any_of(rules.foster_within), Set::default())
             }
-            Place::In(Kind::DOCUMENT) => None,
-            Place::In(kind) => self.find_named(pass, pass.input.name_of(kind), Set::default()),
-            _ => return false,
+            Destination::In(Kind::DOCUMENT) => None,
+            Destination::In(kind) => self.find_named(pass, pass.input.name_of(kind), Set::default()),
+            Destination::Here | Destination::Fostered => return false,
         };
         let child = self.stack.above(parent.unwrap_or(0));
-        let Some(child) = self.stack.frames.get_mut(child) else { return false };
-        child.marks |= mark::BUSY;
-        self.hold.detour_aside(pass, &mut child.aside, at);
+        if child == self.stack.frames.len() {
+            return false;
+        }
+        self.release(pass, Release::Ready);
+        self.stack.frames[child].marks |= Marks::BUSY;
+        self.draft.detour_aside(&mut self.stack.frames[child].aside, at);
         true
     }
 
     pub(super) fn find_named(&mut self, pass: &Pass<'_>, name: Name, until: Set) -> Option<usize> {
-        let foreign = name.kind().index() >= usize::from(pass.input.tables.names.html_kinds);
+        let foreign = pass.input.is_foreign(name);
         self.stack.find(pass.input.tables, Key::Named { id: name.id(), foreign }, until)
     }
 
@@ -142,34 +142,35 @@ impl Machine {
         if pass.is_linting() && frame.len > 0 {
             report_unclosed(pass, token, frame);
         }
-        self.close(pass, 0, start..start);
+        self.close(pass, Flags::empty(), start..start);
     }
 
     /// Pops the current element, which is not the root, with the end tag that has these flags and this span.
     #[inline(never)]
-    pub(super) fn close(&mut self, pass: &mut Pass<'_>, flags: u16, span: Range<usize>) {
+    pub(super) fn close(&mut self, pass: &mut Pass<'_>, flags: Flags, span: Range<usize>) {
         let Frame { name, marks, .. } = *self.stack.top();
         let mut end_tag = Item::new(name, flags, span.start, span.end);
-        if flags != 0 && (name.is(Role::NoEndTag) || pass.input.entry(name.kind()).respelled) {
+        if !flags.is_empty() && (name.is(Role::NoEndTag) || pass.input.entry(name.kind()).respelled) {
             end_tag = end_tag.rewritten();
         }
-        if marks == 0 || marks == mark::GATHERS && self.gatherings.is_empty() {
+        if marks.is_empty() || marks == Marks::GATHERS && self.gatherings.is_empty() {
             self.stack.frames.pop();
-            return self.hold.send(Class::End, &end_tag);
+            self.draft.tape.push(&pass.input, Class::End, &end_tag);
+            return;
         }
         loop {
             let frame = *self.stack.top();
-            if frame.has(mark::INDEXED) {
+            if frame.has(Marks::INDEXED) {
                 self.stack.set_indexed(pass.input.tables, self.stack.height(), false);
             }
             self.stack.frames.truncate(self.stack.below(self.stack.height()) + 1);
-            if frame.has(mark::REMEMBERED) {
-                self.formatting.entries[frame.entry as usize].frame = NONE;
+            if frame.has(Marks::REMEMBERED) {
+                self.formatting.entries[frame.entry as usize].frame = NOWHERE;
                 self.refresh();
             }
             self.end_frame(pass, &frame, &end_tag);
-            if frame.has(mark::DETOUR) {
-                self.hold.end_detour(pass, span.end);
+            if frame.has(Marks::DETOUR) {
+                self.draft.end_detour(&pass.input, pass.budget, span.end);
             }
             if self.stack.top().is_open() {
                 break;
@@ -181,18 +182,18 @@ impl Machine {
     /// Sends the end of an element, with what waited for that.
     #[inline(always)]
     pub(super) fn end_frame(&mut self, pass: &mut Pass<'_>, frame: &Frame, end_tag: &Item<'_>) {
-        if frame.has(mark::GATHERS) && !self.gatherings.is_empty() {
+        if frame.has(Marks::GATHERS) && !self.gatherings.is_empty() {
             self.send_gathered(pass, frame);
         }
-        self.hold.send(Class::End, end_tag);
-        if frame.has(mark::OWNER) {
+        self.draft.tape.push(&pass.input, Class::End, end_tag);
+        if frame.has(Marks::OWNER) {
             self.end_owner(pass, frame, end_tag.start);
         }
-        if frame.aside != NONE {
-            self.hold.send_aside(frame.aside);
+        if frame.aside != NOWHERE {
+            self.draft.send_aside(frame.aside);
         }
-        if frame.has(mark::PINNED) {
-            self.hold.unpin(pass, frame.pin, frame.at);
+        if frame.has(Marks::PINNED) {
+            self.drop_pin(pass, frame.pin, frame.at);
         }
     }
 
@@ -201,15 +202,15 @@ impl Machine {
         if at == self.stack.height() {
             return self.pop(pass, token);
         }
-        if self.stack.frames[at].has(mark::REMEMBERED) {
+        if self.stack.frames[at].has(Marks::REMEMBERED) {
             self.formatting.remove(self.stack.frames[at].entry as usize, &mut self.stack);
             self.refresh();
         }
         self.stack.set_indexed(pass.input.tables, at, false);
-        self.stack.frames[at].marks |= mark::GHOST;
+        self.stack.frames[at].marks |= Marks::GHOST;
         self.doubt_owners_after(self.stack.frames[at].at);
         let above = self.stack.above(at);
-        self.stack.frames[above].marks |= mark::BUSY;
+        self.stack.frames[above].marks |= Marks::BUSY;
         // A ghost passes on its parent's bits.
         self.stack.frames[at].bits = self.stack.frames[self.stack.below(at)].bits;
         self.inherit_above(pass, at);
@@ -223,11 +224,11 @@ impl Machine {
             let Some(frame) = self.stack.frames.get_mut(at) else { return };
             let rule = &pass.input.tables.machine.frames[frame.name.kind().index()];
             let own = rule.sets
-                | frame.bits & status::WITHIN
-                | if frame.has(mark::REMEMBERED) { status::IN_FORMATTING } else { 0 };
+                | frame.bits & Status::WITHIN
+                | Status::IN_FORMATTING.only_if(frame.has(Marks::REMEMBERED));
             let bits = if frame.is_open() { parent & rule.inherits | own } else { parent };
             let unchanged = std::mem::replace(&mut frame.bits, bits) == bits;
-            if parent & rule.held_under == 0 {
+            if !parent.intersects(rule.held_under) {
                 self.unpin(pass, at);
             }
             if unchanged {
@@ -238,23 +239,34 @@ impl Machine {
 
     pub(super) fn unpin(&mut self, pass: &mut Pass<'_>, at: usize) {
         let frame = &mut self.stack.frames[at];
-        if frame.has(mark::PINNED) {
-            frame.marks &= !mark::PINNED;
-            self.hold.unpin(pass, frame.pin, frame.at);
+        if frame.has(Marks::PINNED) {
+            frame.marks &= !Marks::PINNED;
+            let Frame { pin, at, .. } = *frame;
+            self.drop_pin(pass, pin, at);
+        }
+    }
+
+    /// Removes the pin that was set at an offset.
+    #[inline]
+    pub(super) fn drop_pin(&mut self, pass: &mut Pass<'_>, pin: Anchor, at: usize) {
+        self.draft.unpin(pin, at);
+        // The next pin may come at once, and the tape can only start over while there is none.
+        if self.draft.is_long() {
+            self.release(pass, Release::Ready);
         }
     }
 
     /// Holds the next element and all after it, for as long as a flag is set.
     pub(super) fn hold_while(&mut self, flag: u8, at: usize) {
-        if self.status >> flag & 1 != 0 && self.tentative.is_none() && !self.hold.is_on_detour() {
+        if self.status.contains(Status::bit(flag)) && self.tentative.is_none() && !self.draft.is_on_detour() {
             self.tentative =
-                Some(Tentative { flag, pin: self.hold.pin(at), at, height: self.stack.height() });
+                Some(Tentative { flag, pin: self.draft.pin(at), at, height: self.stack.height() });
         }
     }
 
     pub(super) fn confirm(&mut self, pass: &mut Pass<'_>) {
         if let Some(Tentative { pin, at, .. }) = self.tentative.take() {
-            self.hold.unpin(pass, pin, at);
+            self.drop_pin(pass, pin, at);
         }
     }
 
@@ -264,17 +276,17 @@ impl Machine {
         // Once it has ended or moved, or its parent is to end with it, what is held no longer balances by itself.
         let is_in_place = matches!(self.stack.frames.get(height..height + 2),
             Some([parent, frame]) if parent.is_open() && frame.is_open() && frame.at == at);
-        if !is_in_place || !Hold::reaches(pass, at, token.item.end) {
+        if !is_in_place || !pass.budget.reaches(at, token.item.end) {
             return;
         }
-        let aside = std::mem::replace(&mut self.stack.frames[height + 1].aside, NONE);
+        let aside = std::mem::replace(&mut self.stack.frames[height + 1].aside, NOWHERE);
         while self.stack.height() > height {
-            self.close(pass, 0, token.item.start..token.item.start);
+            self.close(pass, Flags::empty(), token.item.start..token.item.start);
         }
         self.forget_pointed_owner(pass);
-        self.hold.discard(pin);
-        if aside != NONE {
-            self.hold.send_aside(aside);
+        self.draft.land(pin);
+        if aside != NOWHERE {
+            self.draft.send_aside(aside);
         }
         self.confirm(pass);
     }

@@ -8,24 +8,22 @@ use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use foldhash::quality::RandomState;
-use normalizer_rules::tables::status;
+use normalizer_rules::tables::{Name, Status};
 
-use super::stack::{INDEX_ENTRY, SHORT_WALK, Stack, mark};
-use crate::hold::tape::NONE;
-use crate::input::Input;
-use crate::item::{Name, SavedTag};
-use crate::tally::Tally;
-use crate::tokenizer::tag::TagReader;
+use super::stack::{INDEX_ENTRY, Marks, SHORT_WALK, Stack};
+use crate::budget::{Tally, emptied};
+use crate::event::{NOWHERE, SavedTag, TagReader};
+use crate::source::Input;
 
 /// How many elements with the same name and attributes the list keeps: the "Noah's Ark clause".
 pub const MAX_ALIKE: usize = 3;
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct ActiveElement {
     /// [`Name::NONE`] in a vacancy.
     pub name: Name,
     pub tag: SavedTag,
-    /// `NONE` once the element is closed.
+    /// `NOWHERE` once the element is closed.
     pub frame: u32,
     is_indexed: bool,
     /// A hash of its name and attributes, once that has been needed.
@@ -47,42 +45,42 @@ struct Segment {
 
 #[derive(Default)]
 pub struct Formatting {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ActiveElement>,
     segment: Segment,
     earlier: Vec<Segment>,
     index: BTreeSet<(Key, u32)>,
     /// The entries below this no longer point into the input.
     detached: usize,
-    hasher: RandomState,
-    reader: TagReader,
+    /// Made when the first identity is, so that other documents do not pay for seeding it.
+    hasher: Option<RandomState>,
+    pub reader: Option<Box<TagReader>>,
 }
 
 impl Formatting {
-    pub fn reset(&mut self) {
-        self.truncate(0);
-        self.earlier.clear();
-        self.segment = Segment::default();
+    #[inline(always)]
+    pub fn renewed(&mut self) -> Self {
+        Self { entries: emptied(&mut self.entries), earlier: emptied(&mut self.earlier), ..Self::default() }
     }
 
     pub fn tally(&mut self, tally: &mut Tally) {
         self.entries.iter().for_each(|entry| entry.tag.tally(tally));
-        self.reader.tally(tally);
+        self.reader.iter_mut().for_each(|reader| reader.tally(tally));
         tally.list(&mut self.entries).list(&mut self.earlier).add(self.index.len() * INDEX_ENTRY);
     }
 
     /// The entries since the last marker, vacancies included.
-    pub fn since_marker(&self) -> &[Entry] {
+    pub fn since_marker(&self) -> &[ActiveElement] {
         &self.entries[self.segment.start..]
     }
 
     /// The bits `ACTIVE` and `REOPEN`.
     #[inline(always)]
-    pub fn status(&self) -> u64 {
+    pub fn status(&self) -> Status {
         match self.entries.last() {
             Some(last) if self.entries.len() > self.segment.start => {
-                status::ACTIVE | if last.frame == NONE { status::REOPEN } else { 0 }
+                Status::ACTIVE | Status::REOPEN.only_if(last.frame == NOWHERE)
             }
-            _ => 0,
+            _ => Status::empty(),
         }
     }
 
@@ -102,13 +100,15 @@ impl Formatting {
 
     /// Adds the current element, whose start tag this is.
     #[inline(always)]
-    pub fn remember(&mut self, input: &Input<'_>, stack: &mut Stack, tag: SavedTag) {
+    pub fn remember(&mut self, input: &Input<'_>, stack: &mut Stack, tag: impl FnOnce() -> SavedTag) {
         let (frame, entry) = (stack.height() as u32, self.entries.len());
         let top = stack.top_mut();
         top.entry = entry as u32;
-        top.marks |= mark::REMEMBERED;
-        top.bits |= status::IN_FORMATTING;
-        self.entries.push(Entry { name: top.name, tag, frame, is_indexed: false, identity: 0 });
+        top.marks |= Marks::REMEMBERED;
+        top.bits |= Status::IN_FORMATTING;
+        // Made once there is room, the entry is written in place.
+        let make = || ActiveElement { name: top.name, tag: tag(), frame, is_indexed: false, identity: 0 };
+        self.entries.extend(std::iter::once_with(make));
         if entry >= self.segment.start + MAX_ALIKE {
             self.drop_surplus(input, stack);
         }
@@ -143,7 +143,8 @@ impl Formatting {
 
     /// The entries that reconstruction opens again.
     pub fn closed(&self) -> std::ops::Range<usize> {
-        let closed = self.entries[self.segment.start..].iter().rev().take_while(|entry| entry.frame == NONE);
+        let closed =
+            self.entries[self.segment.start..].iter().rev().take_while(|entry| entry.frame == NOWHERE);
         self.entries.len() - closed.count()..self.entries.len()
     }
 
@@ -151,10 +152,15 @@ impl Formatting {
         self.set_indexed(at, false);
         let entry = &mut self.entries[at];
         if let Some(frame) = stack.frames.get_mut(entry.frame as usize) {
-            (frame.entry, frame.marks) = (NONE, frame.marks & !mark::REMEMBERED);
+            (frame.entry, frame.marks) = (NOWHERE, frame.marks & !Marks::REMEMBERED);
         }
-        *entry =
-            Entry { name: Name::NONE, tag: SavedTag::default(), frame: NONE, is_indexed: false, identity: 0 };
+        *entry = ActiveElement {
+            name: Name::NONE,
+            tag: SavedTag::default(),
+            frame: NOWHERE,
+            is_indexed: false,
+            identity: 0,
+        };
         self.segment.vacancies += usize::from(at >= self.segment.start);
         while self.segment.vacancies > 0 && self.entries.last().is_some_and(|last| last.name == Name::NONE) {
             self.pop();
@@ -218,16 +224,13 @@ impl Formatting {
     fn identity(&mut self, input: &Input<'_>, at: usize) -> u64 {
         let entry = &mut self.entries[at];
         if entry.identity == 0 {
-            let tag = self.reader.reread(input, entry.name, entry.tag.source(input), 0);
-            let hash = |attr| {
-                self.hasher.hash_one((input.attribute_name(&tag, attr), input.attribute_value(&tag, attr)))
-            };
-            entry.identity = tag
-                .attributes
-                .iter()
-                .map(hash)
-                .fold(self.hasher.hash_one(entry.name.id()), u64::wrapping_add)
-                | 1;
+            let hasher = self.hasher.get_or_insert_default();
+            let tag = entry.tag.item(input, self.reader.get_or_insert_default(), entry.name, 0);
+            let hash =
+                |attr| hasher.hash_one((tag.attribute_name(input, attr), tag.attribute_value(input, attr)));
+            let sum =
+                tag.attributes.iter().map(hash).fold(hasher.hash_one(entry.name.id()), u64::wrapping_add);
+            entry.identity = sum | 1;
         }
         entry.identity
     }
@@ -259,12 +262,6 @@ impl Formatting {
                 }
             }
         }
-    }
-
-    fn truncate(&mut self, len: usize) {
-        (len..self.entries.len()).for_each(|at| self.set_indexed(at, false));
-        self.entries.truncate(len);
-        self.detached = self.detached.min(len);
     }
 
     /// Copies the tags that point into the input, which is about to go.

@@ -3,13 +3,12 @@
 use foldhash::HashSet;
 use normalizer_rules::tables::{Kind, Set};
 
-use super::Machine;
-use super::stack::{Frame, mark};
-use crate::input::Input;
-use crate::item::{Class, Item, SavedTag};
-use crate::pass::Pass;
-use crate::tally::Tally;
-use crate::tokenizer::tag::{ATTRIBUTE_MEMORY, push_attribute};
+use super::stack::{Frame, Marks};
+use super::{Machine, Pass};
+use crate::budget::Tally;
+use crate::error::Limit;
+use crate::event::{ATTRIBUTE_MEMORY, Attr, AttributeList, Class, Item, SavedTag};
+use crate::source::Input;
 
 /// Only an element that has attributes, or gets some, has one of these.
 pub struct Gathering {
@@ -19,12 +18,34 @@ pub struct Gathering {
     late: Option<Box<Late>>,
 }
 
+#[derive(Default)]
 struct Late {
+    /// The names of all the element's attributes so far.
     names: HashSet<String>,
-    /// An unclosed start tag with the new attributes.
-    tag: String,
-    /// Where the last of them was.
+    /// The new attributes, and their sources back to back.
+    attributes: AttributeList,
+    source: String,
+    /// Where the tag with the last of the new attributes ended.
     at: usize,
+}
+
+impl Late {
+    fn add(&mut self, input: &Input<'_>, tag: &Item<'_>, attr: &Attr) {
+        let name = tag.attribute_name(input, attr);
+        if !self.names.insert(name.to_string()) {
+            return;
+        }
+        let copy = match tag.attribute_source(input, attr) {
+            Some(source) => attr.copied(source, &mut self.source),
+            None => self.attributes.compute(&name, &tag.attribute_value(input, attr)),
+        };
+        self.attributes.list.push(copy);
+        self.at = tag.end;
+    }
+
+    fn bytes(&self) -> usize {
+        self.source.len() + self.attributes.bytes()
+    }
 }
 
 impl Gathering {
@@ -35,21 +56,20 @@ impl Gathering {
     /// Counts the copies too that are made when the late attributes are sent.
     pub fn tally(&self, tally: &mut Tally) {
         self.first.tally(tally);
-        tally.add(
-            self.late.as_ref().map_or(0, |late| 8 * late.tag.len() + late.names.len() * ATTRIBUTE_MEMORY),
-        );
+        tally
+            .add(self.late.as_ref().map_or(0, |late| 8 * late.bytes() + late.names.len() * ATTRIBUTE_MEMORY));
     }
 }
 
 impl Machine {
     /// The current element, whose start tag this is, will take late attributes.
     #[inline]
-    pub(super) fn gather(&mut self, tag: &Item<'_>) {
-        self.stack.top_mut().marks |= mark::GATHERS;
+    pub(super) fn gather(&mut self, pass: &Pass<'_>, tag: &Item<'_>) {
+        self.stack.top_mut().marks |= Marks::GATHERS;
         if !tag.attributes.is_empty() {
             self.gatherings.push(Gathering {
                 element: (tag.name.kind(), tag.start),
-                first: SavedTag::of(tag),
+                first: SavedTag::of(&pass.input, tag),
                 late: None,
             });
         }
@@ -58,7 +78,8 @@ impl Machine {
     pub(super) fn merge(&mut self, pass: &mut Pass<'_>, kind: Kind, tag: &Item<'_>) {
         let name = pass.input.name_of(kind);
         let frame = self.find_named(pass, name, Set::default()).map(|at| self.stack.frames[at]);
-        let Some(frame) = frame.filter(|frame| frame.has(mark::GATHERS) && !tag.attributes.is_empty()) else {
+        let Some(frame) = frame.filter(|frame| frame.has(Marks::GATHERS) && !tag.attributes.is_empty())
+        else {
             return;
         };
         let at = self.gathering_of(&frame).unwrap_or_else(|| {
@@ -72,19 +93,13 @@ impl Machine {
         let gathering = &mut self.gatherings[at];
         let input = &pass.input;
         let late = gathering.late.get_or_insert_with(|| {
-            let first = self.reader.reread(input, name, gathering.first.source(input), 0);
-            let names = first.attributes.iter().map(|attr| input.attribute_name(&first, attr).into_owned());
-            Box::new(Late { names: names.collect(), tag: format!("<{}", input.spelling(name)), at: 0 })
+            let first = gathering.first.item(input, self.formatting.reader.get_or_insert_default(), name, 0);
+            let names = first.attributes.iter().map(|attr| first.attribute_name(input, attr).into_owned());
+            Box::new(Late { names: names.collect(), ..Late::default() })
         });
-        for attr in tag.attributes {
-            let name = input.attribute_name(tag, attr);
-            if late.names.insert(name.to_string()) {
-                push_attribute(&mut late.tag, &name, &input.attribute_value(tag, attr));
-                late.at = tag.end;
-            }
-        }
-        if late.tag.len() > pass.budget.limits.token {
-            pass.budget.exceed(crate::Limit::Token, tag.start);
+        tag.attributes.iter().for_each(|attr| late.add(input, tag, attr));
+        if late.bytes() > pass.budget.limits.token {
+            pass.budget.exceed(Limit::Token, tag.start);
         }
     }
 
@@ -95,13 +110,12 @@ impl Machine {
     /// An element that gathers is about to end.
     #[inline(never)]
     pub(super) fn send_gathered(&mut self, pass: &mut Pass<'_>, frame: &Frame) {
-        let Some(mut late) = self.gathering_of(frame).and_then(|at| self.gatherings.remove(at).late) else {
+        let Some(late) = self.gathering_of(frame).and_then(|at| self.gatherings.remove(at).late) else {
             return;
         };
-        late.tag.push('>');
-        let tag = self.reader.reread(&pass.input, frame.name, &late.tag, late.at);
+        let tag = late.attributes.on(Item { own: Some(&late.source), ..Item::implied(frame.name, late.at) });
         if !tag.attributes.is_empty() {
-            self.hold.send(Class::LateAttributes, &tag);
+            self.draft.tape.push(&pass.input, Class::LateAttributes, &tag);
         }
     }
 }

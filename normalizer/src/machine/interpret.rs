@@ -1,14 +1,12 @@
 //! Runs a cell's program, op by op.
 
-use normalizer_rules::tables::{Op, OriginId, Set, Str, Target, Test, status};
+use normalizer_rules::tables::{Name, Op, OriginId, Set, Status, Str, Target, Test};
 
-use super::elements::Place;
-use super::stack::{Key, mark};
-use super::{Current, Machine, Switch, column};
-use crate::error::Error;
-use crate::findings::RuleLine;
-use crate::item::{Class, Item, Name, SavedTag};
-use crate::pass::Pass;
+use super::elements::Destination;
+use super::stack::{Key, Marks};
+use super::{Current, Machine, Pass, Switch, column};
+use crate::error::{Error, RuleLine};
+use crate::event::{Class, Flags, Item, Release, SavedTag};
 
 /// A token may be handled again this often, and a few more times for each element or call that it could end.
 const SPARE_TURNS: usize = 256;
@@ -17,10 +15,10 @@ impl Machine {
     /// Runs the ops from `start` on, for a token.
     #[inline(always)]
     pub(super) fn interpret(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, start: u32) {
-        if self.status & status::TRACING == 0 {
-            self.run::<false>(pass, token, start)
-        } else {
+        if self.status.contains(Status::TRACING) {
             self.trace(pass, token, start)
+        } else {
+            self.run::<false>(pass, token, start)
         }
     }
 
@@ -28,8 +26,10 @@ impl Machine {
     fn trace(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, start: u32) {
         let state = self.state_for_token();
         self.run::<true>(pass, token, start);
-        self.hold.release(pass);
-        pass.out.step(&pass.input, token.item, state, &std::mem::take(&mut self.traced));
+        self.release(pass, Release::Ready);
+        if let Some(observer) = pass.next.observer() {
+            observer.step(&pass.input, token.item, state, &std::mem::take(&mut self.traced));
+        }
     }
 
     #[inline(never)]
@@ -50,13 +50,13 @@ impl Machine {
                 Op::Again if token.stops_at_again => break,
                 op @ (Op::Again | Op::UsingMode) => {
                     turns -= 1;
-                    if turns == 0 || pass.budget.error.is_some() {
+                    if turns == 0 || !pass.budget.goes_on() {
                         break report_loop(pass, token, here);
                     }
                     at = if matches!(op, Op::UsingMode) {
-                        Self::program(tables, &self.rules, token.column).start
+                        tables.machine.cell(&self.rules, token.column).start
                     } else {
-                        token.place = Place::Here;
+                        token.place = Destination::Here;
                         self.program_for(tables, token.column).start
                     } as usize;
                 }
@@ -69,7 +69,7 @@ impl Machine {
 
                 Op::Put => self.put(pass, token, token.place, false),
                 Op::PutCollapsed => self.put(pass, token, token.place, true),
-                Op::PutIn(kind) => self.put(pass, token, Place::In(kind), false),
+                Op::PutIn(kind) => self.put(pass, token, Destination::In(kind), false),
                 Op::Write(text) => self.write(pass, token, text),
                 // A token without a name has no element of its own.
                 Op::Open(target) | Op::Leaf(target)
@@ -78,7 +78,7 @@ impl Machine {
                 Op::Open(target) => self.open_target(pass, token, target),
                 Op::Leaf(target) => {
                     self.open_target(pass, token, target);
-                    self.close(pass, 0, token.item.end..token.item.end);
+                    self.close(pass, Flags::empty(), token.item.end..token.item.end);
                 }
                 Op::Pop => self.pop(pass, token),
                 Op::Close { target, with } => {
@@ -102,7 +102,7 @@ impl Machine {
                 Op::Root(kind) => {
                     if self.stack.height() == 0 {
                         let root = self.stack.top_mut();
-                        root.bits = root.bits & status::WITHIN | tables.machine.frames[kind.index()].sets;
+                        root.bits = root.bits & Status::WITHIN | tables.machine.frames[kind.index()].sets;
                         self.stack.root_kind = kind;
                     }
                 }
@@ -112,7 +112,7 @@ impl Machine {
                 Op::Enter(state) => self.enter(tables, state),
                 Op::Within(state) => {
                     let top = self.stack.top_mut();
-                    (top.within, top.bits) = (state, top.bits | status::WITHIN);
+                    (top.within, top.bits) = (state, top.bits | Status::WITHIN);
                 }
                 Op::Reset => self.go(tables, self.stack.top().mode),
                 Op::Call(state) => self.call(pass, token, state),
@@ -123,9 +123,9 @@ impl Machine {
                     }
                     self.go(tables, state);
                 }
-                Op::Raise(bit) => self.set_flags(pass, self.status | 1 << bit),
+                Op::Raise(bit) => self.set_flags(pass, self.status | Status::bit(bit)),
                 Op::Lower(bit) => {
-                    self.set_flags(pass, self.status & !(1 << bit));
+                    self.set_flags(pass, self.status - Status::bit(bit));
                     if self.tentative.is_some_and(|tentative| tentative.flag == bit) {
                         self.confirm(pass);
                     }
@@ -138,15 +138,15 @@ impl Machine {
                 Op::Marker => self.push_marker(),
                 Op::ClearMarker => self.clear_marker(),
                 Op::Remember => {
-                    if self.stack.height() > 0 && !self.stack.top().has(mark::REMEMBERED) {
-                        self.remember(pass, SavedTag::of(&token.item));
+                    if self.stack.height() > 0 && !self.stack.top().has(Marks::REMEMBERED) {
+                        self.remember(pass, || SavedTag::of(&pass.input, &token.item));
                     }
                 }
                 Op::Forget | Op::Adopt if !token.is_tag() => {}
                 Op::Forget => self.forget(pass, token),
                 Op::Reconstruct => self.reconstruct(pass, token),
                 Op::Adopt => self.adopt(pass, token),
-                Op::Foster => token.place = Place::Fostered,
+                Op::Foster => token.place = Destination::Fostered,
                 Op::HoldWhile(bit) => self.hold_while(bit, token.item.start),
                 Op::Discard => self.discard(pass, token),
 
@@ -175,7 +175,7 @@ impl Machine {
     fn holds(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, test: Test) -> bool {
         let (input, tag) = (&pass.input, &token.item);
         match test {
-            Test::Status(bit) => (self.status_word() | token.status) >> bit & 1 != 0,
+            Test::StatusBit(bit) => (self.status_word() | token.status).contains(Status::bit(bit)),
             Test::IsOpen { target: Target::AnyOf(set), until } => {
                 self.stack.has_any_of(input.tables, set, until)
             }
@@ -193,7 +193,7 @@ impl Machine {
             Test::HasAttribute(test) if token.class == Class::Doctype => {
                 input.passes(test, |name| token.doctype.and_then(|doctype| doctype.field(name)))
             }
-            Test::HasAttribute(test) => input.passes(test, |name| input.attribute(tag, name)),
+            Test::HasAttribute(test) => input.passes(test, |name| tag.attribute(input, name)),
         }
     }
 }
@@ -201,7 +201,7 @@ impl Machine {
 #[cold]
 fn report_loop(pass: &mut Pass<'_>, token: &Current<'_>, op: usize) {
     let rule = RuleLine::new(pass.input.tables, pass.input.tables.machine.op_origins[op]);
-    pass.budget.error.get_or_insert(Error::Loop { rule, offset: token.item.start });
+    pass.budget.halt(Some(Error::Loop { rule, offset: token.item.start }));
 }
 
 fn key_of(target: Target, token: &Current<'_>) -> Key {

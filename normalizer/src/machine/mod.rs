@@ -5,57 +5,61 @@
 
 mod actions;
 mod adoption;
+mod compound;
 mod elements;
 mod formatting;
 mod gather;
 mod interpret;
+mod outlook;
 mod owners;
 mod prologue;
 mod quick;
-mod rare;
-mod skim;
 mod stack;
 mod text;
 mod xml;
 
 use normalizer_rules::tables::{
-    Column, Kind, Mode, Namespace, OriginId, Program, State, StateId, Tables, status,
+    Column, Kind, Mode, Name, Namespace, OriginId, Program, State, StateId, Status, Tables,
 };
 
-use crate::constraints::with_tested_roles;
-use crate::hold::Hold;
-use crate::input::Input;
-use crate::item::{Attr, Class, Item, Name, SavedTag};
-use crate::pass::Pass;
-use crate::tally::Tally;
-use crate::tokenizer::markup::Doctype;
-use crate::tokenizer::tag::TagReader;
-use elements::{Place, Tentative};
+use crate::budget::{Tally, emptied};
+use crate::event::{Attr, Class, Draft, Flags, Item, Outlet, Release, SavedTag};
+use crate::source::Input;
+use crate::source::markup::Doctype;
+
+use elements::{Destination, Tentative};
+use formatting::Formatting;
+pub use outlook::Outlook;
 pub use owners::LOOK_BACK;
 pub use quick::Quickly;
 use stack::{Frame, Stack};
 
+/// The machine knows what follows it only as an [`Outlet`].
+type Pass<'a> = crate::event::Pass<'a, dyn Outlet + 'a>;
+
 /// What the rules ask of the tokenizer.
 #[derive(Clone, Copy, Default)]
 pub struct Switch {
-    /// With the name of the token that asked for it.
+    /// The mode to read in, and the name of the token that asked for it.
     pub mode: Option<(Mode, Name)>,
     pub skips_newline: bool,
 }
 
 #[derive(Default)]
 pub struct Machine {
-    pub hold: Hold,
+    pub draft: Draft,
     pub switch: Option<Switch>,
-    /// Set for the end of input.
-    pub is_double_escaped: bool,
+    /// The input has ended in a script whose text would take an end tag for more text.
+    is_double_escaped: bool,
+    /// Events have been offered to the later stages.
+    has_released: bool,
     state: StateId,
-    /// That state's entry in the tables.
+    /// The entry of `state` in the tables.
     rules: State,
     /// The status word, without the bits of the current frame and the token.
-    status: u64,
+    status: Status,
     stack: Stack,
-    formatting: formatting::Formatting,
+    formatting: Formatting,
     /// The states that `return` goes back to, with the height of the stack then.
     calls: Vec<(StateId, usize)>,
     /// Where the token of the last `point` was.
@@ -67,13 +71,11 @@ pub struct Machine {
     xml: Option<Box<xml::Xml>>,
     /// The tag that the input ended in. It waits until the end of input has implied its parents.
     cut_off: Option<Item<'static>>,
-    prologue: prologue::Prologue,
-    skim: skim::Skim,
+    prologue: Option<Box<prologue::Prologue>>,
     /// The rules that have handled the token, while tracing.
     traced: Vec<OriginId>,
     last_text: text::LastText,
-    reader: TagReader,
-    /// Those of the start tag that is being interpreted.
+    /// The attributes of the start tag that is being interpreted.
     attributes: Vec<Attr>,
 }
 
@@ -82,16 +84,16 @@ struct Current<'a> {
     class: Class,
     column: usize,
     item: Item<'a>,
-    /// Its name before any `become`.
+    /// The token's name before any `become`.
     read_as: Name,
-    /// Its bits of the status word.
-    status: u64,
+    /// The token's bits of the status word.
+    status: Status,
     doctype: Option<&'a Doctype<'a>>,
-    /// The namespace that XHTML's declarations put it in.
+    /// The namespace that XHTML's declarations put the token in.
     declared: Option<Namespace>,
-    place: Place,
+    place: Destination,
     gathers: bool,
-    /// It has stood as a start tag, or as an end tag, which it does only once.
+    /// The token has stood as a start tag, or as an end tag, which it does only once.
     has_opened: bool,
     has_closed: bool,
     adopted: bool,
@@ -110,7 +112,7 @@ impl<'a> Current<'a> {
             status: item.status(),
             doctype: None,
             declared: None,
-            place: Place::Here,
+            place: Destination::Here,
             gathers: false,
             has_opened: false,
             has_closed: false,
@@ -135,40 +137,59 @@ fn column(class: Class, name: Name) -> usize {
 }
 
 impl Machine {
+    /// The machine for a new document. These buffers and the prologue are all that it has of this one.
+    #[inline(always)]
+    pub fn renewed(&mut self) -> Self {
+        Self {
+            draft: Draft::new(self.draft.tape.emptied()),
+            stack: Stack::new(emptied(&mut self.stack.frames)),
+            formatting: self.formatting.renewed(),
+            calls: emptied(&mut self.calls),
+            attributes: emptied(&mut self.attributes),
+            prologue: self.prologue.take(),
+            pointed: usize::MAX,
+            ..Self::default()
+        }
+    }
+
     /// Starts a document, or a fragment in a context.
     pub fn begin(&mut self, pass: &mut Pass<'_>, context: Option<Name>) {
         let rules = &pass.input.tables.machine;
         let kind = context.map_or(Kind::DOCUMENT, |name| name.kind());
         let root = Frame::root(kind, &rules.frames[kind.index()]);
-        self.clear();
-        self.skim.reset(pass);
-        (self.switch, self.is_double_escaped, self.pointed, self.tentative) = (None, false, usize::MAX, None);
-        (self.status, self.cut_off) = (pass.input.flags, None);
-        self.stack.reset(root);
+        (self.status, self.stack.root_kind) = (pass.input.flags, kind);
+        self.stack.frames.push(root);
         self.enter(pass.input.tables, rules.initial);
-        self.hold.constraints.begin(pass, context);
-        let with_roles = |name| with_tested_roles(&pass.input, name, &Item::implied(name, 0));
-        pass.out.begin(&pass.input, context.map(with_roles));
         if let Some(name) = context.filter(|_| rules.fragment != StateId::NONE) {
             // A foreign context is like an unknown element, but for the state that takes its tokens.
             let column = Column::start_tag(if root.is_foreign() { Kind::UNKNOWN } else { kind });
             self.stack.top_mut().within = rules.fragment;
-            let start =
-                Self::program(pass.input.tables, &rules.states[usize::from(rules.fragment.0)], column).start;
+            let start = rules.cell(rules.state(rules.fragment), column).start;
             self.interpret(pass, &mut Current::new(Class::Start, column, Item::implied(name, 0)), start);
             self.stack.frames[0].within = root.within;
         }
     }
 
-    /// Forgets what the last document has left.
+    /// Takes the end of the input.
+    pub fn end(&mut self, pass: &mut Pass<'_>, at: usize, is_double_escaped: bool) {
+        self.is_double_escaped = is_double_escaped;
+        self.token(pass, Class::Eof, Item::implied(Name::NONE, at));
+    }
+
+    /// Offers the draft to the later stages.
     #[inline]
-    pub fn clear(&mut self) {
-        self.formatting.reset();
-        self.calls.clear();
-        self.gatherings.clear();
-        self.owners = owners::Owners::default();
-        self.xml = None;
-        self.hold.reset();
+    pub fn release(&mut self, pass: &mut Pass<'_>, why: Release) {
+        self.has_released |= !self.draft.tape.entries.is_empty();
+        pass.next.release(&mut pass.input, pass.budget, &mut self.draft, why);
+        self.draft.offered = self.draft.tape.entries.len();
+    }
+
+    /// Releases events if a batch of them has gathered. The last token ended at `now`.
+    #[inline(always)]
+    pub fn drain(&mut self, pass: &mut Pass<'_>, now: usize) {
+        if self.draft.has_batch() {
+            self.release(pass, Release::Batch(now));
+        }
     }
 
     pub fn tally(&mut self, tally: &mut Tally) {
@@ -177,11 +198,10 @@ impl Machine {
         self.owners.tally(tally);
         self.xml.iter().for_each(|xml| xml.tally(tally));
         self.gatherings.iter().for_each(|gathering| gathering.tally(tally));
-        self.reader.tally(tally);
-        self.hold.tally(tally.list(&mut self.calls).list(&mut self.gatherings).list(&mut self.attributes));
+        self.draft.tally(tally.list(&mut self.calls).list(&mut self.gatherings).list(&mut self.attributes));
     }
 
-    pub fn flags(&self) -> u64 {
+    pub fn flags(&self) -> Status {
         self.status
     }
 
@@ -191,24 +211,18 @@ impl Machine {
         if within == StateId::NONE { self.state } else { within }
     }
 
-    #[inline(always)]
-    fn program<'t>(tables: &'t Tables, state: &State, column: usize) -> &'t Program {
-        let rules = &tables.machine;
-        &rules.programs[usize::from(rules.cells[state.row as usize + column].0)]
-    }
-
     /// The program for a token, whichever state takes it.
     #[inline(always)]
     fn program_for<'t>(&self, tables: &'t Tables, column: usize) -> &'t Program {
-        if self.stack.top().bits & status::WITHIN == 0 {
-            return Self::program(tables, &self.rules, column);
+        if !self.stack.top().bits.contains(Status::WITHIN) {
+            return tables.machine.cell(&self.rules, column);
         }
-        Self::program(tables, &tables.machine.states[usize::from(self.state_for_token().0)], column)
+        tables.machine.cell(tables.machine.state(self.state_for_token()), column)
     }
 
     /// The current element's bits and the flags: all of the status word but the token's bits.
     #[inline(always)]
-    fn status_word(&self) -> u64 {
+    fn status_word(&self) -> Status {
         self.stack.top().bits | self.status
     }
 
@@ -228,7 +242,7 @@ impl Machine {
                     &mut Current { doctype: doctype.as_ref(), ..Current::new(class, column, item) },
                     start,
                 );
-                self.hold.drain(pass, item.end);
+                self.drain(pass, item.end);
             }
         }
     }
@@ -237,20 +251,22 @@ impl Machine {
     #[inline(always)]
     fn interpret_token(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>, start: u32) -> bool {
         self.interpret(pass, &mut Current::new(class, column(class, item.name), item), start);
-        self.hold.drain(pass, item.end);
-        self.switch.is_none() && pass.budget.error.is_none()
+        self.drain(pass, item.end);
+        self.switch.is_none() && pass.budget.goes_on()
     }
 
     fn cutoff(&mut self, pass: &mut Pass<'_>, item: Item<'_>) {
         let message = pass.input.tables.machine.cutoff;
         let class = if item.name == Name::NONE { Class::Instruction } else { Class::Cutoff };
         pass.report(message.text, message.origin, class, &item, &[]);
-        self.cut_off = (class == Class::Cutoff).then(|| Item::new(item.name, 0, item.start, item.end));
+        // Only a constraint can make something of such a tag.
+        let is_wanted = class == Class::Cutoff && pass.input.tables.policy.active;
+        self.cut_off = is_wanted.then(|| Item::new(item.name, Flags::empty(), item.start, item.end));
     }
 
     #[inline(always)]
     fn go(&mut self, tables: &Tables, state: StateId) {
-        (self.state, self.rules) = (state, tables.machine.states[usize::from(state.0)]);
+        (self.state, self.rules) = (state, *tables.machine.state(state));
     }
 
     #[inline(always)]
@@ -260,15 +276,15 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn remember(&mut self, pass: &Pass<'_>, tag: SavedTag) {
+    fn remember(&mut self, pass: &Pass<'_>, tag: impl FnOnce() -> SavedTag) {
         self.formatting.remember(&pass.input, &mut self.stack, tag);
-        self.status = self.status & !status::REOPEN | status::ACTIVE;
+        self.status = self.status & !Status::REOPEN | Status::ACTIVE;
     }
 
     #[inline(always)]
     fn push_marker(&mut self) {
         self.formatting.push_marker();
-        self.status &= !(status::ACTIVE | status::REOPEN);
+        self.status &= !(Status::ACTIVE | Status::REOPEN);
     }
 
     #[inline(always)]
@@ -280,24 +296,23 @@ impl Machine {
     /// The list of active formatting elements has changed.
     #[inline(always)]
     fn refresh(&mut self) {
-        self.status = self.status & !(status::ACTIVE | status::REOPEN) | self.formatting.status();
+        self.status = self.status & !(Status::ACTIVE | Status::REOPEN) | self.formatting.status();
     }
 
     /// Copies what still points into the input at hand, apart from the events that are held back.
     pub fn detach(&mut self, input: &Input<'_>) {
         self.formatting.detach(input);
         self.gatherings.iter_mut().for_each(|gathering| gathering.detach(input));
-        self.hold.constraints.detach(input);
     }
 
     /// Every name that is still in use.
     pub fn names(&self) -> impl Iterator<Item = Name> {
         let open = self.stack.frames.iter().map(|frame| frame.name);
-        open.chain(self.formatting.entries.iter().map(|entry| entry.name)).chain(self.hold.names())
+        open.chain(self.formatting.entries.iter().map(|entry| entry.name)).chain(self.draft.tape.names())
     }
 
     /// About how many frames, entries and events it holds.
     pub fn size(&self) -> usize {
-        self.stack.frames.len() + self.formatting.entries.len() + self.hold.tape.entries.len()
+        self.stack.frames.len() + self.formatting.entries.len() + self.draft.tape.entries.len()
     }
 }

@@ -3,28 +3,27 @@
 //! For a short fragment that is a third of the work, and it is the same every time. So the machine's state
 //! after it is kept, and the next document that would run the same programs starts from there.
 
-use normalizer_rules::tables::{Program, Quick, StateId, status};
+use normalizer_rules::tables::{Name, Program, Quick, StateId, Status};
 
 use super::elements::Tentative;
 use super::stack::Frame;
-use super::{Current, Machine};
-use crate::entry::Entry;
-use crate::item::{Class, Item, Name};
-use crate::pass::Pass;
+use super::{Current, Machine, Pass};
+use crate::event::{Class, Entry, Item};
+use crate::shortcuts::Shortcuts;
 
 /// Rules that go on for longer may be going in circles, which the interpreter reports.
 const MAX_STEPS: usize = 16;
 
 #[derive(Default)]
 pub struct Prologue {
-    /// What it was recorded under: the rules' fingerprint, the status and the depth limit.
-    key: (u64, u64, usize),
-    /// The states that it went through, and where the token's program in each starts.
+    /// What the prologue was recorded under: the rules' fingerprint, the status and the depth limit.
+    key: (u64, Status, usize),
+    /// The states that the token went through, and where the token's program in each starts.
     steps: Vec<(StateId, u32)>,
     frames: Vec<Frame>,
     entries: Vec<Entry>,
     state: StateId,
-    status: u64,
+    status: Status,
     tentative: Option<Tentative>,
 }
 
@@ -41,7 +40,8 @@ impl Machine {
     ) -> &'t Program {
         if at > 0
             || program.quick != Quick::HandOn
-            || self.status & (status::FRAGMENT | status::TRACING | status::XHTML) != 0
+            || self.status.intersects(Status::FRAGMENT | Status::TRACING | Status::XHTML)
+            || !pass.input.may(Shortcuts::PROLOGUE)
         {
             return program;
         }
@@ -51,28 +51,27 @@ impl Machine {
 
     #[inline(never)]
     fn take_prologue(&mut self, pass: &mut Pass<'_>, column: usize) {
-        let (tables, known) = (pass.input.tables, &self.prologue);
-        let is_same = |&(state, start): &(StateId, u32)| {
-            Self::program(tables, &tables.machine.states[usize::from(state.0)], column).start == start
-        };
-        if known.key != (tables.fingerprint, self.status, pass.budget.limits.depth)
-            || !known.steps.iter().all(is_same)
-        {
+        let (tables, rules) = (pass.input.tables, &pass.input.tables.machine);
+        let key = (tables.fingerprint, self.status, pass.budget.limits.depth);
+        let is_same =
+            |&(state, start): &(StateId, u32)| rules.cell(rules.state(state), column).start == start;
+        let fits = |known: &&Prologue| known.key == key && known.steps.iter().all(is_same);
+        let Some(known) = self.prologue.as_deref().filter(fits) else {
             return self.record_prologue(pass, column);
-        }
+        };
         self.stack.frames.clone_from(&known.frames);
-        self.hold.tape.entries.clone_from(&known.entries);
+        self.draft.tape.entries.clone_from(&known.entries);
         (self.status, pass.input.flags, self.tentative) = (known.status, known.status, known.tentative);
         self.go(tables, known.state);
     }
 
     #[cold]
     fn record_prologue(&mut self, pass: &mut Pass<'_>, column: usize) {
-        let (tables, mut known) = (pass.input.tables, std::mem::take(&mut self.prologue));
+        let (tables, mut known) = (pass.input.tables, self.prologue.take().unwrap_or_default());
         known.key = (tables.fingerprint, self.status, pass.budget.limits.depth);
         known.steps.clear();
         // The token's attributes are on the tape, which is no business of these programs.
-        let attributes = std::mem::take(&mut self.hold.tape.attributes);
+        let attributes = std::mem::take(&mut self.draft.tape.attributes);
         while let program = self.program_for(tables, column)
             && program.quick == Quick::HandOn
             && known.steps.len() < MAX_STEPS
@@ -81,13 +80,13 @@ impl Machine {
             let token = Current::new(Class::Start, column, Item::implied(Name::NONE, 0));
             self.interpret(pass, &mut Current { stops_at_again: true, ..token }, program.start);
         }
-        self.hold.tape.attributes = attributes;
+        self.draft.tape.attributes = attributes;
         known.frames.clone_from(&self.stack.frames);
-        known.entries.clone_from(&self.hold.tape.entries);
+        known.entries.clone_from(&self.draft.tape.entries);
         (known.state, known.status, known.tentative) = (self.state, self.status, self.tentative);
         // Events that have left cannot be had again.
-        if pass.budget.error.is_none() && !self.hold.has_released {
-            self.prologue = known;
+        if pass.budget.goes_on() && !self.has_released {
+            self.prologue = Some(known);
         }
     }
 }

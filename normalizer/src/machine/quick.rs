@@ -6,14 +6,12 @@
 use std::hint::cold_path;
 use std::ops::ControlFlow;
 
-use normalizer_rules::tables::{Column, Quick, Tables};
+use normalizer_rules::tables::{Closing, Column, Opening, Quick, Tables};
 
-use super::Machine;
-use super::stack::mark;
-use crate::input::Input;
-use crate::item::{Attr, Class, Item, SavedTag, flag};
-use crate::pass::Pass;
-use crate::tokenizer::quick::Receiver;
+use super::stack::Marks;
+use super::{Machine, Pass};
+use crate::event::{Attr, Class, Flags, Item, Receiver, SavedTag};
+use crate::source::Input;
 
 pub struct Quickly<'q, 'i> {
     machine: &'q mut Machine,
@@ -41,7 +39,7 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
 
     #[inline(always)]
     fn attributes(&mut self) -> &mut Vec<Attr> {
-        &mut self.machine.hold.tape.attributes
+        &mut self.machine.draft.tape.attributes
     }
 
     #[inline(always)]
@@ -50,39 +48,39 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
     }
 
     #[inline(always)]
-    fn wants_start_tag(&mut self) -> bool {
-        self.machine.skim.wait.checked_sub(1).map(|wait| self.machine.skim.wait = wait).is_some()
-    }
-
-    #[inline(always)]
     fn start_tag(&mut self, tag: Item<'static>, first_attribute: usize) -> bool {
         let (machine, tables) = (&mut *self.machine, self.tables);
-        let mut program = machine.program_for(tables, Column::start_tag(tag.name.kind()));
-        if !program.fits(machine.status_word() | tag.status()) || machine.stack.height() >= self.max_depth {
+        let program = machine.program_for(tables, Column::start_tag(tag.name.kind()));
+        let is_usual =
+            program.fits(machine.status_word() | tag.status()) && machine.stack.height() < self.max_depth;
+        let (opening, next) = if let (Quick::Opens(opening), true) = (program.quick, is_usual) {
+            (opening, program.next)
+        } else {
             cold_path();
-            match machine.take_rare_start(self.pass, program, tag.by_value(), first_attribute) {
-                ControlFlow::Continue(common) => program = common,
+            match machine.take_compound_tag(self.pass, program, tag.by_value(), first_attribute) {
+                ControlFlow::Continue(rest) => rest,
                 ControlFlow::Break(goes_on) => return goes_on,
             }
-        }
-        let attributes = (first_attribute as u32, machine.hold.tape.attributes.len() as u32);
-        if program.quick == Quick::JustLeaf {
-            machine.hold.tape.add(Class::Void, &tag, attributes);
+        };
+        let attributes = first_attribute..machine.draft.tape.attributes.len();
+        if opening == Opening::JustLeaf {
+            machine.draft.tape.add(Class::Void, &tag, attributes);
             return true;
         }
+        let is_bare = attributes.is_empty();
         machine.push(tables, tag.name, tag.start, tag.end);
-        machine.hold.tape.add(Class::Start, &tag, attributes);
-        match program.quick {
-            Quick::JustOpen => {}
-            Quick::OpenAndRemember => {
-                let len = if attributes.0 == attributes.1 { 0 } else { tag.end - tag.start };
-                machine.remember(self.pass, SavedTag::at(tag.start, len));
+        machine.draft.tape.add(Class::Start, &tag, attributes);
+        match opening {
+            Opening::JustOpen | Opening::JustLeaf => {}
+            Opening::OpenAndRemember => {
+                machine.remember(self.pass, || {
+                    if is_bare { SavedTag::Bare } else { SavedTag::InInput(tag.start, tag.end - tag.start) }
+                });
             }
-            quick => {
-                machine.enter(tables, program.next);
-                if quick == Quick::OpenEnterAndMark {
-                    machine.push_marker();
-                }
+            Opening::OpenAndEnter => machine.enter(tables, next),
+            Opening::OpenEnterAndMark => {
+                machine.enter(tables, next);
+                machine.push_marker();
             }
         }
         true
@@ -93,34 +91,33 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
         let (machine, tables) = (&mut *self.machine, self.tables);
         let (program, top) =
             (machine.program_for(tables, Column::end_tag(tag.name.kind())), *machine.stack.top());
-        let forgets = program.quick == Quick::CloseAndForget;
-        if top.name.id() != tag.name.id()
-            || !program.fits(machine.status_word())
-            || forgets && !machine.formatting.is_simply_last(top.entry)
-        {
+        let forgets = program.quick == Quick::Closes(Closing::CloseAndForget);
+        let is_usual = top.name.id() == tag.name.id()
+            && program.fits(machine.status_word())
+            && (!forgets || machine.formatting.is_simply_last(top.entry));
+        let (Quick::Closes(closing), true) = (program.quick, is_usual) else {
             cold_path();
             return machine.interpret_token(self.pass, Class::End, tag, program.start);
-        }
-        let marks = if forgets { top.marks & !mark::REMEMBERED } else { top.marks };
-        if marks == 0 {
+        };
+        let marks = if forgets { top.marks - Marks::REMEMBERED } else { top.marks };
+        if marks.is_empty() {
             machine.stack.frames.pop();
-            machine.hold.tape.add(Class::End, &Item { name: top.name, ..tag }, (0, 0));
+            machine.draft.tape.add(Class::End, &Item { name: top.name, ..tag }, 0..0);
         } else {
             cold_path();
             machine.stack.top_mut().marks = marks;
             machine.close(self.pass, tag.flags, tag.start..tag.end);
         }
-        match program.quick {
-            Quick::JustClose => {}
-            Quick::CloseAndForget => {
+        match closing {
+            Closing::JustClose => {}
+            Closing::CloseAndForget => {
                 machine.formatting.pop();
                 machine.refresh();
             }
-            quick => {
+            Closing::CloseAndGo => machine.go(tables, program.next),
+            Closing::CloseUnmarkAndGo => {
                 machine.go(tables, program.next);
-                if quick == Quick::CloseUnmarkAndGo {
-                    machine.clear_marker();
-                }
+                machine.clear_marker();
             }
         }
         true
@@ -133,7 +130,7 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
             cold_path();
             return self.machine.interpret_token(self.pass, Class::Comment, comment, program.start);
         }
-        self.machine.hold.tape.add(Class::Comment, &comment, (0, 0));
+        self.machine.draft.tape.add(Class::Comment, &comment, 0..0);
         true
     }
 
@@ -141,11 +138,11 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
     fn text(&mut self, mut text: Item<'static>) {
         if !self.machine.rules.puts_text(self.machine.status_word()) {
             cold_path();
-            if !self.machine.puts_space(&self.pass.input, text.start..text.end) {
+            if !self.machine.puts_space(&self.pass.input, &text) {
                 return self.machine.text(self.pass, text.by_value());
             }
-            text.flags |= flag::BLANK;
+            text.flags |= Flags::BLANK;
         }
-        self.machine.hold.tape.add(Class::Text, &text, (0, 0));
+        self.machine.draft.tape.add(Class::Text, &text, 0..0);
     }
 }

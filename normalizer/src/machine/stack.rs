@@ -1,17 +1,15 @@
 //! The stack of open elements.
 //!
 //! Tests with fixed names are bits that each frame inherits, while the bits last. A search for the token's own name walks a few
-//! frames and then asks an index, which only deep stacks ever build. Adoption leaves *gaps* where it
+//! frames and then asks an index, which only deep stacks ever build. Adoption leaves *holes* where it
 //! removes frames, so that no edit moves the frames above it.
 
 use std::collections::BTreeSet;
 
-use normalizer_rules::tables::{FrameRule, Kind, Set, StateId, Tables, status};
+use normalizer_rules::tables::{FrameRule, Kind, Name, Roles, Set, StateId, Status, Tables};
 
-use crate::hold::Anchor;
-use crate::hold::tape::NONE;
-use crate::item::Name;
-use crate::tally::Tally;
+use crate::budget::Tally;
+use crate::event::{Anchor, NOWHERE};
 
 /// How many frames or entries a search looks at before it turns to an index.
 pub const SHORT_WALK: usize = 32;
@@ -21,46 +19,60 @@ pub const INDEX_ENTRY: usize = 48;
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Frame {
-    /// The stack tests that hold while it is the current element.
-    pub bits: u64,
+    /// The stack tests that hold while the frame is the top one.
+    pub bits: Status,
     pub name: Name,
-    /// Where its start tag is, or was implied.
+    /// Where the element's start tag is, or was implied.
     pub at: usize,
-    /// The length of that tag; 0 if the input does not have it.
+    /// The length of the start tag; 0 if the input does not have it.
     pub len: u32,
-    /// Its place in the list of active formatting elements. At either end of a gap, the gap's length.
+    /// The element's place in the list of active formatting elements. At either end of a hole, the hole's length.
     pub entry: u32,
     pub pin: Anchor,
-    /// What follows its end tag.
+    /// What follows the element's end tag.
     pub aside: Anchor,
     /// Where `reset` goes.
     pub mode: StateId,
     pub within: StateId,
-    pub marks: u16,
+    pub marks: Marks,
 }
 
-/// Bits of [`Frame::marks`]. A frame without any can simply be popped.
-pub mod mark {
-    pub const REMEMBERED: u16 = 1;
-    pub const PINNED: u16 = 1 << 1;
-    /// It began a detour, has an aside, or lies on a ghost or a gap.
-    pub const BUSY: u16 = 1 << 2;
-    pub const DETOUR: u16 = 1 << 3;
-    pub const INDEXED: u16 = 1 << 4;
-    /// Off the stack, but still an ancestor of the frames above it.
-    pub const GHOST: u16 = 1 << 5;
-    pub const GAP: u16 = 1 << 6;
-    pub const GATHERS: u16 = 1 << 7;
-    /// It is a form that controls may be tied to.
-    pub const OWNER: u16 = 1 << 8;
+bitflags::bitflags! {
+    /// What has to be seen to when a frame goes. A frame without any can simply be popped.
+    #[derive(Clone, Copy, PartialEq)]
+    pub struct Marks: u16 {
+        const REMEMBERED = 1;
+        const PINNED = 1 << 1;
+        /// The frame began a detour, has an aside, or lies on a ghost or a hole.
+        const BUSY = 1 << 2;
+        const DETOUR = 1 << 3;
+        const INDEXED = 1 << 4;
+        /// Off the stack, but still an ancestor of the frames above it.
+        const GHOST = 1 << 5;
+        const HOLE = 1 << 6;
+        const GATHERS = 1 << 7;
+        /// A form that controls may be tied to.
+        const OWNER = 1 << 8;
+    }
 }
 
 impl Frame {
     pub fn root(kind: Kind, rule: &FrameRule) -> Self {
         // No token has this id, so the root is never the element that an end tag names.
-        let name = Name::new(Name::NONE.id(), kind, 0);
-        let (entry, pin, aside, mode) = (NONE, NONE, NONE, StateId::default());
-        Self { bits: rule.sets, name, at: 0, entry, pin, aside, mode, within: rule.within, marks: 0, len: 0 }
+        let name = Name::new(Name::NONE.id(), kind, Roles::empty());
+        let (entry, pin, aside, mode) = (NOWHERE, NOWHERE, NOWHERE, StateId::default());
+        Self {
+            bits: rule.sets,
+            name,
+            at: 0,
+            entry,
+            pin,
+            aside,
+            mode,
+            within: rule.within,
+            marks: Marks::empty(),
+            len: 0,
+        }
     }
 
     #[inline(always)]
@@ -70,28 +82,28 @@ impl Frame {
             bits,
             name,
             at,
-            entry: NONE,
-            pin: NONE,
-            aside: NONE,
+            entry: NOWHERE,
+            pin: NOWHERE,
+            aside: NOWHERE,
             mode: self.mode,
             within: rule.within,
-            marks: 0,
+            marks: Marks::empty(),
             len,
         }
     }
 
     #[inline(always)]
-    pub fn has(&self, marks: u16) -> bool {
-        self.marks & marks != 0
+    pub fn has(&self, marks: Marks) -> bool {
+        self.marks.intersects(marks)
     }
 
     pub fn is_open(&self) -> bool {
-        !self.has(mark::GHOST | mark::GAP)
+        !self.has(Marks::GHOST | Marks::HOLE)
     }
 
     #[inline(always)]
     pub fn is_foreign(&self) -> bool {
-        self.bits & status::FOREIGN != 0
+        self.bits.contains(Status::FOREIGN)
     }
 }
 
@@ -122,20 +134,15 @@ pub struct Stack {
     pub frames: Vec<Frame>,
     /// What guards take the root for.
     pub root_kind: Kind,
-    /// Of the frames that are marked `INDEXED`, which are those below some height.
+    /// The keys of the frames that are marked `INDEXED`, which are those below some height.
     index: BTreeSet<(Key, u32)>,
     indexed_sets: Vec<Key>,
 }
 
 impl Stack {
-    pub fn reset(&mut self, root: Frame) {
-        self.frames.clear();
-        self.frames.push(root);
-        self.root_kind = root.name.kind();
-        if !self.indexed_sets.is_empty() || !self.index.is_empty() {
-            self.index.clear();
-            self.indexed_sets.clear();
-        }
+    #[inline(always)]
+    pub fn new(frames: Vec<Frame>) -> Self {
+        Self { frames, ..Self::default() }
     }
 
     pub fn tally(&mut self, tally: &mut Tally) {
@@ -159,18 +166,18 @@ impl Stack {
         &mut self.frames[height]
     }
 
-    /// The next frame up that is no gap; it may be one past the top.
+    /// The next frame up that is no hole; it may be one past the top.
     pub fn above(&self, index: usize) -> usize {
         match self.frames.get(index + 1) {
-            Some(gap) if gap.has(mark::GAP) => self.above(index + gap.entry as usize),
+            Some(hole) if hole.has(Marks::HOLE) => self.above(index + hole.entry as usize),
             _ => index + 1,
         }
     }
 
-    /// The next frame down that is no gap.
+    /// The next frame down that is no hole.
     pub fn below(&self, index: usize) -> usize {
         match &self.frames[index - 1] {
-            gap if gap.has(mark::GAP) => self.below(index - gap.entry as usize),
+            hole if hole.has(Marks::HOLE) => self.below(index - hole.entry as usize),
             _ => index - 1,
         }
     }
@@ -209,11 +216,11 @@ impl Stack {
                 .frames
                 .iter()
                 .zip(0..)
-                .filter(|(frame, _)| frame.has(mark::INDEXED) && key.matches(tables, frame));
+                .filter(|(frame, _)| frame.has(Marks::INDEXED) && key.matches(tables, frame));
             self.index.extend(frames.map(|(_, at)| (key, at)));
         }
         let mut at = self.height();
-        while at > 0 && !self.frames[at].has(mark::INDEXED) {
+        while at > 0 && !self.frames[at].has(Marks::INDEXED) {
             self.set_indexed(tables, at, self.frames[at].is_open());
             at = self.below(at);
         }
@@ -222,10 +229,10 @@ impl Stack {
 
     pub fn set_indexed(&mut self, tables: &Tables, at: usize, indexed: bool) {
         let frame = &mut self.frames[at];
-        if frame.has(mark::INDEXED) == indexed {
+        if frame.has(Marks::INDEXED) == indexed {
             return;
         }
-        frame.marks ^= mark::INDEXED;
+        frame.marks ^= Marks::INDEXED;
         let own = Key::Named { id: frame.name.id(), foreign: frame.is_foreign() };
         for key in self.indexed_sets.iter().copied().filter(|key| key.matches(tables, frame)).chain([own]) {
             if indexed {

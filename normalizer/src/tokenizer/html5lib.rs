@@ -1,15 +1,14 @@
 //! The html5lib tokenizer tests, whole and a character at a time. Parse errors are not compared.
 
-use normalizer_rules::tables::{Mode, Tables};
+use normalizer_rules::tables::{Mode, Name, Tables};
 use normalizer_tests::shared;
 use serde_json::{Map, Value, json};
 
 use super::Tokenizer;
-use super::markup::{self, Doctype};
-use super::quick::Receiver;
-use crate::input::{Input, OtherNames};
-use crate::item::{Attr, Class, Item, Name, flag};
+use crate::event::{Attr, Class, Flags, Item, Receiver};
 use crate::presets::WHATWG;
+use crate::source::markup::Doctype;
+use crate::source::{Input, OtherNames, markup};
 
 /// Tokens in the form of the tests.
 struct Tokens<'i, 't> {
@@ -24,21 +23,21 @@ impl Tokens<'_, '_> {
         let token = match class {
             Class::Text => {
                 // Such a NUL is left to the rules; decoding would replace it.
-                let separator = if item.has(flag::HAS_NULL) { "\0" } else { "\u{FFFD}" };
+                let separator = if item.has(Flags::HAS_NULL) { "\0" } else { "\u{FFFD}" };
                 let parts =
-                    source.split('\0').map(|part| input.decoded_text(&Item { own: Some(part), ..item }));
+                    source.split('\0').map(|part| Item { own: Some(part), ..item }.decoded_text(input));
                 let earlier = self.all.pop_if(|last| last[0] == "Character");
                 let earlier = earlier.as_ref().and_then(|last| last[1].as_str()).unwrap_or_default();
                 json!(["Character", earlier.to_owned() + &Vec::from_iter(parts).join(separator)])
             }
             Class::Start => {
                 let pair = |attr| {
-                    (input.attribute_name(&item, attr).into(), input.attribute_value(&item, attr).into())
+                    (item.attribute_name(input, attr).into(), item.attribute_value(input, attr).into())
                 };
                 let attributes = Map::from_iter(item.attributes.iter().map(pair));
                 assert_eq!(attributes.len(), item.attributes.len(), "a duplicate attribute in {source}");
                 let mut token = vec![json!("StartTag"), input.spelling(item.name).into(), attributes.into()];
-                token.extend(item.has(flag::SELF_CLOSING).then_some(json!(true)));
+                token.extend(item.has(Flags::SELF_CLOSING).then_some(json!(true)));
                 token.into()
             }
             Class::End => json!(["EndTag", input.spelling(item.name)]),
@@ -71,10 +70,6 @@ impl<'i> Receiver<'i> for &mut Tokens<'i, '_> {
         Name::NONE.id()
     }
 
-    fn wants_start_tag(&mut self) -> bool {
-        true
-    }
-
     fn start_tag(&mut self, tag: Item<'static>, first_attribute: usize) -> bool {
         let attributes = self.attributes.split_off(first_attribute);
         self.push(Class::Start, Item { attributes: &attributes, ..tag });
@@ -100,22 +95,16 @@ impl<'i> Receiver<'i> for &mut Tokens<'i, '_> {
 fn tokenize(text: &str, ends: &[usize], mode: Mode, last_start_tag: Option<&str>) -> Value {
     let (mut tokenizer, mut names, mut all) = (Tokenizer::default(), OtherNames::default(), Vec::new());
     if mode != Mode::Data {
-        tokenizer.switch(mode, Name::NONE, last_start_tag);
+        let ended_by = last_start_tag.map(|name| Input::new(&WHATWG.tables, "", &mut names).name(name));
+        tokenizer.switch(mode, Name::NONE, ended_by.unwrap_or_default());
     }
     for (index, &end) in ends.iter().enumerate() {
         let is_last = index + 1 == ends.len();
-        let input = Input {
-            tables: &WHATWG.tables,
-            text: &text[..end],
-            base: 0,
-            is_last,
-            names: &mut names,
-            flags: 0,
-        };
+        let input = Input { is_last, ..Input::new(&WHATWG.tables, &text[..end], &mut names) };
         let mut tokens = Tokens { input, attributes: Vec::new(), all: &mut all };
         tokenizer.refill(0);
         loop {
-            while tokenizer.read_quickly(&mut tokens) {}
+            while tokenizer.read_quickly(&mut tokens, &mut { usize::MAX }) {}
             let Some(token) = tokenizer.next(&mut tokens.input) else { break };
             tokens.push(
                 token.class,

@@ -1,16 +1,14 @@
-//! Comments, processing instructions and doctypes: where they end, and what their source holds.
-
-use std::borrow::Cow;
+//! Comments, processing instructions and doctypes: where they end.
 
 use memchr::{memchr, memchr_iter, memchr2};
+use normalizer_rules::tables::Name;
 
-use super::decode::{Context, decode, is_space, lower_name};
 use super::{Pending, Token, Tokenizer};
-use crate::input::Input;
-use crate::item::{Class, Name, flag};
+use crate::event::{Class, Flags};
+use crate::source::markup::{DOCTYPE, starts_with, target_len};
+use crate::source::{Input, is_space};
 
 pub const CDATA: &str = "<![CDATA[";
-const DOCTYPE: &str = "<!doctype";
 
 #[derive(PartialEq)]
 pub enum Opening {
@@ -32,25 +30,16 @@ fn opening(source: &[u8], is_last: bool) -> Option<Opening> {
     })
 }
 
-/// Compares without regard to case; `None` if more input must tell.
-#[inline]
-pub fn starts_with(source: &[u8], prefix: &[u8], is_last: bool) -> Option<bool> {
-    let agrees = source
-        .iter()
-        .zip(prefix)
-        .all(|(&byte, &wanted)| byte == wanted || byte.eq_ignore_ascii_case(&wanted));
-    if agrees && source.len() < prefix.len() { is_last.then_some(false) } else { Some(agrees) }
-}
-
 impl Tokenizer {
     /// What starts here, where markup counts; `None` if nothing does, or more input must tell.
     #[inline]
-    pub(super) fn opening(&self, source: &[u8], is_last: bool) -> Option<Opening> {
+    pub(super) fn opening(&self, source: &[u8], input: &Input<'_>) -> Option<Opening> {
+        let is_last = input.is_last;
         let opening = opening(source, is_last)?;
         let Some(script) = &self.xml_script else { return Some(opening) };
         let is_markup = match opening {
             Opening::Text => false,
-            Opening::Tag(_) => script.is_end_tag(source, is_last)?,
+            Opening::Tag(_) => script.is_end_tag(source, input)?,
             Opening::Other => {
                 starts_with(source, b"<!--", is_last)?
                     || starts_with(source, CDATA.as_bytes(), is_last)? && source.starts_with(CDATA.as_bytes())
@@ -71,7 +60,7 @@ impl Tokenizer {
             return Some(Token {
                 class: Class::Cdata,
                 name: Name::NONE,
-                flags: 0,
+                flags: Flags::empty(),
                 start: self.position,
                 end: self.position,
             });
@@ -100,11 +89,13 @@ impl Tokenizer {
         let (class, flags) = match source {
             _ if is_comment => {
                 let is_normal = source[4..].ends_with(b"-->") && memchr2(b'\r', 0, source).is_none();
-                (Some(Class::Comment), if is_normal { flag::VERBATIM } else { 0 })
+                (Some(Class::Comment), Flags::VERBATIM.only_if(is_normal))
             }
-            [_, b'?', ..] => (instruction_class(source, input.is_xhtml()), 0),
-            _ if starts_with(source, DOCTYPE.as_bytes(), true) == Some(true) => (Some(Class::Doctype), 0),
-            _ => (Some(Class::Comment), 0),
+            [_, b'?', ..] => (instruction_class(source, input.is_xhtml()), Flags::empty()),
+            _ if starts_with(source, DOCTYPE.as_bytes(), true) == Some(true) => {
+                (Some(Class::Doctype), Flags::empty())
+            }
+            _ => (Some(Class::Comment), Flags::empty()),
         };
         let token =
             self.token(class.unwrap_or(Class::Cutoff), Name::NONE, flags, self.position + source.len());
@@ -124,13 +115,6 @@ fn xml_closer(source: &[u8]) -> Option<u8> {
     (has_subset && starts_with(start, DOCTYPE.as_bytes(), true) == Some(true)).then_some(b']')
 }
 
-fn target_len(source: &[u8]) -> usize {
-    source[2..]
-        .iter()
-        .take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
-        .count()
-}
-
 /// What `<?…` is: a comment unless its target is valid, and nothing if the input ends inside it.
 fn instruction_class(source: &[u8], is_xhtml: bool) -> Option<Class> {
     let (target, rest) = source[2..].split_at(target_len(source));
@@ -144,92 +128,4 @@ fn instruction_class(source: &[u8], is_xhtml: bool) -> Option<Class> {
         return Some(Class::Comment);
     }
     source.ends_with(b">").then_some(Class::Instruction)
-}
-
-/// The target and the data of a processing instruction.
-pub fn instruction(source: &str) -> (&str, Cow<'_, str>) {
-    let (target, rest) = source[2..source.len() - 1].split_at(target_len(source.as_bytes()));
-    let data = rest.strip_suffix('?').unwrap_or(rest).trim_ascii_start();
-    (target, decode(data, Context::Literal))
-}
-
-pub fn comment(source: &str) -> Cow<'_, str> {
-    let data = match source.strip_prefix("<!--") {
-        Some(">" | "->") => "",
-        Some(rest) => {
-            ["-->", "--!>", "--!", "--", "-"].iter().find_map(|end| rest.strip_suffix(end)).unwrap_or(rest)
-        }
-        None => {
-            let rest = &source[if source.starts_with("<?") { 1 } else { 2 }..];
-            rest.strip_suffix('>').unwrap_or(rest)
-        }
-    };
-    decode(data, Context::Literal)
-}
-
-/// A document type declaration.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Doctype<'a> {
-    /// In lower case.
-    pub name: Option<Cow<'a, str>>,
-    /// The public identifier.
-    pub public_id: Option<Cow<'a, str>>,
-    /// The system identifier.
-    pub system_id: Option<Cow<'a, str>>,
-    /// It is malformed in a way that puts a browser in quirks mode.
-    pub force_quirks: bool,
-}
-
-impl<'a> Doctype<'a> {
-    pub(crate) fn parse(source: &'a str) -> Self {
-        let body = &source[DOCTYPE.len()..];
-        let mut doctype = Self::default();
-        doctype.force_quirks =
-            doctype.read(body.strip_suffix('>').unwrap_or(body), body.ends_with('>')).is_none();
-        doctype
-    }
-
-    /// `None` forces quirks mode.
-    fn read(&mut self, body: &'a str, is_closed: bool) -> Option<()> {
-        let body = Some(body.trim_ascii_start()).filter(|body| !body.is_empty())?;
-        let (name, rest) = body.split_at(body.bytes().position(is_space).unwrap_or(body.len()));
-        self.name = Some(lower_name(name));
-        let rest = rest.trim_ascii_start();
-        if rest.is_empty() {
-            return is_closed.then_some(());
-        }
-        let (keyword, mut rest) = rest.split_at_checked("public".len())?;
-        if keyword.eq_ignore_ascii_case("public") {
-            rest = quoted(rest, &mut self.public_id)?;
-            if rest.is_empty() {
-                return is_closed.then_some(());
-            }
-        } else if !keyword.eq_ignore_ascii_case("system") {
-            return None;
-        }
-        // What follows the system identifier is ignored.
-        (!quoted(rest, &mut self.system_id)?.is_empty() || is_closed).then_some(())
-    }
-
-    /// The fields as the guards of rules see them.
-    pub(crate) fn field(&self, name: &str) -> Option<Cow<'_, str>> {
-        match name {
-            "name" => self.name.as_deref(),
-            "public" => self.public_id.as_deref(),
-            "system" => self.system_id.as_deref(),
-            "force_quirks" => self.force_quirks.then_some(""),
-            _ => None,
-        }
-        .map(Cow::Borrowed)
-    }
-}
-
-/// Reads a quoted identifier, even an unclosed one. Returns what follows a closed one.
-fn quoted<'a>(source: &'a str, identifier: &mut Option<Cow<'a, str>>) -> Option<&'a str> {
-    let source = source.trim_ascii_start();
-    let quote = source.chars().next().filter(|first| matches!(first, '"' | '\''))?;
-    let mut parts = source[1..].splitn(2, quote);
-    *identifier = parts.next().map(|text| decode(text, Context::Literal));
-    parts.next().map(str::trim_ascii_start)
 }

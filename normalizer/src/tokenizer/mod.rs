@@ -4,37 +4,29 @@
 //! It finds where tokens start and end and notes whether they are already in normal form. It copies and
 //! decodes nothing. A token that the input at hand leaves unfinished is resumed where the scan stopped.
 
-pub mod blocks;
-pub mod decode;
 #[cfg(test)]
 mod html5lib;
-#[cfg(test)]
-mod levels;
-pub mod markup;
-pub mod names;
+mod markup;
 pub mod quick;
 mod raw_text;
-pub mod references;
 pub mod scan;
-pub mod tag;
+mod tag;
 mod text;
 
-use fearless_simd::Level;
-use normalizer_rules::tables::Mode;
+use normalizer_rules::tables::{Mode, Name};
 
-use crate::input::Input;
-use crate::item::{Class, Item, Name};
-use crate::tally::Tally;
+use crate::budget::Tally;
+use crate::event::{ATTRIBUTE_MEMORY, Class, Flags, Item, TagReader};
+use crate::source::Input;
+
 use scan::Scanner;
-use tag::TagReader;
-pub use text::LONGEST_ENTITY;
 
 /// A start tag's attributes are in [`Tokenizer::tags`].
 #[derive(Clone, Copy)]
 pub struct Token {
     pub class: Class,
     pub name: Name,
-    pub flags: u16,
+    pub flags: Flags,
     /// Offsets in the input at hand.
     pub start: usize,
     pub end: usize,
@@ -48,9 +40,10 @@ impl Token {
 }
 
 /// What is under way at `position`.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Pending {
     /// Nothing, in the data state: the common case.
+    #[default]
     Nothing,
     /// Text in any mode; `run` has the rest.
     Text,
@@ -61,8 +54,9 @@ enum Pending {
     Cdata,
 }
 
+#[derive(Default)]
 pub struct Tokenizer {
-    scanner: Scanner,
+    pub scanner: Scanner,
     /// Where the next token starts, in the input at hand.
     position: usize,
     pending: Pending,
@@ -72,41 +66,18 @@ pub struct Tokenizer {
     pub tags: TagReader,
     /// In [`Mode::XmlScript`], the end tag that ends it. Comments and CDATA sections do not.
     xml_script: Option<raw_text::RawText>,
-    /// Those of XML's bytes before a closing `>` that the rest of the input lacks.
+    /// Of the bytes that XML wants before a closing `>`, those that the rest of the input lacks.
     missing_closers: Vec<u8>,
     /// How much whitespace may wait to learn whether its run is blank.
-    blank_limit: usize,
-}
-
-impl Default for Tokenizer {
-    fn default() -> Self {
-        Self::new(Level::new())
-    }
+    blank_limit: Option<usize>,
 }
 
 impl Tokenizer {
-    pub fn new(level: Level) -> Self {
-        Self {
-            scanner: Scanner::new(level),
-            position: 0,
-            pending: Pending::Nothing,
-            mode: Mode::Data,
-            run: text::Run::default(),
-            raw: raw_text::RawText::default(),
-            tags: TagReader::default(),
-            xml_script: None,
-            missing_closers: Vec::new(),
-            blank_limit: usize::MAX,
-        }
-    }
-
-    pub fn reset(&mut self, blank_limit: usize) {
-        (self.position, self.pending, self.mode, self.blank_limit) =
-            (0, Pending::Nothing, Mode::Data, blank_limit);
-        self.run = text::Run::default();
-        self.raw.reset(Name::NONE, None);
-        self.xml_script = None;
-        self.missing_closers.clear();
+    /// The tokenizer for a new document. These buffers are all that it has of this one.
+    #[inline(always)]
+    pub fn renewed(&mut self, blank_limit: usize) -> Self {
+        let (scanner, tags) = (self.scanner.renewed(), std::mem::take(&mut self.tags));
+        Self { scanner, tags, blank_limit: Some(blank_limit), ..Self::default() }
     }
 
     /// The input at hand has grown, after losing this many bytes at its start.
@@ -128,8 +99,13 @@ impl Tokenizer {
         if self.pending != Pending::Tag {
             self.tags.attributes.clear();
         }
-        tally.add(self.tags.attributes.len() * tag::ATTRIBUTE_MEMORY);
+        tally.add(self.tags.attributes.len() * ATTRIBUTE_MEMORY);
         self.tags.tally(tally);
+    }
+
+    /// The names that it has kept.
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        self.xml_script.iter().chain([&self.raw]).map(|raw| raw.ended_by)
     }
 
     pub fn position(&self) -> usize {
@@ -141,8 +117,8 @@ impl Tokenizer {
         matches!(self.pending, Pending::Tag | Pending::Markup(_))
     }
 
-    /// Reads the text of an element in another mode, up to the end tag of this name, if there is one.
-    pub fn switch(&mut self, mode: Mode, element: Name, end_tag: Option<&str>) {
+    /// Reads the text of an element in another mode, up to the end tag of a name, which may be [`Name::NONE`].
+    pub fn switch(&mut self, mode: Mode, element: Name, ended_by: Name) {
         if self.pending == Pending::Cdata {
             self.position += markup::CDATA.len();
         } else if self.pending != Pending::Nothing && !self.run.is_fresh() {
@@ -150,20 +126,11 @@ impl Tokenizer {
             return;
         }
         if mode == Mode::XmlScript {
-            self.xml_script.get_or_insert_default().reset(element, end_tag);
+            self.xml_script = Some(raw_text::RawText::new(element, ended_by));
             return (self.mode, self.pending) = (Mode::Data, Pending::Text);
         }
         (self.mode, self.pending) = (mode, Pending::Text);
-        self.raw.reset(element, end_tag);
-    }
-
-    /// An element's raw text is often empty. Skipping that here leaves its end tag to the quick loop.
-    pub fn skip_empty_text(&mut self, text: &str) {
-        let is_raw =
-            matches!(self.mode, Mode::Rcdata | Mode::Rawtext | Mode::ScriptData) && self.run.is_fresh();
-        if is_raw && self.raw.is_end_tag(&text.as_bytes()[self.position..], false) == Some(true) {
-            (self.mode, self.pending, self.run) = (Mode::Data, Pending::Nothing, text::Run::default());
-        }
+        self.raw = raw_text::RawText::new(element, ended_by);
     }
 
     /// Drops a newline if it comes next.
@@ -184,16 +151,17 @@ impl Tokenizer {
         loop {
             let (bytes, before) = (input.text.as_bytes(), (self.position, self.pending));
             let token = match self.pending {
-                Pending::Nothing => match self.opening(&bytes[self.position..], input.is_last)? {
+                Pending::Nothing => match self.opening(&bytes[self.position..], input)? {
                     markup::Opening::Text => self.text(input),
                     markup::Opening::Tag(class) => {
                         self.xml_script = None;
-                        return self.tag(input, class);
+                        self.tags.begin(class);
+                        return self.tag(input);
                     }
                     markup::Opening::Other => self.markup(input, 0),
                 },
                 Pending::Text => self.text(input),
-                Pending::Tag => return self.resume_tag(input),
+                Pending::Tag => return self.tag(input),
                 Pending::Markup(scanned) => self.markup(input, scanned),
                 Pending::Cdata => self.markup(input, markup::CDATA.len()),
             };
@@ -204,7 +172,7 @@ impl Tokenizer {
         }
     }
 
-    fn token(&mut self, class: Class, name: Name, flags: u16, end: usize) -> Token {
+    fn token(&mut self, class: Class, name: Name, flags: Flags, end: usize) -> Token {
         Token { class, name, flags, start: std::mem::replace(&mut self.position, end), end }
     }
 }

@@ -4,42 +4,53 @@
 //! count of zeros, and only the classifying depends on the processor.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, mask8x32, u8x32};
 
-use crate::item::flag;
+use crate::event::Flags;
 
 /// Offsets in a window are taken modulo this, which spares a test of their bounds.
 pub const WINDOW: usize = 8192;
-const BLOCK: usize = 64;
-/// How much of the input a window holds. A block of NUL follows.
-const CAPACITY: usize = WINDOW - BLOCK;
+/// The input is classified by cache lines.
+const LINE: usize = 64;
+/// How much of the input a window holds. A line of NUL follows.
+const CAPACITY: usize = WINDOW - LINE;
 
 /// What a search stops at. Each also stops at NUL, and so at the end of the window.
 #[derive(Clone, Copy)]
 pub enum Stop {
     /// `<`, `>`, `&`, and the first byte of a no-break space.
     Text,
-    /// Those, quotes and CR.
+    /// The stops of text, quotes and CR.
     Value,
     /// Controls, space, `/`, `>` and `=`.
     Name,
-    /// Those and capitals.
+    /// The stops of a name, and capitals.
     LowerName,
 }
 
 /// A copy of a part of the input, and its masks. Both have room to read a word at any offset.
 #[repr(C, align(64))]
 pub struct Window {
-    bytes: [u8; WINDOW + BLOCK],
-    masks: [[u8; (WINDOW + BLOCK) / 8]; 4],
+    bytes: [u8; WINDOW + LINE],
+    masks: [[u8; (WINDOW + LINE) / 8]; 4],
     has_cr: bool,
 }
 
 impl Window {
+    #[cold]
+    fn new() -> Box<Self> {
+        Box::new(Self { bytes: [0; _], masks: [[0; _]; _], has_cr: false })
+    }
+
+    #[inline(never)]
+    fn fill(&mut self, level: Level, bytes: &[u8]) {
+        dispatch!(level, simd => classify(simd, bytes, self));
+    }
+
     /// The flags of text in it that has no stop. Text is not searched for CR, so all may have one if any does.
     #[inline(always)]
-    pub fn text_flags(&self) -> u16 {
-        flag::VERBATIM | if self.has_cr { flag::HAS_CR } else { flag::DECODED }
+    pub fn text_flags(&self) -> Flags {
+        Flags::VERBATIM | if self.has_cr { Flags::HAS_CR } else { Flags::DECODED }
     }
 
     #[inline(always)]
@@ -91,31 +102,42 @@ pub struct Scanner {
     pub level: Level,
     /// Where the window starts in the input at hand.
     pub origin: usize,
-    pub window: Window,
+    /// Made when it is first needed.
+    window: Option<Box<Window>>,
+}
+
+impl Default for Scanner {
+    fn default() -> Self {
+        Self { level: Level::new(), origin: Self::NO_ORIGIN, window: None }
+    }
 }
 
 impl Scanner {
     /// An origin that no position is near.
-    const NOWHERE: usize = usize::MAX / 2;
+    const NO_ORIGIN: usize = usize::MAX - WINDOW;
 
-    pub fn new(level: Level) -> Self {
-        let window = Window { bytes: [0; _], masks: [[0; _]; _], has_cr: false };
-        Self { level, origin: Self::NOWHERE, window }
+    /// A scanner for another input, with this one's window.
+    #[inline(always)]
+    pub fn renewed(&mut self) -> Self {
+        Self { level: self.level, origin: Self::NO_ORIGIN, window: self.window.take() }
     }
 
     /// The input has changed.
     #[inline]
     pub fn forget(&mut self) {
-        self.origin = Self::NOWHERE;
+        self.origin = Self::NO_ORIGIN;
     }
 
-    /// Moves the window, if need be, so that it has a position, which is at most the length. Returns its offset there.
+    /// Moves the window, if need be, so that it has a position, which is at most the length. Returns the window
+    /// and the position's offset in it.
     #[inline]
-    pub fn cover(&mut self, bytes: &[u8], position: usize) -> usize {
+    pub fn cover(&mut self, bytes: &[u8], position: usize) -> (&Window, usize) {
+        let window = self.window.get_or_insert_with(Window::new);
         if position.wrapping_sub(self.origin) >= CAPACITY {
-            self.move_to(bytes, position);
+            self.origin = position;
+            window.fill(self.level, &bytes[position..]);
         }
-        position - self.origin
+        (window, position - self.origin)
     }
 
     /// Whether a token at this offset may have failed to be read only because the window ends soon after.
@@ -124,18 +146,12 @@ impl Scanner {
         offset >= CAPACITY - 1024 && self.origin + CAPACITY < bytes.len()
     }
 
-    #[inline(never)]
-    pub fn move_to(&mut self, bytes: &[u8], position: usize) {
-        self.origin = position;
-        dispatch!(self.level, simd => classify(simd, &bytes[position..], &mut self.window));
-    }
-
-    /// The first stop at or after `from`; the length if there is none.
+    /// The first stop of text at or after `from`; the length if there is none.
     #[inline]
-    pub fn find(&mut self, stop: Stop, bytes: &[u8], mut from: usize) -> usize {
+    pub fn find_text_stop(&mut self, bytes: &[u8], mut from: usize) -> usize {
         while from < bytes.len() {
-            let offset = self.cover(bytes, from);
-            let found = self.window.stop(stop, offset);
+            let (window, offset) = self.cover(bytes, from);
+            let found = window.stop(Stop::Text, offset);
             from = self.origin + found;
             if found < CAPACITY {
                 break;
@@ -146,24 +162,21 @@ impl Scanner {
 }
 
 #[inline(always)]
-pub fn text_stops<S: Simd, V: SimdInt<S, Element = u8>>(v: V) -> V::Mask {
-    (v | 2).simd_eq(b'>') | v.simd_eq(b'&') | v.simd_eq(0) | v.simd_eq(0xC2)
-}
-
-#[inline(always)]
 fn classify<S: Simd>(simd: S, bytes: &[u8], window: &mut Window) {
-    let (blocks, rest) = bytes[..bytes.len().min(CAPACITY)].as_chunks::<BLOCK>();
-    let mut returns = 0;
-    for (index, block) in blocks.iter().enumerate() {
+    let (lines, rest) = bytes[..bytes.len().min(CAPACITY)].as_chunks::<LINE>();
+    let mut returns = mask8x32::splat(simd, false);
+    for (index, line) in lines.iter().enumerate() {
         #[cfg(target_arch = "x86_64")]
-        if let (Some(sse2), Some(later)) = (simd.level().as_sse2(), bytes.get(index * BLOCK + CAPACITY)) {
+        if let (Some(sse2), Some(later)) = (simd.level().as_sse2(), bytes.get(index * LINE + CAPACITY)) {
             prefetch(sse2, later);
         }
-        returns |= classify_block(simd, block, window, index);
+        returns |= classify_half(simd, line, window, index, 0) | classify_half(simd, line, window, index, 1);
     }
-    let mut padded = [0; BLOCK];
+    let mut padded = [0; LINE];
     padded[..rest.len()].copy_from_slice(rest);
-    window.has_cr = returns | classify_block(simd, &padded, window, blocks.len()) != 0;
+    returns |= classify_half(simd, &padded, window, lines.len(), 0)
+        | classify_half(simd, &padded, window, lines.len(), 1);
+    window.has_cr = returns.any_true();
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -177,18 +190,35 @@ fearless_simd::kernel!(
     }
 );
 
-/// Returns the mask of its CRs.
+/// Which bytes of a block are among a few, no two of which have the same low four bits.
 #[inline(always)]
-fn classify_block<S: Simd>(simd: S, block: &[u8; BLOCK], window: &mut Window, index: usize) -> u64 {
-    let v = u8x64::from_slice(simd, block);
-    window.bytes.as_chunks_mut().0[index] = *block;
-    let (text, returns) = (text_stops(v), v.simd_eq(b'\r'));
-    let value = text | returns | v.simd_eq(b'"') | v.simd_eq(b'\'');
-    let name = v.simd_le(b' ') | v.simd_eq(b'/') | (v - b'=').simd_le(1);
-    let lower_name = name | (v - b'A').simd_le(b'Z' - b'A');
-    let bits = [text.to_bitmask(), value.to_bitmask(), name.to_bitmask(), lower_name.to_bitmask()];
-    for (mask, bits) in window.masks.iter_mut().zip(bits) {
-        mask.as_chunks_mut().0[index] = bits.to_le_bytes();
+fn among<S: Simd, const N: usize>(simd: S, block: u8x32<S>, bytes: [u8; N]) -> mask8x32<S> {
+    // No byte equals the filler of its place, whose low bits are those of another.
+    let mut by_low_bits: [u8; 32] = std::array::from_fn(|at| at as u8 ^ 1);
+    for byte in bytes {
+        (by_low_bits[usize::from(byte % 16)], by_low_bits[usize::from(byte % 16 + 16)]) = (byte, byte);
     }
-    returns.to_bitmask()
+    u8x32::from_slice(simd, &by_low_bits).swizzle_dyn_within_blocks(block & 0x0F).simd_eq(block)
+}
+
+/// Copies and classifies a half of the line that has an index. Returns the mask of its CRs.
+#[inline(always)]
+fn classify_half<S: Simd>(
+    simd: S,
+    line: &[u8; LINE],
+    window: &mut Window,
+    index: usize,
+    half: usize,
+) -> mask8x32<S> {
+    let (block, index) = (&line.as_chunks::<32>().0[half], 2 * index + half);
+    let v = u8x32::from_slice(simd, block);
+    window.bytes.as_chunks_mut().0[index] = *block;
+    let text = among(simd, v, [b'<', b'>', b'&', 0, 0xC2]);
+    let value = text | among(simd, v, [b'"', b'\'', b'\r']);
+    let name = v.simd_le(b' ') | among(simd, v, [b'/', b'=', b'>']);
+    let lower_name = name | (v - b'A').simd_le(b'Z' - b'A');
+    for (mask, stops) in window.masks.iter_mut().zip([text, value, name, lower_name]) {
+        mask.as_chunks_mut().0[index] = (stops.to_bitmask() as u32).to_le_bytes();
+    }
+    v.simd_eq(b'\r')
 }

@@ -4,18 +4,13 @@
 //! whitespace so far waits instead, because rules may ask whether the whole of it is blank.
 
 use memchr::{memchr, memchr2};
-use normalizer_rules::tables::Mode;
+use normalizer_rules::tables::{Mode, Name};
 
-use super::decode::{Context, Unit, leading_blank};
 use super::markup::Opening;
-use super::references::{reference_may_go_on, written_reference};
-use super::scan::Stop;
 use super::{Pending, Token, Tokenizer};
-use crate::input::Input;
-use crate::item::{Class, Name, flag};
-
-/// The longest reference to an entity that a doctype declares, with its `&` and `;`.
-pub const LONGEST_ENTITY: usize = 64;
+use crate::event::{Class, Flags};
+use crate::source::references::{reference_may_go_on, written_reference};
+use crate::source::{Input, LONGEST_ENTITY, Reading, Unit, leading_blank};
 
 /// The run at the tokenizer's position. Lengths count from there.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -25,7 +20,7 @@ pub struct Run {
     continued: bool,
     pub scanned: usize,
     /// Of `VERBATIM` and `DECODED`, the flags that the scanned part has lost.
-    lost: u16,
+    lost: Flags,
     blank: usize,
     /// How much of an unfinished reference at `scanned` has been seen.
     reference: usize,
@@ -48,31 +43,31 @@ pub enum Scan {
 impl Tokenizer {
     pub(super) fn text(&mut self, input: &Input<'_>) -> Option<Token> {
         let (bytes, mode) = (input.text.as_bytes(), self.mode);
-        let (scan, context, name) = match mode {
-            Mode::Data | Mode::Rcdata => (self.scan_text(input), Context::Text, Name::NONE),
-            _ => (self.scan_raw_text(input), Context::Literal, self.raw.element),
+        let (scan, reading, name) = match mode {
+            Mode::Data | Mode::Rcdata => (self.scan_text(input), Reading::Text, Name::NONE),
+            _ => (self.scan_raw_text(input), Reading::Literal, self.raw.element),
         };
         let (Scan::Ended(end, _) | Scan::Paused(end)) = scan;
         let (mut run, mut start) = (self.run, self.position);
-        let mut flags = match context {
-            Context::Literal => flag::LITERAL | flag::VERBATIM_IF_RAW | flag::DECODED,
-            _ => (flag::VERBATIM | flag::DECODED) & !run.lost,
+        let mut flags = match reading {
+            Reading::Literal => Flags::LITERAL | Flags::VERBATIM_IF_RAW | Flags::DECODED,
+            _ => (Flags::VERBATIM | Flags::DECODED) & !run.lost,
         };
-        flags |= if run.continued { flag::CONTINUED } else { 0 };
+        flags |= Flags::CONTINUED.only_if(run.continued);
 
         match scan {
             Scan::Paused(_) => {
                 self.pending = Pending::Text;
                 if !run.continued {
-                    run.blank += leading_blank(&bytes[start + run.blank..end], context);
+                    run.blank += leading_blank(&bytes[start + run.blank..end], reading);
                 }
-                if start + run.blank == end && run.blank <= self.blank_limit {
+                if start + run.blank == end && self.blank_limit.is_none_or(|limit| run.blank <= limit) {
                     self.run = Run { scanned: end - start, ..run };
                     return None;
                 }
                 (self.run, self.position) =
                     (Run { continued: true, reference: run.reference, ..Run::default() }, end);
-                flags |= flag::UNFINISHED;
+                flags |= Flags::UNFINISHED;
             }
             Scan::Ended(_, skipped) => {
                 (self.run, self.position, self.pending) = (Run::default(), end + skipped, Pending::Nothing);
@@ -83,7 +78,7 @@ impl Tokenizer {
             }
         }
         if run.skips_newline && start < end {
-            let unit = Unit::read(&bytes[start..end], context);
+            let unit = Unit::read(&bytes[start..end], reading);
             start += if unit.bytes() == b"\n" { unit.source_len } else { 0 };
         }
         let flags = Self::with_controls(&bytes[start..end], flags, mode);
@@ -91,14 +86,14 @@ impl Tokenizer {
     }
 
     /// The flags of a piece, given the CRs and NULs in it.
-    fn with_controls(piece: &[u8], flags: u16, mode: Mode) -> u16 {
+    fn with_controls(piece: &[u8], flags: Flags, mode: Mode) -> Flags {
         match memchr2(b'\r', 0, piece) {
             None => flags,
-            Some(first) if memchr(0, &piece[first..]).is_none() => flags & !flag::DECODED | flag::HAS_CR,
+            Some(first) if memchr(0, &piece[first..]).is_none() => flags & !Flags::DECODED | Flags::HAS_CR,
             Some(_) if matches!(mode, Mode::Data | Mode::CdataSection) => {
-                flags & !(flag::DECODED | flag::AS_READ) | flag::HAS_NULL
+                flags & !(Flags::DECODED | Flags::AS_READ) | Flags::HAS_NULL
             }
-            Some(_) => flags & !(flag::DECODED | flag::AS_READ),
+            Some(_) => flags & !(Flags::DECODED | Flags::AS_READ),
         }
     }
 
@@ -109,22 +104,20 @@ impl Tokenizer {
         loop {
             let known = std::mem::take(&mut self.run.reference);
             if known == 0 {
-                at = self.scanner.find(Stop::Text, bytes, at);
+                at = self.scanner.find_text_stop(bytes, at);
             }
             let rest = &bytes[at..];
             self.run.lost |= match rest {
                 [] => return self.end_of_hand(input),
                 [b'<', ..] => {
                     let ends_run = match self.mode {
-                        Mode::Data => {
-                            self.opening(rest, input.is_last).map(|opening| opening != Opening::Text)
-                        }
-                        _ => self.raw.is_end_tag(rest, input.is_last),
+                        Mode::Data => self.opening(rest, input).map(|opening| opening != Opening::Text),
+                        _ => self.raw.is_end_tag(rest, input),
                     };
                     match ends_run {
                         None => return Scan::Paused(at),
                         Some(true) => return Scan::Ended(at, 0),
-                        Some(false) => flag::VERBATIM,
+                        Some(false) => Flags::VERBATIM,
                     }
                 }
                 [b'&', ..]
@@ -159,11 +152,11 @@ fn may_be_entity(source: &[u8]) -> bool {
 
 /// The flags that text loses by the stop at the start of `rest`, which is not `<`.
 #[inline(always)]
-pub fn lost_in_text(rest: &[u8]) -> u16 {
+pub fn lost_in_text(rest: &[u8]) -> Flags {
     match rest {
-        [b'&', ..] if written_reference(rest, Context::Text).is_some() => flag::DECODED,
-        [b'>', ..] | [0xC2, 0xA0, ..] => flag::VERBATIM,
-        [0xC2, ..] => 0,
-        _ => flag::VERBATIM | flag::DECODED,
+        [b'&', ..] if written_reference(rest, Reading::Text).is_some() => Flags::DECODED,
+        [b'>', ..] | [0xC2, 0xA0, ..] => Flags::VERBATIM,
+        [0xC2, ..] => Flags::empty(),
+        _ => Flags::VERBATIM | Flags::DECODED,
     }
 }

@@ -5,10 +5,11 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
-use crate::tally::Tally;
-use crate::tokenizer::blocks::{first_block, lowered, plain_blocks, plain_prefix};
-use crate::tokenizer::decode::{Context, Unit};
-use crate::tokenizer::references::written_reference;
+use crate::budget::Tally;
+use crate::event::Usage;
+use crate::source::blocks::{first_block, lowered, plain_blocks, plain_prefix};
+use crate::source::references::written_reference;
+use crate::source::{Reading, Unit};
 
 /// Short pieces are copied as one block of this size, and the excess cut off, which beats a call to `memcpy`.
 const BLOCK: usize = 32;
@@ -29,7 +30,7 @@ pub struct Buffer {
     consumed: usize,
     /// What stands from this position on may still change.
     pub held_from: Option<usize>,
-    /// The same, for a layout.
+    /// From this position on, a layout may still turn a newline into a space.
     pub(super) space_held_from: Option<usize>,
     /// The output is a fragment in which references mean nothing.
     pub(super) is_raw_text: bool,
@@ -60,15 +61,19 @@ impl Buffer {
         self.consumed + self.bytes.len()
     }
 
-    /// How much of that has not been consumed.
     #[inline]
-    pub fn held(&self) -> usize {
-        self.bytes.len()
+    pub fn usage(&self) -> Usage {
+        Usage { written: self.position(), held: self.bytes.len(), refusal: None }
     }
 
     #[inline(always)]
     pub fn push(&mut self, text: &str) {
         self.bytes.extend_from_slice(text.as_bytes());
+    }
+
+    #[inline(always)]
+    pub(super) fn push_ascii(&mut self, byte: u8) {
+        self.bytes.push(byte & 0x7F);
     }
 
     /// Adds text, and returns its positions.
@@ -113,7 +118,7 @@ impl Buffer {
         self.bytes.extend_from_slice(bytes);
     }
 
-    /// The same, with ASCII letters in lower case.
+    /// Like [`Self::push_range`], with ASCII letters in lower case.
     #[inline(always)]
     pub(super) fn push_lowered(&mut self, source: &[u8], start: usize, end: usize) {
         match source[start..].first_chunk::<16>() {
@@ -124,7 +129,7 @@ impl Buffer {
         }
     }
 
-    /// The same, with CRLF and CR as newlines.
+    /// Like [`Self::push_range`], with CRLF and CR as newlines.
     #[inline(never)]
     pub(super) fn push_lines(&mut self, source: &[u8], mut start: usize, end: usize) {
         dispatch!(Level::new(), simd => {
@@ -154,7 +159,7 @@ impl Buffer {
         source: &[u8],
         mut start: usize,
         end: usize,
-        context: Context,
+        reading: Reading,
         quoted: bool,
     ) {
         let quote = if quoted { b'"' } else { 0 };
@@ -166,8 +171,8 @@ impl Buffer {
             if plain < block.len() {
                 start += match &source[start..end] {
                     [] => 0,
-                    [b'\r', b'\n', ..] => 1,
-                    rest => self.push_unit(rest, context, quoted),
+                    [b'\r', b'\n', ..] if reading != Reading::Decoded => 1,
+                    rest => self.push_unit(rest, reading, quoted),
                 };
             } else if end - start >= LONG {
                 start += self.push_plain(&source[start..end], quote);
@@ -185,16 +190,16 @@ impl Buffer {
 
     /// Adds what the stop at the start of `rest` stands for, and returns the length of its source.
     #[inline(never)]
-    fn push_unit(&mut self, rest: &[u8], context: Context, quoted: bool) -> usize {
+    fn push_unit(&mut self, rest: &[u8], reading: Reading, quoted: bool) -> usize {
         let written = match rest {
-            [b'&', ..] if context != Context::Literal => written_reference(rest, Context::Text),
+            [b'&', ..] if reading.has_references() => written_reference(rest, Reading::Text),
             _ => None,
         };
         match (written, rest) {
             (Some(len), _) => self.push_range(rest, 0, len),
             (None, [0xC2, ..]) => self.push_characters(&rest[..2], quoted),
             (None, _) => {
-                let unit = Unit::read(rest, context);
+                let unit = Unit::read(rest, reading);
                 self.push_characters(unit.bytes(), quoted);
                 return unit.source_len;
             }

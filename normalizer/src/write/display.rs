@@ -2,8 +2,8 @@
 
 use normalizer_rules::tables::Role;
 
-use crate::input::Input;
-use crate::item::Item;
+use crate::event::Item;
+use crate::source::Input;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Display {
@@ -26,13 +26,13 @@ pub fn of(input: &Input<'_>, tag: &Item<'_>) -> (Display, bool) {
     };
     let mut is_kept = is(Role::KeepsLayout);
     for attr in tag.attributes.iter().filter(|attr| (5..=7).contains(&attr.name_range().len())) {
-        let named = |name: &str| input.attribute_is(tag, attr, name.as_bytes());
+        let named = |name: &str| tag.attribute_is(input, attr, name.as_bytes());
         let leaves_flow = if named("style") {
-            let (moves, preserves) = read_style(&input.attribute_value(tag, attr));
+            let (moves, preserves) = read_style(&tag.attribute_value(input, attr));
             is_kept |= preserves;
             moves
         } else if named("align") {
-            is(Role::Floats) && !input.attribute_value(tag, attr).eq_ignore_ascii_case("center")
+            is(Role::Floats) && !tag.attribute_value(input, attr).eq_ignore_ascii_case("center")
         } else {
             named("hidden") || named("popover")
         };

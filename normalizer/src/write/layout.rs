@@ -7,16 +7,13 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use normalizer_rules::tables::{Role, status};
+use normalizer_rules::tables::{Name, Role, Status};
 
 use super::display::{self, Display};
 use super::words::{self, Space};
-use super::{Buffer, MarkupWriter, Writer};
-use crate::input::Input;
-use crate::item::{Class, Item, Name, flag};
-use crate::options::Layout;
-use crate::pass::Stage;
-use crate::tokenizer::decode::Context;
+use super::{Buffer, Layout, Serializer};
+use crate::event::{Class, Consumer, Flags, Item, Usage};
+use crate::source::Input;
 
 /// A new line at the deepest indentation. Without a deepest, output would be quadratic in the depth.
 const LINE: &str = "\n                                                                                ";
@@ -35,7 +32,7 @@ enum Edge {
 }
 
 #[derive(Clone, Copy)]
-struct Frame {
+struct OpenElement {
     display: Display,
     is_root: bool,
     is_head: bool,
@@ -44,13 +41,13 @@ struct Frame {
 pub struct Laid<W> {
     out: W,
     is_pretty: bool,
-    open: Vec<Frame>,
+    open: Vec<OpenElement>,
     /// How many elements are open in and with the one whose content is kept.
     kept: usize,
     /// How many of the open elements have a block in them, and so their end tag on a new line.
     broken: usize,
     edge: Edge,
-    /// The whitespace that has come since.
+    /// The whitespace that has come since the edge.
     space: Space,
     /// The last character of text makes a newline after it differ from a space.
     is_delicate: bool,
@@ -60,7 +57,7 @@ pub struct Laid<W> {
     is_in_block: bool,
 }
 
-impl<W: MarkupWriter> Laid<W> {
+impl<W: Serializer> Laid<W> {
     pub fn new(out: W, layout: Layout) -> Self {
         Self {
             out,
@@ -136,22 +133,11 @@ impl<W: MarkupWriter> Laid<W> {
             self.flow(input);
         }
     }
-}
-
-impl<W: MarkupWriter> Stage for Laid<W> {
-    fn begin(&mut self, input: &Input<'_>, context: Option<Name>) {
-        if let Some(name) = context {
-            let (display, is_kept) = display::of(input, &Item::implied(name, 0));
-            (self.is_in_block, self.kept) = (display == Display::Block, usize::from(is_kept));
-            self.edge = if self.is_in_block { Edge::Nothing } else { Edge::Inline };
-        }
-        self.out.begin(input, context);
-    }
 
     fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
         if self.kept > 0 {
             self.kept += 1;
-            return self.out.start(input, tag);
+            return self.out.event(input, Class::Start, tag);
         }
         let is = |role| tag.name.is(role);
         let (mut display, is_kept) = display::of(input, &tag);
@@ -167,18 +153,18 @@ impl<W: MarkupWriter> Stage for Laid<W> {
         if is(Role::NoEndTag) || is_kept && display != Display::None {
             self.decide(input, false);
         }
-        self.open.push(Frame { display, is_root, is_head });
+        self.open.push(OpenElement { display, is_root, is_head });
         // A parser moves whitespace from after the body into it, so the rest of the document is kept with it.
         let stays_kept = is_kept && (is_root || is_body) && !is(Role::KeepsLayout);
         self.kept = if stays_kept { self.open.len() + 1 } else { usize::from(is_kept) };
-        self.out.start(input, tag);
+        self.out.event(input, Class::Start, tag);
     }
 
     fn end(&mut self, input: &Input<'_>, tag: Item<'_>) {
         let was_kept = self.kept > 0;
         self.kept -= usize::from(was_kept);
         if self.kept == 0
-            && let Some(Frame { display, .. }) = self.open.pop()
+            && let Some(OpenElement { display, .. }) = self.open.pop()
         {
             if display == Display::Block {
                 self.separate(input, self.broken > self.open.len());
@@ -188,27 +174,27 @@ impl<W: MarkupWriter> Stage for Laid<W> {
             }
             self.broken = self.broken.min(self.open.len());
         }
-        self.out.end(input, tag);
+        self.out.event(input, Class::End, tag);
     }
 
     fn text(&mut self, input: &Input<'_>, text: Item<'_>) {
         if self.kept > 0 {
-            return self.out.text(input, text);
+            return self.out.event(input, Class::Text, text);
         }
-        let ((bytes, start, end), context) = (text.bytes(input), Context::of_text(&text));
+        let ((bytes, start, end), reading) = (text.bytes(input), text.reading());
         let (source, mut at) = (&bytes[start..end], 0);
         loop {
-            at += words::read_space(&source[at..], context, &mut self.space);
+            at += words::read_space(&source[at..], reading, &mut self.space);
             if at == source.len() {
                 return;
             }
-            let words = &bytes[start + at..words::end(bytes, start + at, end, context)];
+            let words = &bytes[start + at..words::end(bytes, start + at, end, reading)];
             self.flow(input);
             if !self.is_pretty {
-                self.decide(input, words::starts_delicate(words, context));
-                self.is_delicate = words::ends_delicate(words, context, text.has(flag::VERBATIM));
+                self.decide(input, words::starts_delicate(words, reading));
+                self.is_delicate = words::ends_delicate(words, reading, text.has(Flags::VERBATIM));
             }
-            self.out.text(input, text.slice(at, at + words.len()));
+            self.out.event(input, Class::Text, text.slice(at, at + words.len()));
             at += words.len();
         }
     }
@@ -216,17 +202,38 @@ impl<W: MarkupWriter> Stage for Laid<W> {
     fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
         if class == Class::Prolog {
             // A layout has whitespace of its own, and only XHTML has a declaration.
-            if !item.source(input).starts_with('<') || input.flags & status::STAYS_XML == 0 {
+            if !item.source(input).starts_with('<') || !input.flags.contains(Status::STAYS_XML) {
                 return;
             }
             self.place(input, Display::None);
         } else if class == Class::LateAttributes {
-            // They move what has been written.
+            // Late attributes move what has been written.
             self.decide(input, false);
         } else if self.kept == 0 {
             self.place(input, Display::None);
         }
-        self.out.other(input, class, item);
+        self.out.event(input, class, item);
+    }
+}
+
+impl<W: Serializer> Consumer for Laid<W> {
+    fn begin(&mut self, input: &Input<'_>, context: Option<Name>) {
+        if let Some(name) = context {
+            let (display, is_kept) = display::of(input, &Item::implied(name, 0));
+            (self.is_in_block, self.kept) = (display == Display::Block, usize::from(is_kept));
+            self.edge = if self.is_in_block { Edge::Nothing } else { Edge::Inline };
+        }
+        self.out.begin(input, context);
+    }
+
+    #[inline(always)]
+    fn event(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
+        match class {
+            Class::Start => self.start(input, item),
+            Class::End => self.end(input, item),
+            Class::Text => self.text(input, item),
+            _ => self.other(input, class, item),
+        }
     }
 
     fn pause(&mut self, input: &Input<'_>) {
@@ -242,22 +249,16 @@ impl<W: MarkupWriter> Stage for Laid<W> {
         self.out.finish(input);
     }
 
-    fn written(&self) -> usize {
-        self.out.written()
-    }
-
-    fn held(&self) -> usize {
-        self.out.held()
+    fn usage(&self) -> Usage {
+        self.out.usage()
     }
 }
 
-impl<W: MarkupWriter> Writer for Laid<W> {
+impl<W: Serializer> Serializer for Laid<W> {
     fn buffer(&mut self) -> &mut Buffer {
         self.out.buffer()
     }
-}
 
-impl<W: MarkupWriter> MarkupWriter for Laid<W> {
     fn insert(&mut self, input: &Input<'_>, markup: &str) -> Range<usize> {
         self.out.insert(input, markup)
     }

@@ -1,8 +1,9 @@
-//! The writers: from events to text.
+//! The writers: from balanced events to text. They know no constraint, and repair nothing.
 
 mod buffer;
-mod declaring;
 mod display;
+mod format;
+mod gatherers;
 mod html;
 mod layout;
 mod markup;
@@ -14,85 +15,85 @@ mod xml;
 
 use std::ops::Range;
 
+use crate::budget::Limits;
+use crate::event::{Consumer, Usage};
+use crate::source::Input;
+
 pub use buffer::Buffer;
-use declaring::Declaring;
-pub use declaring::{Declarer, NewDeclarer};
-pub use html::HtmlWriter;
+pub use format::{Format, Layout};
+use gatherers::Gatherers;
+use html::HtmlWriter;
 use layout::Laid;
+pub use markup::doctype_source;
 use xhtml::XhtmlWriter;
 
-use crate::input::Input;
-use crate::options::{Format, Layout, Normalizer};
-use crate::pass::Stage;
-
-pub trait Writer: Stage + Send {
+/// A consumer that writes text, and that the stages in front of it can add to.
+pub trait Serializer: Consumer + Send + Sync {
     fn buffer(&mut self) -> &mut Buffer;
-}
 
-/// A writer of HTML or XHTML, which the stages in front of it can add to.
-pub trait MarkupWriter: Writer {
     /// Writes text that needs no escapes. Returns its positions.
-    fn insert(&mut self, input: &Input<'_>, markup: &str) -> Range<usize>;
+    fn insert(&mut self, input: &Input<'_>, markup: &str) -> Range<usize> {
+        self.pause(input);
+        self.buffer().append(markup)
+    }
 
     /// Writes the element that declares UTF-8. Returns the positions of what goes if that does.
     #[cfg_attr(not(feature = "encoding"), allow(dead_code))]
-    fn declare(&mut self, input: &Input<'_>) -> Range<usize>;
+    fn declare(&mut self, input: &Input<'_>) -> Range<usize> {
+        self.insert(input, r#"<meta charset="utf-8">"#)
+    }
 }
 
 /// How a writer is used.
 #[derive(Clone, Copy)]
 pub struct Purpose {
-    /// Late attributes that come within this many bytes of input join their element's start tag. That needs
-    /// all the output to stay in the buffer, so a stream has `None`.
+    /// Late attributes that come within this many bytes of input join their element's start tag, if that is still
+    /// in the buffer. In a stream that would depend on the chunks, so it has `None`.
     pub merges_within: Option<usize>,
     /// How much output to expect.
     pub capacity: usize,
-    /// For a document that came as bytes.
-    pub declarer: Option<NewDeclarer>,
 }
 
 impl Purpose {
-    pub const STREAM: Self = Self { merges_within: None, capacity: 0, declarer: None };
+    pub const STREAM: Self = Self { merges_within: None, capacity: 0 };
 }
 
-/// Plain HTML, the headline job, is spared the allocation.
 #[expect(clippy::large_enum_variant, reason = "the usual writer is spared an allocation")]
 pub enum AnyWriter {
     Html(HtmlWriter),
-    Other(Box<dyn Writer>),
+    Other(Box<dyn Serializer>),
 }
 
 impl AnyWriter {
     #[inline]
-    pub fn new(options: &Normalizer<'_>, purpose: Purpose) -> Self {
-        match (options.format, options.layout) {
-            (Format::Html, Layout::Keep) => Self::Html(HtmlWriter::new(purpose)),
-            _ => Self::Other(other(options, purpose)),
-        }
+    pub fn new(format: Format, layout: Layout, limits: &Limits, purpose: Purpose) -> Self {
+        Self::Other(match (format, layout) {
+            (Format::Html, Layout::Keep) => return Self::Html(HtmlWriter::new(purpose)),
+            (Format::Html, _) => Box::new(Laid::new(HtmlWriter::new(purpose), layout)),
+            (Format::Xhtml, Layout::Keep) => Box::new(XhtmlWriter::new(purpose)),
+            (Format::Xhtml, _) => Box::new(Laid::new(XhtmlWriter::new(purpose), layout)),
+            (Format::Tree, _) => Box::new(tree::TreeWriter::new(purpose, *limits)),
+        })
     }
 
-    pub fn as_dyn(&mut self) -> &mut dyn Writer {
+    #[inline]
+    pub fn get(&mut self) -> &mut dyn Serializer {
         match self {
             Self::Html(writer) => writer,
             Self::Other(writer) => &mut **writer,
         }
     }
-}
 
-/// Events pass the declarer, then the layout, then the writer of the format.
-fn other(options: &Normalizer<'_>, purpose: Purpose) -> Box<dyn Writer> {
-    let bare = Purpose { declarer: None, ..purpose };
-    match (options.format, options.layout) {
-        (Format::Tree, _) => Box::new(tree::TreeWriter::new(bare, options.limits)),
-        (Format::Html, layout) => declaring(Laid::new(HtmlWriter::new(bare), layout), purpose),
-        (Format::Xhtml, Layout::Keep) => declaring(XhtmlWriter::new(bare), purpose),
-        (Format::Xhtml, layout) => declaring(Laid::new(XhtmlWriter::new(bare), layout), purpose),
+    pub fn usage(&self) -> Usage {
+        match self {
+            Self::Html(writer) => writer.usage(),
+            Self::Other(writer) => writer.usage(),
+        }
     }
 }
 
-fn declaring(out: impl MarkupWriter + 'static, purpose: Purpose) -> Box<dyn Writer> {
-    match purpose.declarer {
-        Some(new) => Box::new(Declaring::new(new(), out)),
-        None => Box::new(out),
+impl std::fmt::Debug for AnyWriter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} bytes written", self.usage().written)
     }
 }

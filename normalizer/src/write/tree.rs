@@ -2,27 +2,19 @@
 
 use normalizer_rules::tables::Namespace;
 
-use super::{Buffer, Purpose, Writer};
-use crate::input::Input;
-use crate::item::{Class, Item, flag};
-use crate::limits::Limits;
-use crate::pass::Stage;
-use crate::tokenizer::markup::{self, Doctype};
-
-/// The attributes of an element that may get more, and where their lines go.
-struct Gatherer {
-    at: usize,
-    depth: usize,
-    attributes: Vec<(String, String)>,
-}
+use super::{Buffer, Gatherers, Purpose, Serializer};
+use crate::budget::Limits;
+use crate::event::{Class, Consumer, Flags, Item, Refusal, Usage};
+use crate::source::markup::Doctype;
+use crate::source::{Input, markup};
 
 pub struct TreeWriter {
     out: Buffer,
     depth: usize,
     /// A text's line is open.
     in_text: bool,
-    /// Attributes are sorted, so theirs are written last, and the output waits for that.
-    gatherers: Vec<Gatherer>,
+    /// Attributes are sorted, so those of a gathering element are written last, and the output waits for that.
+    gatherers: Gatherers<Vec<(String, String)>>,
     /// Indentation makes the output quadratic in the depth, so the limit cannot wait for the end.
     limits: Limits,
     /// The furthest offset in the input at which a node has begun.
@@ -36,7 +28,7 @@ impl TreeWriter {
             out: Buffer::with_capacity(purpose.capacity),
             depth: 0,
             in_text: false,
-            gatherers: Vec::new(),
+            gatherers: Gatherers::new(Some(usize::MAX)),
             limits,
             reached: 0,
             gave_up_at: None,
@@ -51,7 +43,7 @@ impl TreeWriter {
 
     fn line(&mut self, parts: &[&str]) {
         self.end_text();
-        if self.gave_up_at.is_some() || self.written() > self.limits.output_for(self.reached) {
+        if self.gave_up_at.is_some() || self.out.position() > self.limits.output_for(self.reached) {
             self.gave_up_at.get_or_insert(self.reached);
             return;
         }
@@ -64,28 +56,7 @@ impl TreeWriter {
         attributes.sort_by(|a, b| a.0.encode_utf16().cmp(b.0.encode_utf16()));
         attributes.iter().for_each(|(name, value)| self.line(&[name, "=\"", value, "\""]));
     }
-}
 
-fn attributes(input: &Input<'_>, tag: &Item<'_>) -> Vec<(String, String)> {
-    let on = input.entry(tag.name.kind()).namespace;
-    let pairs = tag.attributes.iter().map(|attr| {
-        let name = input.attribute_name(tag, attr);
-        let name = match input.foreign_attribute(on, &name) {
-            Some((_, known)) if known.namespaced && name.contains(':') => name.replace(':', " "),
-            Some((_, known)) if known.namespaced => format!("{name} {name}"),
-            _ => name.into_owned(),
-        };
-        (name, input.attribute_value(tag, attr).into_owned())
-    });
-    pairs.collect()
-}
-
-/// The format shows a template's children under a line of their own.
-fn has_content_line(input: &Input<'_>, tag: &Item<'_>) -> bool {
-    input.spelling(tag.name) == "template" && input.entry(tag.name.kind()).namespace == Namespace::Html
-}
-
-impl Stage for TreeWriter {
     fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
         self.reached = self.reached.max(tag.end);
         let prefix = match input.entry(tag.name.kind()).namespace {
@@ -95,13 +66,9 @@ impl Stage for TreeWriter {
         };
         self.line(&["<", prefix, input.spelling(tag.name), ">"]);
         self.depth += 1;
-        if tag.has(flag::GATHERS) {
+        if tag.has(Flags::GATHERS) {
             self.out.held_from.get_or_insert(self.out.position());
-            self.gatherers.push(Gatherer {
-                at: self.out.position(),
-                depth: self.depth,
-                attributes: attributes(input, &tag),
-            });
+            self.gatherers.note(&tag, self.depth, self.out.position(), attributes(input, &tag));
         } else {
             self.attribute_lines(attributes(input, &tag));
         }
@@ -114,11 +81,11 @@ impl Stage for TreeWriter {
     fn end(&mut self, input: &Input<'_>, tag: Item<'_>) {
         self.end_text();
         self.depth -= usize::from(has_content_line(input, &tag));
-        if let Some(gatherer) = self.gatherers.pop_if(|gatherer| gatherer.depth == self.depth) {
+        if let Some(gatherer) = self.gatherers.leave(self.depth) {
             let from = self.out.position();
-            self.attribute_lines(gatherer.attributes);
-            self.out.move_back(from, gatherer.at);
-            self.out.held_from = self.gatherers.first().map(|outermost| outermost.at);
+            self.attribute_lines(gatherer.kept);
+            self.out.move_back(from, gatherer.position);
+            self.out.held_from = self.gatherers.first_position();
         }
         self.depth -= 1;
     }
@@ -129,7 +96,7 @@ impl Stage for TreeWriter {
             self.line(&["\""]);
             self.in_text = true;
         }
-        self.out.push(&input.decoded_text(&text));
+        self.out.push(&text.decoded_text(input));
     }
 
     fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
@@ -154,9 +121,21 @@ impl Stage for TreeWriter {
             }
             _ => self
                 .gatherers
-                .last_mut()
+                .find(&self.out, &item)
                 .into_iter()
-                .for_each(|gatherer| gatherer.attributes.extend(attributes(input, &item))),
+                .for_each(|gatherer| gatherer.kept.extend(attributes(input, &item))),
+        }
+    }
+}
+
+impl Consumer for TreeWriter {
+    #[inline(always)]
+    fn event(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
+        match class {
+            Class::Start => self.start(input, item),
+            Class::End => self.end(input, item),
+            Class::Text => self.text(input, item),
+            _ => self.other(input, class, item),
         }
     }
 
@@ -164,21 +143,31 @@ impl Stage for TreeWriter {
         self.end_text();
     }
 
-    fn gave_up_at(&self) -> Option<usize> {
-        self.gave_up_at
-    }
-
-    fn written(&self) -> usize {
-        self.out.position()
-    }
-
-    fn held(&self) -> usize {
-        self.out.held()
+    fn usage(&self) -> Usage {
+        Usage { refusal: self.gave_up_at.map(Refusal::OutputLimit), ..self.out.usage() }
     }
 }
 
-impl Writer for TreeWriter {
+impl Serializer for TreeWriter {
     fn buffer(&mut self) -> &mut Buffer {
         &mut self.out
     }
+}
+
+fn attributes(input: &Input<'_>, tag: &Item<'_>) -> Vec<(String, String)> {
+    let pairs = tag.attributes.iter().map(|attr| {
+        let name = tag.attribute_name(input, attr);
+        let name = match input.foreign_attribute(tag.name, &name) {
+            Some(known) if known.namespaced && name.contains(':') => name.replace(':', " "),
+            Some(known) if known.namespaced => format!("{name} {name}"),
+            _ => name.into_owned(),
+        };
+        (name, tag.attribute_value(input, attr).into_owned())
+    });
+    pairs.collect()
+}
+
+/// The format shows a template's children under a line of their own.
+fn has_content_line(input: &Input<'_>, tag: &Item<'_>) -> bool {
+    input.spelling(tag.name) == "template" && input.entry(tag.name.kind()).namespace == Namespace::Html
 }

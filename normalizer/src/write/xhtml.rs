@@ -2,37 +2,26 @@
 
 use std::ops::Range;
 
-use normalizer_rules::tables::{Namespace, Role};
+use normalizer_rules::tables::{Name, Namespace, Role};
 
 use super::prefixes::{Prefixes, XLINK};
-use super::xml::{self, Place};
-use super::{Buffer, MarkupWriter, Purpose, Writer};
-use crate::input::Input;
-use crate::item::{Attr, Class, Item, Name, flag};
-use crate::pass::Stage;
-use crate::tokenizer::decode::{Context, decode, leading_space};
-use crate::tokenizer::markup::{self, Doctype};
-use crate::tokenizer::tag::push_attribute;
+use super::xml::{self, Escapes};
+use super::{Buffer, Gatherers, Purpose, Serializer};
+use crate::event::{Attr, AttrFlags, Class, Consumer, Item, Usage};
+use crate::source::markup::Doctype;
+use crate::source::{Input, Reading, leading_space, markup, unescape};
 
 /// An XML document is one element, whatever the rules make of it.
 enum Root {
     /// A fragment needs none.
     Unneeded,
-    /// It has not begun. `true` once there is a doctype.
+    /// The root has not begun. `true` once there is a doctype.
     Awaited(bool),
     Open,
-    /// Its end tag is at these positions, and goes if more content comes.
+    /// The root's end tag is at these positions, and goes if more content comes.
     Closed(Range<usize>),
-    /// No event will end it; this is its end tag.
+    /// No event will end the root; this is its end tag.
     Ours(String),
-}
-
-/// A start tag that late attributes may join.
-struct Gatherer {
-    depth: usize,
-    /// Where its `>` is in the output, and where it was in the input.
-    close: usize,
-    at: usize,
 }
 
 pub struct XhtmlWriter {
@@ -43,14 +32,13 @@ pub struct XhtmlWriter {
     is_in_tag: bool,
     root: Root,
     prefixes: Prefixes,
-    merges_within: Option<usize>,
-    gatherers: Vec<Gatherer>,
+    gatherers: Gatherers,
 }
 
 /// Whether XML takes an attribute's name as it is in lower case, with no special meaning.
 #[inline(always)]
 fn has_simple_name(tag: &[u8], attr: &Attr) -> bool {
-    !attr.has(Attr::ODD_NAME) && {
+    !attr.has(AttrFlags::ODD_NAME) && {
         let name = &tag[attr.name_range()];
         xml::is_simple_name(name) && !name.eq_ignore_ascii_case(b"xmlns")
     }
@@ -64,8 +52,7 @@ impl XhtmlWriter {
             is_in_tag: false,
             root: Root::Awaited(false),
             prefixes: Prefixes::default(),
-            merges_within: purpose.merges_within,
-            gatherers: Vec::new(),
+            gatherers: Gatherers::new(purpose.merges_within),
         }
     }
 
@@ -130,14 +117,14 @@ impl XhtmlWriter {
         for attr in attributes {
             let (name, value) = (attr.name_range(), attr.value_range());
             let (from, to) = (start + value.start, start + value.end);
-            if attr.has(Attr::VERBATIM) && xml::find_special(source, from, to, Place::Value) == to {
+            if attr.has(AttrFlags::VERBATIM) && xml::find_special(source, from, to, Escapes::Value) == to {
                 self.out.push_range(source, start + name.start - 1, to + 1);
                 continue;
             }
             self.out.push(" ");
             self.out.push_lowered(source, start + name.start, start + name.end);
             self.out.push("=\"");
-            xml::push_source(&mut self.out, (source, from, to), Context::Attribute, Place::Value);
+            xml::push_source(&mut self.out, (source, from, to), Reading::Attribute, Escapes::Value);
             self.out.push("\"");
         }
     }
@@ -146,10 +133,10 @@ impl XhtmlWriter {
     fn declare_prefixes(&mut self, input: &Input<'_>, tag: &Item<'_>) -> String {
         let mut declarations = String::new();
         for attr in tag.attributes {
-            let name = input.attribute_name(tag, attr);
+            let name = tag.attribute_name(input, attr);
             let (prefix, uri) = match name.split_once(':') {
                 Some(("xmlns", "xlink") | ("xlink", _)) => ("xlink", XLINK.into()),
-                Some(("xmlns", prefix)) => (prefix, input.attribute_value(tag, attr)),
+                Some(("xmlns", prefix)) => (prefix, tag.attribute_value(input, attr)),
                 _ => continue,
             };
             if self.prefixes.declare(prefix, &uri, self.open.len()) {
@@ -162,7 +149,7 @@ impl XhtmlWriter {
     /// Any attributes, after [`Self::declare_prefixes`].
     fn push_attributes(&mut self, input: &Input<'_>, tag: &Item<'_>) {
         for attr in tag.attributes {
-            let (name, value) = (input.attribute_name(tag, attr), input.attribute_value(tag, attr));
+            let (name, value) = (tag.attribute_name(input, attr), tag.attribute_value(input, attr));
             let keeps_prefix = match name.split_once(':') {
                 None if name == "xmlns" => continue,
                 None => false,
@@ -177,7 +164,7 @@ impl XhtmlWriter {
             self.out.push(" ");
             self.push_qualified(&name, keeps_prefix);
             self.out.push("=\"");
-            xml::push_text(&mut self.out, &value, Place::Value);
+            xml::push_text(&mut self.out, &value, Escapes::Value);
             self.out.push("\"");
         }
     }
@@ -185,42 +172,27 @@ impl XhtmlWriter {
     /// Late attributes join their start tag while that can be edited. XML has no second start tag, so
     /// otherwise they are kept in a comment.
     fn write_late_attributes(&mut self, input: &Input<'_>, tag: &Item<'_>) {
-        let gatherer = self.gatherers.last().filter(|gatherer| {
-            gatherer.depth == self.open.len()
-                && self.merges_within.is_some_and(|reach| tag.start - gatherer.at <= reach)
-        });
-        let Some(&Gatherer { close, .. }) = gatherer else {
-            let mut text = format!("<{}", input.spelling(tag.name));
-            for attr in tag.attributes {
-                push_attribute(
-                    &mut text,
-                    &input.attribute_name(tag, attr),
-                    &input.attribute_value(tag, attr),
-                );
-            }
-            return xml::push_comment(&mut self.out, &(text + ">"));
+        let Some(position) = self.gatherers.find(&self.out, tag).map(|gatherer| gatherer.position) else {
+            let spelled = |attr| {
+                let value = tag.attribute_value(input, attr).replace('&', "&amp;").replace('"', "&quot;");
+                format!(" {}=\"{}\"", tag.attribute_name(input, attr), value.replace('\r', "&#13;"))
+            };
+            let attributes = String::from_iter(tag.attributes.iter().map(spelled));
+            return xml::push_comment(&mut self.out, &format!("<{}{attributes}>", input.spelling(tag.name)));
         };
         let (from, declarations) = (self.out.position(), self.declare_prefixes(input, tag));
         self.out.push(&declarations);
         self.push_attributes(input, tag);
-        self.out.move_back(from, close);
+        self.out.move_back(from, position);
     }
 
     /// Outside the root only literal whitespace may stand. Returns the rest of the text, if there is any.
     #[cold]
     fn write_outer_space<'a>(&mut self, input: &Input<'_>, text: Item<'a>) -> Option<Item<'a>> {
         let len = text.source(input).len();
-        let blank = leading_space(text.source(input).as_bytes(), Context::of_text(&text));
-        self.out.push(&input.decoded_text(&text.slice(0, blank)).replace(['\r', '\x0C'], " "));
+        let blank = leading_space(text.source(input).as_bytes(), text.reading());
+        self.out.push(&text.slice(0, blank).decoded_text(input).replace(['\r', '\x0C'], " "));
         (blank < len).then(|| text.slice(blank, len))
-    }
-}
-
-impl Stage for XhtmlWriter {
-    fn begin(&mut self, _: &Input<'_>, context: Option<Name>) {
-        if context.is_some() {
-            self.root = Root::Unneeded;
-        }
     }
 
     fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
@@ -247,13 +219,7 @@ impl Stage for XhtmlWriter {
             self.out.push(&declarations);
             self.push_attributes(input, &tag);
         }
-        if tag.has(flag::GATHERS) {
-            self.gatherers.push(Gatherer {
-                depth: self.open.len(),
-                close: self.out.position(),
-                at: tag.start,
-            });
-        }
+        self.gatherers.note(&tag, self.open.len(), self.out.position(), ());
         // An empty `<script/>` or `<p/>` would stay open for a reader that takes the file for HTML.
         self.is_in_tag = namespace != Namespace::Html || tag.name.is(Role::NoEndTag);
         if !self.is_in_tag {
@@ -271,7 +237,7 @@ impl Stage for XhtmlWriter {
             self.out.push(">");
         }
         self.prefixes.leave(depth);
-        self.gatherers.pop_if(|gatherer| gatherer.depth == depth);
+        self.gatherers.leave(depth);
         self.open.pop();
         if depth == 1 && matches!(self.root, Root::Open) {
             (self.root, self.out.held_from) = (Root::Closed(from..self.out.position()), Some(from));
@@ -285,7 +251,7 @@ impl Stage for XhtmlWriter {
             self.enter_root(false);
             text = rest;
         }
-        xml::push_source(&mut self.out, text.bytes(input), Context::of_text(&text), Place::Text);
+        xml::push_source(&mut self.out, text.bytes(input), text.reading(), Escapes::Text);
     }
 
     fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
@@ -295,10 +261,10 @@ impl Stage for XhtmlWriter {
             Class::Instruction => {
                 let (target, data) = markup::instruction(item.source(input));
                 ["<?", target, " "].iter().for_each(|part| self.out.push(part));
-                xml::push_text(&mut self.out, &data, Place::Markup);
+                xml::push_text(&mut self.out, &data, Escapes::Markup);
                 self.out.push("?>");
             }
-            Class::Prolog => xml::push_prolog(&mut self.out, &decode(item.source(input), Context::Literal)),
+            Class::Prolog => xml::push_prolog(&mut self.out, &unescape(item.source(input), Reading::Literal)),
             Class::Doctype if matches!(self.root, Root::Awaited(false)) => {
                 // The identifiers of an HTML page would make XML tools fetch a DTD that the document does not follow.
                 // Under an allow-list the input is not trusted to name one.
@@ -309,6 +275,24 @@ impl Stage for XhtmlWriter {
             }
             Class::LateAttributes => self.write_late_attributes(input, &item),
             _ => {}
+        }
+    }
+}
+
+impl Consumer for XhtmlWriter {
+    fn begin(&mut self, _: &Input<'_>, context: Option<Name>) {
+        if context.is_some() {
+            self.root = Root::Unneeded;
+        }
+    }
+
+    #[inline(always)]
+    fn event(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
+        match class {
+            Class::Start => self.start(input, item),
+            Class::End => self.end(input, item),
+            Class::Text => self.text(input, item),
+            _ => self.other(input, class, item),
         }
     }
 
@@ -322,22 +306,16 @@ impl Stage for XhtmlWriter {
         self.out.held_from = None;
     }
 
-    fn written(&self) -> usize {
-        self.out.position()
-    }
-
-    fn held(&self) -> usize {
-        self.out.held() + self.prefixes.held
+    fn usage(&self) -> Usage {
+        Usage { held: self.out.usage().held + self.prefixes.held, ..self.out.usage() }
     }
 }
 
-impl Writer for XhtmlWriter {
+impl Serializer for XhtmlWriter {
     fn buffer(&mut self) -> &mut Buffer {
         &mut self.out
     }
-}
 
-impl MarkupWriter for XhtmlWriter {
     #[inline]
     fn insert(&mut self, _: &Input<'_>, markup: &str) -> Range<usize> {
         self.close_tag();

@@ -5,29 +5,29 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16};
 
 use super::Buffer;
-use crate::tokenizer::decode::{Context, REPLACEMENT, Unit};
-use crate::tokenizer::markup::Doctype;
+use crate::source::markup::Doctype;
+use crate::source::{REPLACEMENT, Reading, Unit};
 
 /// Where characters are written, which decides their escapes.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum Escapes {
     Text,
     Value,
     /// A comment or a processing instruction, which has no references.
     Markup,
 }
 
-/// The first byte in `from..to` that may need an escape in this place, or `to`.
+/// The first byte in `from..to` that may need an escape among these escapes, or `to`.
 #[inline(always)]
-pub fn find_special(bytes: &[u8], mut from: usize, to: usize, place: Place) -> usize {
+pub fn find_special(bytes: &[u8], mut from: usize, to: usize, escapes: Escapes) -> usize {
     let first_in = |block: &[u8; 16]| {
         dispatch!(Level::baseline(), simd => {
             let v = u8x16::from_slice(simd, block);
             // 0xEF starts U+FFFE and U+FFFF.
             let always = (v | 2).simd_eq(b'>') | v.simd_eq(b'&') | v.simd_eq(0xEF);
             let control = v.simd_le(0x1F);
-            match place {
-                Place::Value => always | control | v.simd_eq(b'"'),
+            match escapes {
+                Escapes::Value => always | control | v.simd_eq(b'"'),
                 _ => always | control & !(v - b'\t').simd_le(1),
             }
             .to_bitmask()
@@ -48,19 +48,19 @@ pub fn find_special(bytes: &[u8], mut from: usize, to: usize, place: Place) -> u
 
 /// What is written for the character that starts `text`, if not itself, and that character's length.
 #[inline(always)]
-fn escape(text: &[u8], place: Place) -> Option<(&'static str, usize)> {
-    let escape = match (text, place) {
+fn escape(text: &[u8], escapes: Escapes) -> Option<(&'static str, usize)> {
+    let escape = match (text, escapes) {
         ([0xEF, 0xBF, 0xBE | 0xBF, ..], _) => return Some((REPLACEMENT, 3)),
         ([b'\x0C', ..], _) => " ",
         ([0..=8 | 0x0B | 0x0E..=0x1F, ..], _) => REPLACEMENT,
-        (_, Place::Markup) => return None,
+        (_, Escapes::Markup) => return None,
         ([b'&', ..], _) => "&amp;",
         ([b'<', ..], _) => "&lt;",
         ([b'>', ..], _) => "&gt;",
         ([b'\r', ..], _) => "&#13;",
-        ([b'"', ..], Place::Value) => "&quot;",
-        ([b'\n', ..], Place::Value) => "&#10;",
-        ([b'\t', ..], Place::Value) => "&#9;",
+        ([b'"', ..], Escapes::Value) => "&quot;",
+        ([b'\n', ..], Escapes::Value) => "&#10;",
+        ([b'\t', ..], Escapes::Value) => "&#9;",
         _ => return None,
     };
     Some((escape, 1))
@@ -71,25 +71,25 @@ fn escape(text: &[u8], place: Place) -> Option<(&'static str, usize)> {
 pub fn push_source(
     out: &mut Buffer,
     (source, mut start, end): (&[u8], usize, usize),
-    context: Context,
-    place: Place,
+    reading: Reading,
+    escapes: Escapes,
 ) {
     let mut at = start;
     loop {
-        at = find_special(source, at, end, place);
+        at = find_special(source, at, end, escapes);
         let rest = &source[at..end];
         let len = match rest {
             [] => return out.push_range(source, start, end),
-            [b'&', b'a', b'm', b'p', b';', ..] if context != Context::Literal => 0,
-            [b'&', ..] if context != Context::Literal => {
-                push_unit(out, source, start..at, end, context, place)
+            [b'&', b'a', b'm', b'p', b';', ..] if reading.has_references() => 0,
+            [b'&', ..] if reading.has_references() => {
+                push_unit(out, source, start..at, end, reading, escapes)
             }
-            [b'\r', b'\n', ..] if place != Place::Value => {
+            [b'\r', b'\n', ..] if escapes != Escapes::Value && reading != Reading::Decoded => {
                 out.push_range(source, start, at);
                 1
             }
-            [b'\r', ..] => push_unit(out, source, start..at, end, context, place),
-            _ => escape(rest, place).map_or(0, |(escape, len)| {
+            [b'\r', ..] => push_unit(out, source, start..at, end, reading, escapes),
+            _ => escape(rest, escapes).map_or(0, |(escape, len)| {
                 out.push_range(source, start, at);
                 out.push(escape);
                 len
@@ -107,24 +107,20 @@ fn push_unit(
     source: &[u8],
     plain: std::ops::Range<usize>,
     end: usize,
-    context: Context,
-    place: Place,
+    reading: Reading,
+    escapes: Escapes,
 ) -> usize {
     out.push_range(source, plain.start, plain.end);
-    let unit = Unit::read(&source[plain.end..end], context);
-    let (escape, len) = escape(unit.bytes(), place).unwrap_or_default();
+    let unit = Unit::read(&source[plain.end..end], reading);
+    let (escape, len) = escape(unit.bytes(), escapes).unwrap_or_default();
     out.push(escape);
     out.push_range(unit.bytes(), len, unit.bytes().len());
     unit.source_len
 }
 
 /// Adds text that is decoded already.
-pub fn push_text(out: &mut Buffer, text: &str, place: Place) {
-    for line in text.split_inclusive('\r') {
-        let plain = line.strip_suffix('\r').unwrap_or(line);
-        push_source(out, (plain.as_bytes(), 0, plain.len()), Context::Literal, place);
-        out.push(if plain.len() < line.len() { "&#13;" } else { "" });
-    }
+pub fn push_text(out: &mut Buffer, text: &str, escapes: Escapes) {
+    push_source(out, (text.as_bytes(), 0, text.len()), Reading::Decoded, escapes);
 }
 
 /// Adds a comment, with a space after each hyphen that would end it.
@@ -132,11 +128,11 @@ pub fn push_comment(out: &mut Buffer, text: &str) {
     out.push("<!--");
     let (bytes, mut start) = (text.as_bytes(), 0);
     for at in memchr::memchr_iter(b'-', bytes).filter(|at| matches!(bytes.get(at + 1), None | Some(b'-'))) {
-        push_source(out, (bytes, start, at), Context::Literal, Place::Markup);
+        push_source(out, (bytes, start, at), Reading::Literal, Escapes::Markup);
         out.push("- ");
         start = at + 1;
     }
-    push_source(out, (bytes, start, bytes.len()), Context::Literal, Place::Markup);
+    push_source(out, (bytes, start, bytes.len()), Reading::Literal, Escapes::Markup);
     out.push("-->");
 }
 

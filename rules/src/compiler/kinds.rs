@@ -5,6 +5,7 @@ use std::ops::{BitAnd, BitOr, Sub};
 use crate::tables::{Condition, Kind};
 
 pub const MAX_KINDS: usize = 2304;
+const _: () = assert!(MAX_KINDS <= 1 << crate::tables::Name::KIND_BITS);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Kinds(pub [u64; MAX_KINDS / 64]);

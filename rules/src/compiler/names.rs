@@ -46,7 +46,7 @@ impl<'a> Compiler<'a> {
             let lower = vocabulary.name(kind);
             let spelling = spellings.get(&kind).copied().unwrap_or(lower);
             let roles =
-                roles.iter().filter(|(_, kinds)| kinds.contains(kind)).map(|(role, _)| role.bit()).sum();
+                roles.iter().filter(|(_, kinds)| kinds.contains(kind)).map(|(role, _)| role.bit()).collect();
             NameEntry {
                 word: pack(lower.as_bytes()),
                 spelling: self.pool.string(spelling),

@@ -1,5 +1,7 @@
 //! The states as tables: `[state][token] -> program`.
 
+use bitflags::bitflags;
+
 use super::{Kind, List, Namespace, OriginId, Set, Str, TestId};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -34,9 +36,20 @@ impl Machine {
         self.programs.get(usize::from(id.0))
     }
 
+    /// The program of a state for a [`Column`].
+    #[inline(always)]
+    pub fn cell(&self, state: &State, column: usize) -> &Program {
+        &self.programs[usize::from(self.cells[state.row as usize + column].0)]
+    }
+
+    #[inline(always)]
+    pub fn state(&self, id: StateId) -> &State {
+        &self.states[usize::from(id.0)]
+    }
+
     /// The path through a program that a status selects, if it has one.
     #[inline(always)]
-    pub fn path<'m>(&'m self, mut program: &'m Program, status: u64) -> Option<&'m Program> {
+    pub fn path<'m>(&'m self, mut program: &'m Program, status: Status) -> Option<&'m Program> {
         while !program.fits(status) {
             program = self.program(program.otherwise)?;
         }
@@ -71,13 +84,13 @@ pub struct State {
     /// Where its row of cells starts.
     pub row: u32,
     /// As in a [`Program`]: when a whole run of text is simply put, whatever it is.
-    pub text_care: u64,
-    pub text_want: u64,
+    pub text_care: Status,
+    pub text_want: Status,
 }
 
 impl State {
     #[inline(always)]
-    pub fn puts_text(&self, status: u64) -> bool {
+    pub fn puts_text(&self, status: Status) -> bool {
         status & self.text_care == self.text_want
     }
 }
@@ -109,44 +122,69 @@ impl Column {
     }
 }
 
-/// The status word holds these bits, the rules' flags, and the stack tests of the current frame.
-pub mod status {
-    /// The token is a start tag that ends in `/>`.
-    pub const SELF_CLOSING: u64 = 1;
-    pub const SCRIPTING: u64 = 1 << 1;
-    pub const FRAGMENT: u64 = 1 << 2;
-    pub const LINTING: u64 = 1 << 3;
-    pub const TRACING: u64 = 1 << 4;
-    /// The last active formatting element is closed.
-    pub const REOPEN: u64 = 1 << 5;
-    /// There is an active formatting element after the last marker.
-    pub const ACTIVE: u64 = 1 << 6;
-    /// Set in every frame.
-    pub const ALWAYS: u64 = 1 << 7;
-    /// The current element is not HTML.
-    pub const FOREIGN: u64 = 1 << 8;
-    /// A formatting element is open within the scope of adoption.
-    pub const IN_FORMATTING: u64 = 1 << 9;
-    /// The token is a run of text that is all whitespace.
-    pub const BLANK: u64 = 1 << 10;
-    /// The current element has a state of its own.
-    pub const WITHIN: u64 = 1 << 11;
-    /// A control that began now might need a reference to its form.
-    pub const TIES: u64 = 1 << 12;
-    /// The input is XHTML.
-    pub const XHTML: u64 = 1 << 13;
-    /// The input is XHTML, and the output is not for an HTML parser.
-    pub const STAYS_XML: u64 = 1 << 14;
+bitflags! {
+    /// The status word holds these bits, the rules' flags, and the stack tests of the current frame.
+    #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+    pub struct Status: u64 {
+        /// The token is a start tag that ends in `/>`.
+        const SELF_CLOSING = 1;
+        const SCRIPTING = 1 << 1;
+        const FRAGMENT = 1 << 2;
+        const LINTING = 1 << 3;
+        const TRACING = 1 << 4;
+        /// The last active formatting element is closed.
+        const REOPEN = 1 << 5;
+        /// There is an active formatting element after the last marker.
+        const ACTIVE = 1 << 6;
+        /// Every frame has this bit.
+        const ALWAYS = 1 << 7;
+        /// The current element is not HTML.
+        const FOREIGN = 1 << 8;
+        /// A formatting element is open within the scope of adoption.
+        const IN_FORMATTING = 1 << 9;
+        /// The token is a run of text that is all whitespace.
+        const BLANK = 1 << 10;
+        /// The current element has a state of its own.
+        const WITHIN = 1 << 11;
+        /// A control that began now might need a reference to its form.
+        const TIES = 1 << 12;
+        /// The input is XHTML.
+        const XHTML = 1 << 13;
+        /// The input is XHTML, and the output is not for an HTML parser.
+        const STAYS_XML = 1 << 14;
+        /// The compiler gives the other bits to flags and stack tests.
+        const _ = !0;
+    }
+}
+
+impl Status {
     pub const FIRST_FREE: u32 = 15;
+
+    /// The bit of a number.
+    #[inline(always)]
+    pub const fn bit(number: u8) -> Self {
+        Self::from_bits_retain(1 << number)
+    }
+
+    /// The number of a single bit.
+    pub const fn number(self) -> u8 {
+        self.bits().trailing_zeros() as u8
+    }
+
+    /// These bits if a condition holds, or else none.
+    #[inline(always)]
+    pub const fn only_if(self, condition: bool) -> Self {
+        if condition { self } else { Self::empty() }
+    }
 }
 
 /// What opening an element does to the stack tests: `bits = parent & inherits | sets`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FrameRule {
-    pub inherits: u64,
-    pub sets: u64,
+    pub inherits: Status,
+    pub sets: Status,
     /// Later input may edit the output just before it, if the parent has one of these bits.
-    pub held_under: u64,
+    pub held_under: Status,
     /// The state that takes the tokens while it is the current element.
     pub within: StateId,
 }
@@ -154,8 +192,8 @@ pub struct FrameRule {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Program {
     /// While `status & care == want`, the ops amount to `quick`.
-    pub care: u64,
-    pub want: u64,
+    pub care: Status,
+    pub want: Status,
     pub quick: Quick,
     /// The state that `quick` leaves the machine in, if it is another.
     pub next: StateId,
@@ -163,13 +201,13 @@ pub struct Program {
     pub start: u32,
     /// Another path through the same ops, to try if the status does not fit this one.
     pub otherwise: ProgramId,
-    /// What follows [`Quick::CloseFirst`] or [`Quick::IfNotActive`].
+    /// What follows [`Compound::CloseFirst`] or [`Compound::IfNotActive`].
     pub then: ProgramId,
 }
 
 impl Program {
     #[inline(always)]
-    pub fn fits(&self, status: u64) -> bool {
+    pub fn fits(&self, status: Status) -> bool {
         status & self.care == self.want
     }
 }
@@ -181,7 +219,7 @@ impl ProgramId {
     pub const NONE: Self = Self(u16::MAX);
 }
 
-/// A whole program as one operation. The closing ones also need the token to name the current element.
+/// A whole program as one operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Quick {
     Interpret,
@@ -189,30 +227,41 @@ pub enum Quick {
     HandOn,
     JustPut,
     JustCollapse,
+    Opens(Opening),
+    /// The end tag has to name the current element too.
+    Closes(Closing),
+    /// Only [`Program::otherwise`] leads to these, which keeps them out of the runtime's inner loop.
+    Combines(Compound),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Opening {
     JustOpen,
     JustLeaf,
-    JustClose,
     OpenAndRemember,
-    CloseAndForget,
     OpenAndEnter,
     OpenEnterAndMark,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Closing {
+    JustClose,
+    CloseAndForget,
     CloseAndGo,
     CloseUnmarkAndGo,
+}
+
+/// What a start tag does in place of an [`Opening`], or before one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Compound {
     OpenForeign,
     LeafForeign,
-    /// A start tag closes an element, as `<li>` does the last item, and more follows.
+    /// The tag closes an element, as `<li>` does the last item, and more follows.
     CloseFirst,
-    /// More follows, unless a formatting element of the start tag's name is active.
+    /// More follows, unless a formatting element of the tag's name is active.
     IfNotActive,
     GoAgain,
     UnmarkAndGoAgain,
-}
-
-impl Quick {
-    /// Whether only [`Program::otherwise`] leads to it, which keeps it out of the runtime's inner loop.
-    pub fn is_rare(self) -> bool {
-        self as u8 >= Self::OpenForeign as u8
-    }
 }
 
 /// The element that an op is about.
@@ -228,8 +277,9 @@ pub enum Target {
 }
 
 /// The tokenizer's states that rules can switch to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mode {
+    #[default]
     Data,
     Rcdata,
     Rawtext,
@@ -243,7 +293,7 @@ pub enum Mode {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Test {
     /// The bit of this number is set in the status word.
-    Status(u8),
+    StatusBit(u8),
     IsOpen {
         target: Target,
         until: Set,

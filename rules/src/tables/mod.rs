@@ -23,10 +23,23 @@ pub use selector::*;
 /// The names that printed tables refer to.
 pub mod literal {
     pub use super::{
-        Comparison::*, Effect::*, MarkerRule::*, Mode::*, Namespace::*, Op::*, Quick::*, Repair::*,
-        Target::*, Test::*, UrlForm::*, *,
+        Closing::*, Comparison::*, Compound::*, Effect::*, MarkerRule::*, Mode::*, Namespace::*, Op::*,
+        Opening::*, Quick::*, Repair::*, Target::*, Test::*, UrlForm::*, *,
     };
 }
+
+/// The `Debug` that `bitflags` derives is no Rust expression.
+macro_rules! print_as_constants {
+    ($($flags:ident),+) => {$(
+        impl fmt::Debug for $flags {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}::from_bits_retain({:#x})", stringify!($flags), self.bits())
+            }
+        }
+    )+};
+}
+
+print_as_constants!(Roles, Status, Traits);
 
 /// A compiled rules file.
 #[derive(Clone, Debug, PartialEq)]

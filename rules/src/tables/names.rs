@@ -1,5 +1,7 @@
 //! The element names that a rules file mentions, and what it says about writing them.
 
+use bitflags::bitflags;
+
 use super::{List, Str};
 
 /// A kind of node: a mentioned element in one namespace, or one of the constants.
@@ -35,27 +37,36 @@ impl Kind {
 }
 
 /// An element's name: its kind, the roles of that, and an id. Elements that are spelled alike have the same id,
-/// whatever their namespace. It is one word because every event carries it.
+/// whatever their namespace. It is one word because every event carries it: from the low end, 12 bits of kind,
+/// 24 of roles and 28 of id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Name(pub u64);
 
+impl Default for Name {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
 impl Name {
-    pub const NONE: Self = Self::new(u32::MAX, Kind::TEXT, 0);
+    pub const NONE: Self = Self::new(u32::MAX, Kind::TEXT, Roles::empty());
+    pub const KIND_BITS: u32 = 12;
+    const ID_SHIFT: u32 = Self::KIND_BITS + Roles::all().bits().count_ones();
 
     #[inline(always)]
-    pub const fn new(id: u32, kind: Kind, roles: u16) -> Self {
-        Self((id as u64) << 32 | (roles as u64) << 16 | kind.0 as u64)
+    pub const fn new(id: u32, kind: Kind, roles: Roles) -> Self {
+        Self(kind.0 as u64).with_roles(roles).with_id(id)
     }
 
     /// For a name that the rules spell, the number of its HTML kind.
     #[inline(always)]
     pub fn id(self) -> u32 {
-        (self.0 >> 32) as u32
+        (self.0 >> Self::ID_SHIFT) as u32
     }
 
     #[inline(always)]
     pub fn kind(self) -> Kind {
-        Kind(self.0 as u16)
+        Kind((self.0 % (1 << Self::KIND_BITS)) as u16)
     }
 
     #[inline(always)]
@@ -64,24 +75,24 @@ impl Name {
     }
 
     #[inline(always)]
-    pub fn is_any(self, roles: u16) -> bool {
-        self.0 & u64::from(roles) << 16 != 0
+    pub fn is_any(self, roles: Roles) -> bool {
+        self.0 & u64::from(roles.bits()) << Self::KIND_BITS != 0
     }
 
     #[inline(always)]
-    pub fn with_roles(self, roles: u16) -> Self {
-        Self(self.0 | u64::from(roles) << 16)
+    pub const fn with_roles(self, roles: Roles) -> Self {
+        Self(self.0 | (roles.bits() as u64) << Self::KIND_BITS)
     }
 
     /// Whether both name one element. Their roles may differ, where attributes decide those.
     #[inline(always)]
     pub fn is_same_element(self, other: Self) -> bool {
-        self.with_roles(u16::MAX) == other.with_roles(u16::MAX)
+        self.with_roles(Roles::all()) == other.with_roles(Roles::all())
     }
 
     #[inline(always)]
-    pub fn with_id(self, id: u32) -> Self {
-        Self(u64::from(id) << 32 | u64::from(self.0 as u32))
+    pub const fn with_id(self, id: u32) -> Self {
+        Self(((id as u64) << Self::ID_SHIFT) | (self.0 % (1 << Self::ID_SHIFT)))
     }
 }
 
@@ -176,10 +187,20 @@ impl Role {
     ];
 
     #[doc(hidden)]
-    pub const fn bit(self) -> u16 {
-        1 << self as u16
+    pub const fn bit(self) -> Roles {
+        Roles::from_bits_retain(1 << self as u32)
     }
 }
+
+bitflags! {
+    /// A set of [`Role`]s, each at its [`Role::bit`].
+    #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+    pub struct Roles: u32 {
+        const _ = (1 << 24) - 1;
+    }
+}
+
+const _: () = assert!(Role::CATEGORIES.len() <= Roles::all().bits().count_ones() as usize);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Names {

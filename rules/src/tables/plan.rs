@@ -3,7 +3,7 @@
 //! This is a pure function of the tables, so the compiler finds cycles with the code that the runtime
 //! repairs with.
 
-use super::{Kind, Line, Part, Repair, Scopes, Selector, Str, Tables, TestId};
+use super::{Kind, Line, Part, Repair, Scopes, Selector, Status, Str, Tables, TestId};
 
 /// The most repairs that one node can need.
 pub const MAX_REPAIRS: usize = 12;
@@ -21,7 +21,7 @@ pub const BARE: Probe<'static> = &|_| false;
 pub struct Place {
     pub parent: Kind,
     pub inside: Scopes,
-    pub flags: u64,
+    pub flags: Status,
     /// A `split` or a `move` has proved impossible here, so neither is planned.
     pub is_stuck: bool,
 }
@@ -32,7 +32,7 @@ pub enum Outcome {
     /// It is written as this kind, inside the plan's wrappers.
     Keep(Kind),
     Unwrap,
-    Erase,
+    Drop,
     Escape,
     Replace {
         before: Str,
@@ -174,7 +174,8 @@ impl Tables {
             let line = &self.policy.lines[usize::from(index)];
             let violated = place.inside & line.outside == 0
                 && self.contains(line.parents, place.parent)
-                && !place.flags & line.flags_set | place.flags & line.flags_unset == 0
+                && place.flags.contains(line.flags_set)
+                && !place.flags.intersects(line.flags_unset)
                 && index >= from
                 && self.selects(line.subject, node.kind, node.probe);
             let undecided = violated && line.if_empty && !node.empty;
@@ -232,7 +233,7 @@ impl Tables {
             false => Ok(Outcome::Split { scope: line.offends, cut }),
         };
         match repair {
-            Repair::Erase => Ok(Outcome::Erase),
+            Repair::Drop => Ok(Outcome::Drop),
             Repair::Unwrap | Repair::Escape | Repair::Replace { .. } if is_text => {
                 Err(Obstacle::Inapplicable)
             }
@@ -276,7 +277,11 @@ impl Tables {
             let kind = match outcome {
                 Outcome::Keep(kind) => kind,
                 Outcome::Split { .. } => return Ok(outcome),
-                _ => return Err(Obstacle::NoWrapper(last)),
+                Outcome::Unwrap
+                | Outcome::Drop
+                | Outcome::Escape
+                | Outcome::Replace { .. }
+                | Outcome::Move(_) => return Err(Obstacle::NoWrapper(last)),
             };
             *plan.wrappers.get_mut(usize::from(plan.wrapper_count)).ok_or(Obstacle::Cycle(last))? =
                 (kind, join);

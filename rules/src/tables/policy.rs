@@ -1,6 +1,8 @@
 //! The constraints as tables.
 
-use super::{AttributeRules, Condition, Kind, List, OriginId, Part, Selector, Set, Str, Term};
+use bitflags::bitflags;
+
+use super::{AttributeRules, Condition, Kind, List, OriginId, Part, Roles, Selector, Set, Status, Str, Term};
 
 /// One bit for each [`Scope`].
 pub type Scopes = u128;
@@ -10,7 +12,7 @@ pub struct Policy {
     /// There is at least one constraint.
     pub active: bool,
     /// The machine's flags that some line asks about.
-    pub flags: u64,
+    pub flags: Status,
     /// By kind.
     pub subjects: List<Subject>,
     /// In the order in which they are tried.
@@ -45,7 +47,8 @@ pub struct Subject {
     pub opens: Scopes,
     /// The scopes of `forbidden`, and those in which it may be split.
     pub watched: Scopes,
-    /// The bits of `suspect_under`, or all bits if it has a trait that needs a closer look wherever it stands.
+    /// The bits of `suspect_under`. With [`Traits`] it has them all, or [`Self::HAS_ATTRIBUTES`] too if those
+    /// are only about attributes.
     pub doubtful_under: u64,
     pub as_parent: u64,
     /// The scopes that depend on its attributes.
@@ -66,59 +69,76 @@ pub struct Subject {
     pub is_always_tested: bool,
     /// The lines that may be about it.
     pub lines: Part,
-    pub traits: u8,
+    pub traits: Traits,
     /// The line that a finding blames when it loses an attribute that nothing keeps.
     pub keeps_origin: OriginId,
 }
 
 impl Subject {
+    /// The bit of [`Self::doubtful_under`] that no parent has. It stands for a tag that has attributes.
+    pub const HAS_ATTRIBUTES: u64 = 1 << 63;
+
     /// Its `inside` mask under a parent with this one, apart from the `tested` bits.
     #[inline(always)]
     pub fn inside(&self, parent: Scopes) -> Scopes {
         parent & self.inherits | self.opens
     }
 
-    /// Whether it needs judging under a parent with these masks.
+    /// What an element of this kind is to its children, apart from the `tested` bits.
     #[inline(always)]
-    pub fn is_suspect(&self, inside: Scopes, as_parent: u64) -> bool {
-        (inside & self.forbidden != 0) | (as_parent & self.suspect_under != 0)
+    pub fn under(&self, parent: Parent) -> Parent {
+        Parent { inside: self.inside(parent.inside), as_parent: self.as_parent }
     }
 
-    /// Whether an element may need more than a frame under a parent with these masks.
+    /// Whether no constraint concerns a node of this kind here, so that it is written as it came. Every shortcut
+    /// past the constraints asks this and nothing else.
     #[inline(always)]
-    pub fn needs_care(&self, inside: Scopes, as_parent: u64) -> bool {
-        self.needs_care_untested(inside, as_parent) | (self.traits & traits::TESTED != 0)
+    pub fn passes_untouched(&self, parent: Parent, has_attributes: bool) -> bool {
+        let watched = parent.inside & self.watched;
+        let place = parent.as_parent | if has_attributes { Self::HAS_ATTRIBUTES } else { 0 };
+        watched as u64 | (watched >> 64) as u64 | place & self.doubtful_under == 0
     }
 
-    /// The same for an element whose attributes leave its scopes and its roles as they are.
+    /// Whether some line may forbid a node of this kind here, so that it has to be judged.
     #[inline(always)]
-    pub fn needs_care_untested(&self, inside: Scopes, as_parent: u64) -> bool {
-        (inside & self.watched != 0)
-            | (as_parent & self.suspect_under | u64::from(self.traits & (traits::JOINED | traits::SPLIT))
-                != 0)
+    pub fn is_suspect(&self, parent: Parent) -> bool {
+        (parent.inside & self.forbidden != 0) | (parent.as_parent & self.suspect_under != 0)
     }
 }
 
-/// Bits of [`Subject::traits`].
-pub mod traits {
-    /// Later siblings may `join` it.
-    pub const JOINED: u8 = 1;
-    /// `split` may leave it empty.
-    pub const SPLIT: u8 = 1 << 1;
-    /// It loses the attributes that no `keeps` names, whichever it has.
-    pub const FILTERED: u8 = 1 << 2;
-    /// Some line is about its attributes.
-    pub const EDITED: u8 = 1 << 3;
-    /// Its scopes or its roles depend on its attributes.
-    pub const TESTED: u8 = 1 << 4;
-    /// It is not rendered.
-    pub const HIDDEN: u8 = 1 << 5;
-    /// A `set` line may be about it.
-    pub const ASSIGNED: u8 = 1 << 6;
-    /// A `move` waits for it.
-    pub const AWAITED: u8 = 1 << 7;
-    /// It needs care wherever it stands.
-    pub const WATCHED: u8 = JOINED | SPLIT | TESTED;
+/// All that the filters of a [`Subject`] ask about the element that a node is in.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+// Scopes would otherwise be aligned to 16 bytes, and pad every frame.
+#[repr(C, packed(8))]
+pub struct Parent {
+    /// The scopes that are open in the element.
+    pub inside: Scopes,
+    /// The element's column of the parent-by-child table.
+    pub as_parent: u64,
+}
+
+bitflags! {
+    /// What the constraints may have to do for an element wherever it stands. An element with any trait, a new
+    /// one too, fails [`Subject::passes_untouched`].
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub struct Traits: u16 {
+        /// Later siblings may `join` it.
+        const JOINED = 1;
+        /// `split` may leave it empty.
+        const SPLIT = 1 << 1;
+        /// It loses the attributes that no `keeps` names, whichever it has.
+        const FILTERED = 1 << 2;
+        /// Some line is about its attributes.
+        const EDITED = 1 << 3;
+        /// Its scopes or its roles depend on its attributes.
+        const TESTED = 1 << 4;
+        /// It is not rendered.
+        const HIDDEN = 1 << 5;
+        /// A `set` line may be about it.
+        const ASSIGNED = 1 << 6;
+        /// A `move` waits for it.
+        const AWAITED = 1 << 7;
+    }
 }
 
 /// "Inside `opens`, with no `until` between", or "after a sibling": see [`Subject::precedes`].
@@ -146,8 +166,8 @@ pub struct Line {
     pub parents: Set,
     pub inside: Scopes,
     pub outside: Scopes,
-    pub flags_set: u64,
-    pub flags_unset: u64,
+    pub flags_set: Status,
+    pub flags_unset: Status,
     pub if_empty: bool,
     /// The scope whose ancestor is offended; 0 if it is the parent.
     pub offends: Scopes,
@@ -166,7 +186,7 @@ pub enum Repair {
     Invert,
     Move(Part),
     Unwrap,
-    Erase,
+    Drop,
     Escape,
     Rename(Kind),
     Replace { before: Str, after: Str },
@@ -176,6 +196,6 @@ pub enum Repair {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RoleTest {
     /// The role's bit.
-    pub role: u16,
+    pub role: Roles,
     pub on: Selector,
 }

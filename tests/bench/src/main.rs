@@ -10,6 +10,7 @@ mod programs;
 mod python;
 mod report;
 mod scaling;
+mod shortcuts;
 mod throughput;
 mod workloads;
 
@@ -30,8 +31,8 @@ Examples:
 #[derive(Parser)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 struct Options {
-    /// Measure only what has all these words: a table (speed, goals, scaling, memory, compiler, processes, costs)
-    /// or a name that it prints
+    /// Measure only what has all these words: a table (speed, goals, shortcuts, scaling, memory, compiler,
+    /// processes, costs) or a name that it prints
     words: Vec<String>,
     /// Each document counts with its best time of so many
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
@@ -88,6 +89,7 @@ fn measure(options: &Options) -> Result<()> {
     };
     add(times.speed_table(options));
     add(times.goals_table(options));
+    add(shortcuts::table(options)?);
     add(scaling::table(options)?);
     add(memory::table(options)?);
     add(compiler::table(options)?);

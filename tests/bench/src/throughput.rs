@@ -7,7 +7,10 @@ use normalizer_tests::policies;
 
 use crate::python::{self, Python};
 use crate::report::{Table, against_goal};
-use crate::workloads::{self, AS_BYTES, Best};
+use crate::workloads::{self, Best};
+
+/// The workloads whose subject is their bytes, not their text.
+const AS_BYTES: &[&str] = &["encoded", "guessed"];
 use crate::{Options, contenders};
 
 const SPEED_COLUMNS: [&str; 7] =

@@ -30,7 +30,12 @@ macro_rules! build {
                 let options = case.context.iter().fold(options, |options, name| options.context(name));
                 let (input, with) = (&*case.input, |format| options.clone().format(format));
                 let findings = |findings: Vec<$library::Finding>| {
-                    findings.iter().map(|finding| format!("{:?} {}\n", finding.span, finding.message)).collect()
+                    let mut lines = Vec::from_iter(
+                        findings.iter().map(|found| format!("{:?} {}\n", found.span, found.message)),
+                    );
+                    // Findings that start at one place come in no promised order.
+                    lines.sort();
+                    lines.concat()
                 };
                 let outputs = [
                     ("HTML", options.normalize(input)),
@@ -58,7 +63,9 @@ macro_rules! build {
                             document.chunks().for_each(|chunk| stream.feed(chunk).unwrap());
                             stream.finish().unwrap();
                         }
-                        "events" => options.events(text, &mut |event: Event<'_>| _ = black_box(event)).unwrap(),
+                        "events" => {
+                            options.events(text, &mut |event: Event<'_>| _ = black_box(event)).unwrap()
+                        }
                         _ => _ = black_box(options.normalize(text).unwrap()),
                     }
                 })

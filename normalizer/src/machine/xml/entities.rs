@@ -4,8 +4,8 @@
 use foldhash::HashMap;
 
 use crate::budget::Maker;
-use crate::pass::Pass;
-use crate::tokenizer::LONGEST_ENTITY;
+use crate::machine::Pass;
+use crate::source::LONGEST_ENTITY;
 
 #[derive(Default)]
 pub struct Entities {

@@ -5,14 +5,13 @@ mod entities;
 mod namespaces;
 
 use foldhash::HashSet;
-use normalizer_rules::tables::{Kind, Namespace, name_bit, status};
+use normalizer_rules::tables::{Kind, Name, Namespace, Status};
 
-use super::{Current, Machine, Switch, column};
-use crate::input::Input;
-use crate::item::{Attr, Class, Item, Name, flag};
-use crate::pass::Pass;
-use crate::tally::Tally;
-use crate::tokenizer::tag::split_after_name;
+use super::{Current, Machine, Pass, Switch, column};
+use crate::budget::Tally;
+use crate::event::{Attr, AttrFlags, AttributeList, Class, Flags, Item};
+use crate::source::{Input, Reading, lower_name, unescape};
+
 use entities::Entities;
 use namespaces::Namespaces;
 
@@ -36,13 +35,13 @@ impl Machine {
         let mut xml = self.xml.take().unwrap_or_default();
         let source = item.span_in(&pass.input);
         let is_blank = class == Class::Text
-            && !item.has(flag::UNFINISHED | flag::CONTINUED)
+            && !item.has(Flags::UNFINISHED | Flags::CONTINUED)
             && source.trim_ascii().is_empty();
-        let is_in_prolog = self.stack.height() == 0 && self.status & status::FRAGMENT == 0;
+        let is_in_prolog = self.stack.height() == 0 && !self.status.contains(Status::FRAGMENT);
         match class {
             // Not even whitespace may precede an XML declaration.
             Class::Text if is_blank && is_in_prolog && xml.has_begun => {
-                self.hold.send(Class::Prolog, &item.rewritten())
+                self.draft.tape.push(&pass.input, Class::Prolog, &item.rewritten());
             }
             Class::Comment
                 if !xml.has_begun
@@ -50,7 +49,7 @@ impl Machine {
                     && source[5..].starts_with(char::is_whitespace) =>
             {
                 if is_in_prolog {
-                    self.hold.send(Class::Prolog, &item);
+                    self.draft.tape.push(&pass.input, Class::Prolog, &item);
                 }
             }
             Class::Doctype => {
@@ -58,10 +57,10 @@ impl Machine {
                 self.token(pass, class, Item { own: bare.as_deref(), ..item });
             }
             Class::Text
-                if !item.has(flag::LITERAL)
+                if !item.has(Flags::LITERAL)
                     && let Some(text) = xml.entities.expand(pass, source, item.start) =>
             {
-                let flags = item.flags & !(flag::AS_READ | flag::DECODED);
+                let flags = item.flags & !(Flags::AS_READ | Flags::DECODED);
                 if !text.is_empty() {
                     self.text(
                         pass,
@@ -83,7 +82,8 @@ impl Machine {
     fn xml_tag(&mut self, pass: &mut Pass<'_>, xml: &mut Xml, class: Class, mut tag: Item<'_>) {
         xml.namespaces.leave_ended(&self.stack.frames);
         let source = tag.span_in(&pass.input);
-        let (written, _) = split_after_name(source.trim_start_matches(['<', '/']));
+        let ends_name = |c: char| c.is_ascii_whitespace() || c == '/' || c == '>';
+        let written = source.trim_start_matches(['<', '/']).split(ends_name).next().unwrap_or_default();
         if class == Class::End {
             tag.attributes = &[];
         }
@@ -101,7 +101,7 @@ impl Machine {
             has_own_default.then(|| xml.namespaces.foreign_default()).flatten(),
         );
         let tag = match &respelled {
-            Some((source, attributes)) => Item { name, own: Some(source), attributes, ..tag.rewritten() },
+            Some(attributes) => attributes.on(Item { name, ..tag }),
             None if name != tag.name => Item { name, ..tag.rewritten() },
             None => tag,
         };
@@ -114,7 +114,7 @@ impl Machine {
             // The end tag has the prefix too.
             *ended_by = pass.input.cased_name(written);
         }
-        self.hold.drain(pass, tag.end);
+        self.drain(pass, tag.end);
         xml.namespaces.bind(in_scope, self.stack.height(), tag.start);
     }
 }
@@ -173,7 +173,7 @@ impl Xml {
         }
     }
 
-    /// A start tag's source and attributes as XML reads them, if HTML would read them otherwise.
+    /// A start tag's attributes as XML reads them, if HTML would read them otherwise.
     /// `default_prefix` is the prefix that stands for the namespace of its own `xmlns`.
     fn respelled(
         &self,
@@ -181,7 +181,7 @@ impl Xml {
         tag: &Item<'_>,
         keeps_capitals: bool,
         default_prefix: Option<&str>,
-    ) -> Option<(String, Vec<Attr>)> {
+    ) -> Option<AttributeList> {
         let source = tag.span_in(&pass.input);
         let renamed = |name: &str| match name.split_once(':') {
             Some((prefix, local))
@@ -199,40 +199,26 @@ impl Xml {
         };
         let differs = |attr: &Attr| {
             let (name, value) = (&source[attr.name_range()], &source[attr.value_range()]);
-            keeps_capitals && !attr.has(Attr::PLAIN_NAME)
+            keeps_capitals && !attr.has(AttrFlags::PLAIN_NAME)
                 || renamed(name).is_some()
                 || value.bytes().any(|byte| byte < b' ' || byte == b'&' && self.entities.bytes > 0)
         };
         if !tag.attributes.iter().any(differs) {
             return None;
         }
-        let (mut text, mut attributes) =
-            (source[..tag.attributes[0].name_start as usize].to_owned(), Vec::new());
         // Renaming may make two names one.
-        let mut names = HashSet::default();
+        let (mut attributes, mut names) = (AttributeList::default(), HashSet::default());
         for attr in tag.attributes {
             let (name, value) = (&source[attr.name_range()], &source[attr.value_range()]);
-            let (renamed, expanded) = (renamed(name), self.entities.expand(pass, value, tag.start));
-            let name = renamed.as_deref().unwrap_or(name);
-            if !names.insert(name.to_ascii_lowercase()) {
-                continue;
-            }
-            let value = expanded
-                .as_deref()
-                .unwrap_or(value)
-                .replace("\r\n", " ")
-                .replace(['\t', '\n', '\r'], " ")
-                .replace('"', "&quot;");
-            let [name_start, name_end, value_start, value_end] =
-                [0, name.len(), name.len() + 2, name.len() + 2 + value.len()]
-                    .map(|len| (text.len() + len) as u32);
-            text.extend([name, "=\"", &value, "\" "]);
-            let flags = Attr::IRREGULAR_NAME
-                | if keeps_capitals && !name.contains('\0') { Attr::PLAIN_NAME } else { 0 };
-            let bit = name_bit(name);
-            attributes.push(Attr { name_start, name_end, value_start, value_end, flags, bit, spelling: 0 });
+            let name = renamed(name).unwrap_or_else(|| name.to_owned());
+            let expanded = self.entities.expand(pass, value, tag.start);
+            let spaced =
+                expanded.as_deref().unwrap_or(value).replace("\r\n", " ").replace(['\t', '\n', '\r'], " ");
+            let name =
+                if keeps_capitals && !name.contains('\0') { name.as_str().into() } else { lower_name(&name) };
+            let attr = attributes.compute(&name, &unescape(&spaced, Reading::Attribute));
+            attributes.list.extend(names.insert(name.to_ascii_lowercase()).then_some(attr));
         }
-        text.replace_range(text.len() - 1.., if tag.has(flag::SELF_CLOSING) { "/>" } else { ">" });
-        Some((text, attributes))
+        Some(attributes)
     }
 }

@@ -4,10 +4,9 @@ use std::hint::cold_path;
 
 use normalizer_rules::tables::attribute_bit;
 
-use crate::item::{Attr, flag};
-use crate::tokenizer::decode::is_space;
+use crate::event::{Attr, AttrFlags, Flags, lost_in_value, may_repeat};
+use crate::source::is_space;
 use crate::tokenizer::scan::{Stop, WINDOW, Window};
-use crate::tokenizer::tag::{NORMAL, lost_in_value, may_repeat};
 
 /// Lists the attributes of the start tag at `start`, whose name ends at `at`, unless it has duplicates.
 /// Returns where its `>` is, and what is left of its flags.
@@ -16,28 +15,28 @@ pub fn attributes(
     window: &Window,
     start: usize,
     mut at: usize,
-    mut flags: u16,
+    mut flags: Flags,
     list: &mut Vec<Attr>,
-) -> Option<(usize, u16)> {
+) -> Option<(usize, Flags)> {
     let (first, mut seen) = (list.len(), 0_u64);
     while window.byte(at) != b'>' {
-        let (mut from, mut attr) = (at + 1, Attr { flags: NORMAL, ..Attr::default() });
+        let (mut from, mut attr) = (at + 1, Attr { flags: AttrFlags::NORMAL, ..Attr::default() });
         if window.byte(at) != b' ' || window.byte(from) <= b'>' {
             cold_path();
             from = window.skip(at, |byte| is_space(byte) || byte == b'/');
             match window.byte(from) {
                 b'>' => {
-                    let slash = if window.byte(from - 1) == b'/' { flag::SELF_CLOSING } else { 0 };
-                    return Some((from, slash | if flags == 0 { 0 } else { flag::VERBATIM_BUT_CLOSE }));
+                    let slash = Flags::SELF_CLOSING.only_if(window.byte(from - 1) == b'/');
+                    return Some((from, slash | Flags::VERBATIM_BUT_CLOSE.only_if(!flags.is_empty())));
                 }
                 ..=b' ' | b'=' => return None,
                 // Only a quote can end a name that neither a space nor a slash follows.
                 _ if from == at && seen == 0 => return None,
-                _ => attr.flags = NORMAL & !Attr::VERBATIM,
+                _ => attr.flags = AttrFlags::NORMAL & !AttrFlags::VERBATIM,
             }
         }
         at = attribute(window, start, from, &mut attr)?;
-        flags &= u16::from(attr.flags);
+        flags &= Flags::from_bits_retain(attr.flags.bits());
         list.push(attr);
         if seen >> attr.bit & 1 != 0 && may_repeat(&list[first..], window.rest(start)) {
             return None;
@@ -52,14 +51,14 @@ pub fn attributes(
 pub fn verbatim_attributes(window: &Window, mut at: usize) -> usize {
     let mut seen = 0_u64;
     while window.byte(at) == b' ' {
-        let (to, mut flags) = (window.stop(Stop::LowerName, at + 1), NORMAL);
+        let (to, mut flags) = (window.stop(Stop::LowerName, at + 1), AttrFlags::NORMAL);
         if to == at + 1 || !window.word(to).starts_with(b"=\"") {
             break;
         }
         let bit =
             1 << attribute_bit(window.byte(at + 1), window.byte(to.wrapping_sub(1) % WINDOW), to - (at + 1));
         match quoted(window, to + 2, b'"', &mut flags) {
-            Some(quote) if flags & Attr::VERBATIM != 0 && seen & bit == 0 => {
+            Some(quote) if flags.contains(AttrFlags::VERBATIM) && seen & bit == 0 => {
                 (at, seen) = (quote + 1, seen | bit)
             }
             _ => break,
@@ -77,9 +76,9 @@ fn attribute(window: &Window, start: usize, from: usize, attr: &mut Attr) -> Opt
         (value, value_end) = (to + 2, quoted(window, to + 2, b'"', flags)?);
         end = value_end + 1;
     } else {
-        *flags &= !Attr::VERBATIM;
+        *flags &= !AttrFlags::VERBATIM;
         if window.byte(to).is_ascii_uppercase() {
-            (to, *flags) = (window.stop(Stop::Name, to), *flags & !Attr::PLAIN_NAME);
+            (to, *flags) = (window.stop(Stop::Name, to), *flags & !AttrFlags::PLAIN_NAME);
         }
         let equals = if window.byte(to) == b'=' { to } else { window.skip(to, is_space) };
         (value, value_end, end) = match window.byte(equals) {
@@ -96,7 +95,7 @@ fn attribute(window: &Window, start: usize, from: usize, attr: &mut Attr) -> Opt
 
 /// Where the quote that closes a value is.
 #[inline(always)]
-fn quoted(window: &Window, from: usize, quote: u8, flags: &mut u8) -> Option<usize> {
+fn quoted(window: &Window, from: usize, quote: u8, flags: &mut AttrFlags) -> Option<usize> {
     let mut at = window.stop(Stop::Value, from);
     while window.byte(at) != quote {
         cold_path();
@@ -111,7 +110,7 @@ fn quoted(window: &Window, from: usize, quote: u8, flags: &mut u8) -> Option<usi
 
 /// Where the value after an `=` starts and ends, and where its attribute ends.
 #[inline(always)]
-fn other_value(window: &Window, mut start: usize, flags: &mut u8) -> Option<(usize, usize, usize)> {
+fn other_value(window: &Window, mut start: usize, flags: &mut AttrFlags) -> Option<(usize, usize, usize)> {
     if window.byte(start) <= b' ' {
         start = window.skip(start, is_space);
     }
@@ -123,7 +122,7 @@ fn other_value(window: &Window, mut start: usize, flags: &mut u8) -> Option<(usi
         end = window.stop(Stop::Name, end + 1);
     }
     if window.stop(Stop::Value, start) < end {
-        *flags &= !(Attr::PLAIN_VALUE | Attr::DECODED);
+        *flags &= !(AttrFlags::PLAIN_VALUE | AttrFlags::DECODED);
     }
     (window.byte(end) == b'>' || is_space(window.byte(end))).then_some((start, end, end))
 }

@@ -10,54 +10,29 @@ use std::hint::cold_path;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
-use normalizer_rules::tables::Tables;
+use normalizer_rules::tables::{Name, Tables};
 
-use super::names::{lower_word, name_word};
-use super::scan::{Scanner, Stop, WINDOW, Window};
+use super::scan::{Stop, WINDOW, Window};
 use super::text::lost_in_text;
 use super::{Pending, Tokenizer};
-use crate::input::Input;
-use crate::item::{Attr, Item, Name, flag};
+use crate::event::{Flags, Item, Receiver};
+use crate::source::{Input, lower_word, name_word};
+
 pub use attributes::{attributes, verbatim_attributes};
-
-/// Takes tokens as they are read. The methods for markup return whether reading may go on.
-pub trait Receiver<'i> {
-    fn tables(&self) -> &'i Tables;
-
-    fn input(&mut self) -> &mut Input<'i>;
-
-    /// The list that the attributes of a start tag are added to.
-    fn attributes(&mut self) -> &mut Vec<Attr>;
-
-    /// The id of the name that the next end tag most likely has.
-    fn likely_end(&self) -> u32;
-
-    /// A start tag comes next. False leaves it unread.
-    fn wants_start_tag(&mut self) -> bool;
-
-    /// Its attributes are in that list, from this index on.
-    fn start_tag(&mut self, tag: Item<'static>, first_attribute: usize) -> bool;
-
-    fn end_tag(&mut self, tag: Item<'static>) -> bool;
-
-    fn comment(&mut self, comment: Item<'static>) -> bool;
-
-    fn text(&mut self, text: Item<'static>);
-}
 
 impl Tokenizer {
     /// No token that the loop reads is longer.
     pub const LONGEST_QUICK: usize = WINDOW;
 
-    /// Reads the ordinary tokens that come next in the window. Returns false if the token after them is for
-    /// [`Self::next`].
+    /// Reads the ordinary tokens that come next in the window, and counts down the start tags that it may read.
+    /// Returns false if the token after them is for [`Self::next`].
     #[inline(always)]
-    pub fn read_quickly<'i>(&mut self, mut receiver: impl Receiver<'i>) -> bool {
+    pub fn read_quickly<'i>(&mut self, mut receiver: impl Receiver<'i>, start_tags: &mut usize) -> bool {
         let Input { text, base, .. } = *receiver.input();
         self.in_window(
             text,
             #[inline(always)]
-            |window, origin, at| read(window, base + origin, at, receiver),
+            |window, origin, at| read(window, base + origin, at, receiver, start_tags),
         )
     }
 
@@ -72,8 +47,9 @@ impl Tokenizer {
         if !self.is_between_tokens() || self.position == text.len() {
             return false;
         }
-        let from = self.scanner.cover(text.as_bytes(), self.position);
-        let Scanner { level, origin, ref window } = self.scanner;
+        let (level, (window, from)) =
+            (self.scanner.level, self.scanner.cover(text.as_bytes(), self.position));
+        let origin = self.position - from;
         // There are no vectors in the loops, but the processors that have them also shift and count bits faster.
         let (at, by_choice) = dispatch!(level, _simd => read(window, origin, from));
         self.position = origin + at;
@@ -98,7 +74,13 @@ impl Tokenizer {
 
 /// `offset` is where the window starts in the whole input.
 #[inline(always)]
-fn read<'i>(window: &Window, offset: usize, from: usize, mut receiver: impl Receiver<'i>) -> (usize, bool) {
+fn read<'i>(
+    window: &Window,
+    offset: usize,
+    from: usize,
+    mut receiver: impl Receiver<'i>,
+    start_tags: &mut usize,
+) -> (usize, bool) {
     let item = |name, flags, start, end| Item::new(name, flags, offset + start, offset + end);
     let (mut at, plain) = (from, window.text_flags());
     loop {
@@ -124,11 +106,10 @@ fn read<'i>(window: &Window, offset: usize, from: usize, mut receiver: impl Rece
             at = end;
             receiver.end_tag(item(name, flags, start, end))
         } else if second.is_ascii_alphabetic() {
-            if !receiver.wants_start_tag() {
-                return (at, true);
-            }
+            let Some(fewer) = start_tags.checked_sub(1) else { return (at, true) };
+            *start_tags = fewer;
             let (first, (name_end, has_capitals)) = (receiver.attributes().len(), name_end(window, at + 1));
-            let flags = if has_capitals { 0 } else { flag::VERBATIM };
+            let flags = Flags::VERBATIM.only_if(!has_capitals);
             let name =
                 name(window, receiver.tables(), receiver.input(), offset, at + 1..name_end, has_capitals);
             let Some((close, flags)) = attributes(window, at, name_end, flags, receiver.attributes()) else {
@@ -150,7 +131,7 @@ fn read<'i>(window: &Window, offset: usize, from: usize, mut receiver: impl Rece
 
 /// How far a run of text goes, given its first stop; its flags so far; and whether markup surely ends it there.
 #[inline(always)]
-pub fn text(window: &Window, mut at: usize, mut flags: u16) -> (usize, u16, bool) {
+pub fn text(window: &Window, mut at: usize, mut flags: Flags) -> (usize, Flags, bool) {
     while window.byte(at) != b'<' {
         cold_path();
         if window.byte(at) == 0 {
@@ -221,7 +202,7 @@ fn end_tag<'i>(
     receiver: &mut impl Receiver<'i>,
     offset: usize,
     at: usize,
-) -> Option<(Name, usize, u16)> {
+) -> Option<(Name, usize, Flags)> {
     // Most close the current element, and comparing with its name is cheaper than looking one up.
     if let Some(entry) = receiver.tables().names.entries.get(receiver.likely_end() as usize)
         && let len @ ..8 = entry.spelling.len()
@@ -229,9 +210,9 @@ fn end_tag<'i>(
     {
         let word = name_word(window.word(at + 2), len);
         if word == entry.word {
-            return Some((entry.name, at + len + 3, flag::VERBATIM));
+            return Some((entry.name, at + len + 3, Flags::VERBATIM));
         } else if lower_word(word) == entry.word {
-            return Some((entry.name, at + len + 3, 0));
+            return Some((entry.name, at + len + 3, Flags::empty()));
         }
     }
     cold_path();
@@ -239,7 +220,7 @@ fn end_tag<'i>(
     if !window.byte(at + 2).is_ascii_alphabetic() || window.byte(end) != b'>' {
         return None;
     }
-    let flags = if has_capitals { 0 } else { flag::VERBATIM };
+    let flags = Flags::VERBATIM.only_if(!has_capitals);
     Some((
         name(window, receiver.tables(), receiver.input(), offset, at + 2..end, has_capitals),
         end + 1,

@@ -7,17 +7,12 @@
 mod tags;
 mod text;
 
-use std::ops::Range;
+use normalizer_rules::tables::{Name, Role, Roles};
 
-use normalizer_rules::tables::Role;
-
-use super::{Buffer, Declarer, MarkupWriter, Purpose, Writer, markup};
-use crate::entry::Entry;
-use crate::hold::tape::Tape;
-use crate::input::Input;
-use crate::item::{Class, Item, Name, flag};
-use crate::pass::Stage;
-use tags::Gatherer;
+use super::{Buffer, Gatherers, Purpose, Serializer, markup};
+use crate::event::{Class, Consumer, Copier, Entry, Flags, InputEvent, Item, Tape, Usage};
+use crate::shortcuts::Shortcuts;
+use crate::source::Input;
 use text::RawText;
 
 pub struct HtmlWriter {
@@ -25,21 +20,16 @@ pub struct HtmlWriter {
     /// Offsets in the input of what is still to be copied.
     run_start: usize,
     run_end: usize,
-    /// The flags of all its items together.
-    run_flags: u16,
+    /// The flags of all the items of the run together.
+    run_flags: Flags,
     /// The flag that lets an item join the run: `VERBATIM`, or none while something needs attention.
-    accepts: u16,
+    accepts: Flags,
     /// The roles that need attention.
-    notable: u16,
+    notable: Roles,
     raw: Option<RawText>,
     /// A parser would drop a newline here.
     eats_newline: bool,
-    merges_within: Option<usize>,
-    gatherers: [Option<Gatherer>; 2],
-    /// For a document that came as bytes. The slow paths hand it their events, and it hands them back.
-    declarer: Option<Box<dyn Declarer>>,
-    /// The declarer needs every event, so none may take a fast path.
-    is_watched: bool,
+    gatherers: Gatherers,
 }
 
 impl HtmlWriter {
@@ -49,25 +39,12 @@ impl HtmlWriter {
             out: Buffer::with_capacity(purpose.capacity),
             run_start: 0,
             run_end: 0,
-            run_flags: 0,
-            accepts: flag::VERBATIM,
-            notable: 0,
+            run_flags: Flags::empty(),
+            accepts: Flags::VERBATIM,
+            notable: Roles::empty(),
             raw: None,
             eats_newline: false,
-            merges_within: purpose.merges_within,
-            gatherers: [None, None],
-            declarer: purpose.declarer.map(|new| new()),
-            is_watched: false,
-        }
-    }
-
-    #[cold]
-    fn through_declarer(&mut self, event: impl FnOnce(&mut dyn Declarer, &mut Self)) {
-        if let Some(mut declarer) = self.declarer.take() {
-            event(&mut *declarer, self);
-            self.is_watched = declarer.is_watching();
-            self.attend(self.eats_newline);
-            self.declarer = Some(declarer);
+            gatherers: Gatherers::new(purpose.merges_within),
         }
     }
 
@@ -75,7 +52,7 @@ impl HtmlWriter {
     fn flush(&mut self, input: &Input<'_>) {
         if self.run_start < self.run_end {
             let (start, end) = (self.run_start - input.base, self.run_end - input.base);
-            if std::mem::take(&mut self.run_flags) & flag::HAS_CR == 0 {
+            if !std::mem::take(&mut self.run_flags).contains(Flags::HAS_CR) {
                 self.out.push_range(input.text.as_bytes(), start, end);
             } else {
                 self.out.push_lines(input.text.as_bytes(), start, end);
@@ -87,67 +64,18 @@ impl HtmlWriter {
     #[inline(always)]
     fn attend(&mut self, eats_newline: bool) {
         self.eats_newline = eats_newline;
-        self.accepts = if eats_newline || self.raw.is_some() || self.is_watched { 0 } else { flag::VERBATIM };
+        self.accepts = Flags::VERBATIM.only_if(!eats_newline && self.raw.is_none());
     }
 
+    /// Writes a comment, an instruction, a doctype or late attributes.
     #[inline(never)]
-    fn write_entry(&mut self, input: &Input<'_>, tape: &Tape, entry: &Entry) {
-        self.entry(input, tape, entry);
-    }
-}
-
-impl Stage for HtmlWriter {
-    #[inline]
-    fn begin(&mut self, input: &Input<'_>, context: Option<Name>) {
-        self.notable = input.raw_text_roles() | Role::EatsNewline.bit();
-        if let Some(name) = context {
-            self.enter(input, name);
-            self.attend(false);
-            self.out.is_raw_text = self.raw.is_some();
-        }
-        if self.declarer.is_some() {
-            self.notable |= Role::DeclaresEncoding.bit();
-            self.through_declarer(|_, _| {});
-        }
-    }
-
-    #[inline(always)]
-    fn start(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if self.accepts != 0 && !tag.name.is_any(self.notable) {
-            self.write_start(input, tag);
-        } else {
-            self.write_notable_start(input, tag.by_value());
-        }
-    }
-
-    #[inline(always)]
-    fn end(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if self.accepts != 0 {
-            self.write_end(input, tag)
-        } else {
-            self.write_notable_end(input, tag.by_value())
-        }
-    }
-
-    #[inline(always)]
-    fn text(&mut self, input: &Input<'_>, text: Item<'_>) {
-        if text.has(self.accepts) {
-            self.copy(input, text.start, text.end, text.flags)
-        } else {
-            self.write_text(input, text.by_value())
-        }
-    }
-
-    fn other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
-        if self.is_watched && self.declarer.is_some() {
-            return self.through_declarer(|declarer, this| declarer.other(this, input, class, item));
-        }
+    fn write_other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
         self.end_foreign_text(input);
         if let Some(raw) = &mut self.raw {
             raw.has_markup = true;
         }
         self.attend(false);
-        if item.has(flag::VERBATIM) {
+        if item.has(Flags::VERBATIM) {
             return self.copy(input, item.start, item.end, item.flags);
         }
         self.flush(input);
@@ -156,85 +84,101 @@ impl Stage for HtmlWriter {
             _ => markup::write(&mut self.out, class, item.source(input)),
         }
     }
+}
+
+impl Consumer for HtmlWriter {
+    #[inline]
+    fn begin(&mut self, input: &Input<'_>, context: Option<Name>) {
+        self.notable = input.raw_text_roles() | Role::EatsNewline.bit();
+        if let Some(name) = context {
+            self.enter(input, name);
+            self.attend(false);
+            self.out.is_raw_text = self.raw.is_some();
+        }
+    }
+
+    #[inline(always)]
+    fn event(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
+        let is_calm = !self.accepts.is_empty();
+        match class {
+            Class::Start if is_calm && !item.name.is_any(self.notable) => self.write_start(input, item),
+            Class::Start => self.write_notable_start(input, item.by_value()),
+            Class::End if is_calm => self.write_end(input, item),
+            Class::End => self.write_notable_end(input, item.by_value()),
+            Class::Text if item.has(self.accepts) => self.copy(input, item.start, item.end, item.flags),
+            Class::Text => self.write_text(input, item.by_value()),
+            _ => self.write_other(input, class, item.by_value()),
+        }
+    }
 
     fn batch(&mut self, input: &Input<'_>, tape: &Tape, mut entries: &[Entry]) {
         loop {
-            let (accepts, notable, mut end, mut flags) = (self.accepts, self.notable, self.run_end, 0);
-            while let [entry, rest @ ..] = entries
-                && entry.start == end
-                && entry.has(accepts)
-                && !entry.name.is_any(notable)
+            let (accepts, notable, mut end, mut flags) =
+                (self.accepts, self.notable, self.run_end, self.run_flags);
+            let is_copied =
+                |event: &InputEvent| event.flags.intersects(accepts) && !event.name.is_any(notable);
+            while let [Entry::InInput(event), rest @ ..] = entries
+                && event.start == end
+                && is_copied(event)
             {
-                (end, flags, entries) = (entry.end(), flags | entry.flags, rest);
+                (end, flags, entries) = (event.end(), flags | event.flags, rest);
             }
-            (self.run_end, self.run_flags) = (end, self.run_flags | flags);
+            (self.run_end, self.run_flags) = (end, flags);
             match entries {
                 [] => return,
-                [entry, ..] if entry.has(accepts) && !entry.name.is_any(notable) => {
-                    self.copy(input, entry.start, entry.start, 0);
+                [Entry::InInput(event), ..] if is_copied(event) => {
+                    self.copy(input, event.start, event.start, Flags::empty())
                 }
-                [entry, ..] if self.is_bare_tag(entry) => entries = self.write_bare_tags(input, entries),
+                [Entry::InInput(event), ..] if self.is_bare_tag(event) && input.may(Shortcuts::BARE_TAGS) => {
+                    entries = self.write_bare_tags(input, entries);
+                }
+                [Entry::Vacant, rest @ ..] => entries = rest,
                 [entry, rest @ ..] => {
-                    self.write_entry(input, tape, entry);
+                    self.play(input, tape, entry);
                     entries = rest;
                 }
             }
         }
     }
 
-    fn copies(&self) -> Option<u16> {
-        (self.accepts != 0).then_some(self.notable)
+    #[inline]
+    fn pause(&mut self, input: &Input<'_>) {
+        self.flush(input);
+    }
+
+    #[inline]
+    fn finish(&mut self, input: &Input<'_>) {
+        self.end_foreign_text(input);
+    }
+
+    fn usage(&self) -> Usage {
+        self.out.usage()
+    }
+
+    fn copier(&mut self) -> Option<&mut dyn Copier> {
+        Some(self)
+    }
+}
+
+impl Copier for HtmlWriter {
+    fn notable(&mut self) -> Option<Roles> {
+        (!self.accepts.is_empty()).then_some(self.notable)
     }
 
     /// Adds a span of the input to the run, or starts a new one.
     #[inline(always)]
-    fn copy(&mut self, input: &Input<'_>, start: usize, end: usize, flags: u16) {
+    fn copy(&mut self, input: &Input<'_>, start: usize, end: usize, flags: Flags) {
         if start != self.run_end {
             self.flush(input);
             self.run_start = start;
         }
         (self.run_end, self.run_flags) = (end, self.run_flags | flags);
     }
-
-    #[inline]
-    fn pause(&mut self, input: &Input<'_>) {
-        self.flush(input);
-        if self.is_watched {
-            self.through_declarer(|declarer, this| declarer.pause(this));
-        }
-    }
-
-    #[inline]
-    fn finish(&mut self, input: &Input<'_>) {
-        self.end_foreign_text(input);
-        if self.is_watched {
-            self.through_declarer(|declarer, this| declarer.finish(this, input));
-        }
-    }
-
-    fn written(&self) -> usize {
-        self.out.position()
-    }
-
-    fn held(&self) -> usize {
-        self.out.held()
-    }
 }
 
-impl Writer for HtmlWriter {
+impl Serializer for HtmlWriter {
     #[inline]
     fn buffer(&mut self) -> &mut Buffer {
         &mut self.out
-    }
-}
-
-impl MarkupWriter for HtmlWriter {
-    fn insert(&mut self, input: &Input<'_>, markup: &str) -> Range<usize> {
-        self.flush(input);
-        self.out.append(markup)
-    }
-
-    fn declare(&mut self, input: &Input<'_>) -> Range<usize> {
-        self.insert(input, r#"<meta charset="utf-8">"#)
     }
 }

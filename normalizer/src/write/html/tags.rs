@@ -1,38 +1,28 @@
 //! Start and end tags, with their attributes.
 
-use normalizer_rules::tables::{Kind, Role};
+use normalizer_rules::tables::{Name, Role};
 
 use super::HtmlWriter;
 use super::text::RawText;
-use crate::entry::Entry;
-use crate::input::Input;
-use crate::item::{Attr, Class, Item, Name, flag};
-use crate::pass::Stage;
-use crate::tokenizer::blocks::lowered;
-use crate::tokenizer::decode::Context;
+use crate::event::{Attr, AttrFlags, Class, Copier, Entry, Flags, InputEvent, Item};
+use crate::source::blocks::lowered;
+use crate::source::{Input, Reading};
 use crate::write::buffer::put;
-
-/// A start tag that late attributes may join.
-pub struct Gatherer {
-    /// Where its `>` is in the output, and where it was in the input.
-    close: usize,
-    at: usize,
-    kind: Kind,
-}
+use crate::write::gatherers::Gatherer;
 
 impl HtmlWriter {
     #[inline(always)]
     pub(super) fn write_start(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if tag.has(flag::VERBATIM) {
-            return self.copy(input, tag.start, tag.end, 0);
+        if tag.has(Flags::VERBATIM) {
+            return self.copy(input, tag.start, tag.end, Flags::empty());
         }
-        if tag.has(flag::VERBATIM_BUT_CLOSE) {
+        if tag.has(Flags::VERBATIM_BUT_CLOSE) {
             let len = tag
                 .attributes
                 .last()
                 .map_or_else(|| input.spelling(tag.name).len(), |last| last.value_end as usize);
-            self.copy(input, tag.start, tag.start + len + 1, 0);
-            return self.copy(input, tag.end - 1, tag.end, 0);
+            self.copy(input, tag.start, tag.start + len + 1, Flags::empty());
+            return self.copy(input, tag.end - 1, tag.end, Flags::empty());
         }
         self.flush(input);
         if tag.attributes.is_empty() {
@@ -40,17 +30,14 @@ impl HtmlWriter {
         } else {
             self.push_name(input, false, tag.name, "");
             self.push_attributes(input, &tag);
-            self.out.push(">");
+            self.out.push_ascii(b'>');
         }
-        self.note_gatherer(&tag);
+        self.gatherers.note(&tag, 0, self.out.position() - ">".len(), ());
     }
 
-    /// Writes a start tag that the declarer has to see, or that changes how text is written.
+    /// Writes a start tag that changes how text is written.
     #[inline(never)]
     pub(super) fn write_notable_start(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if self.declarer.is_some() && (self.is_watched || tag.name.is(Role::DeclaresEncoding)) {
-            return self.through_declarer(|declarer, this| declarer.start(this, input, tag));
-        }
         self.end_foreign_text(input);
         self.write_start(input, tag);
         match &mut self.raw {
@@ -62,8 +49,8 @@ impl HtmlWriter {
 
     #[inline(always)]
     pub(super) fn write_end(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if tag.has(flag::VERBATIM) {
-            self.copy(input, tag.start, tag.end, 0);
+        if tag.has(Flags::VERBATIM) {
+            self.copy(input, tag.start, tag.end, Flags::empty());
         } else if !tag.name.is(Role::NoEndTag) {
             self.flush(input);
             self.push_name(input, true, tag.name, ">");
@@ -72,34 +59,31 @@ impl HtmlWriter {
 
     #[inline(never)]
     pub(super) fn write_notable_end(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        if self.is_watched && self.declarer.is_some() {
-            return self.through_declarer(|declarer, this| declarer.end(this, input, tag));
-        }
         self.end_foreign_text(input);
         self.write_end(input, tag);
         self.raw = self.raw.take().and_then(RawText::after_end_tag);
         self.attend(false);
     }
 
-    /// Whether it is a tag that is only a name, has to be written anew, and needs no attention.
+    /// Whether an event is a tag that is only a name, has to be written anew, and needs no attention.
     #[inline(always)]
-    pub(super) fn is_bare_tag(&self, entry: &Entry) -> bool {
-        matches!(entry.class, Class::Start | Class::End)
-            && entry.attributes().is_empty()
-            && !entry.has(flag::AS_READ | flag::OWNED)
-            && !entry.name.is_any(self.notable | Role::NoEndTag.bit())
-            && self.accepts != 0
+    pub(super) fn is_bare_tag(&self, event: &InputEvent) -> bool {
+        matches!(event.class, Class::Start | Class::End)
+            && !event.has_attributes()
+            && !event.flags.intersects(Flags::AS_READ)
+            && !event.name.is_any(self.notable | Role::NoEndTag.bit())
+            && !self.accepts.is_empty()
     }
 
-    /// Such tags come in rows, where they are implied. Returns the entries after the row.
+    /// Bare tags come in rows, where they are implied. Returns the entries after the row.
     #[inline(never)]
     pub(super) fn write_bare_tags<'e>(&mut self, input: &Input<'_>, mut entries: &'e [Entry]) -> &'e [Entry] {
         self.flush(input);
-        while let [entry, rest @ ..] = entries
-            && self.is_bare_tag(entry)
+        while let [Entry::InInput(event), rest @ ..] = entries
+            && self.is_bare_tag(event)
         {
-            self.push_name(input, entry.class == Class::End, entry.name, ">");
-            self.note_gatherer(&entry.bare());
+            self.push_name(input, event.class == Class::End, event.name, ">");
+            self.gatherers.note(&event.item(), 0, self.out.position() - ">".len(), ());
             entries = rest;
         }
         entries
@@ -132,7 +116,8 @@ impl HtmlWriter {
         let (source, start, _) = tag.bytes(input);
         for attr in tag.attributes {
             let (name, value) = (attr.name_range(), attr.value_range());
-            let is_plain = attr.flags & (Attr::PLAIN_VALUE | Attr::ODD_NAME) == Attr::PLAIN_VALUE;
+            let is_plain =
+                attr.flags & (AttrFlags::PLAIN_VALUE | AttrFlags::ODD_NAME) == AttrFlags::PLAIN_VALUE;
             if is_plain
                 && let (name_len @ ..=16, value_len @ ..=64) =
                     (name.end.wrapping_sub(name.start), value.end.wrapping_sub(value.start))
@@ -157,57 +142,37 @@ impl HtmlWriter {
 
     #[inline(never)]
     fn push_attribute(&mut self, input: &Input<'_>, tag: &Item<'_>, attr: &Attr) {
-        let ((source, start, _), context) = if attr.has(Attr::ASSIGNED) {
-            ((input.assigned_text(attr).as_bytes(), 0, 0), Context::Literal)
-        } else {
-            (tag.bytes(input), Context::Attribute)
-        };
+        let (source, start) = tag.bytes_of(input, attr);
+        let reading = if attr.has(AttrFlags::COMPUTED) { Reading::Decoded } else { Reading::Attribute };
         let [name, name_end, value, value_end] =
             [attr.name_start, attr.name_end, attr.value_start, attr.value_end].map(|at| start + at as usize);
-        if attr.has(Attr::VERBATIM) {
+        if attr.has(AttrFlags::VERBATIM) {
             return self.out.push_range(source, name - 1, value_end + 1);
         }
-        self.out.push(" ");
-        if attr.has(Attr::ODD_NAME) {
-            self.out.push(&input.attribute_name(tag, attr));
+        self.out.push_ascii(b' ');
+        if attr.has(AttrFlags::ODD_NAME) {
+            self.out.push(&tag.attribute_name(input, attr));
         } else {
             self.out.push_lowered(source, name, name_end);
         }
-        self.out.push("=\"");
-        if attr.has(Attr::PLAIN_VALUE) {
+        self.out.push_ascii(b'=');
+        self.out.push_ascii(b'"');
+        if attr.has(AttrFlags::PLAIN_VALUE) {
             self.out.push_range(source, value, value_end);
         } else {
-            self.out.push_escaped(source, value, value_end, context, true);
+            self.out.push_escaped(source, value, value_end, reading, true);
         }
-        self.out.push("\"");
-    }
-
-    /// The `>` of this tag has just been written.
-    #[inline(always)]
-    fn note_gatherer(&mut self, tag: &Item<'_>) {
-        if tag.has(flag::GATHERS) {
-            let gatherer = Gatherer { close: self.out.position() - 1, at: tag.start, kind: tag.name.kind() };
-            self.gatherers[usize::from(self.gatherers[0].is_some())] = Some(gatherer);
-        }
+        self.out.push_ascii(b'"');
     }
 
     /// Late attributes join their start tag while that can be edited. Otherwise they become a second start
     /// tag, whose attributes a parser gives to the first.
     pub(super) fn write_late_attributes(&mut self, input: &Input<'_>, tag: Item<'_>) {
-        let is_near =
-            |gatherer: &Gatherer| self.merges_within.is_some_and(|reach| tag.start - gatherer.at <= reach);
-        match self
-            .gatherers
-            .iter()
-            .flatten()
-            .find(|gatherer| gatherer.kind == tag.name.kind() && is_near(gatherer))
-        {
-            Some(&Gatherer { close, .. }) => {
-                let from = self.out.position();
-                self.push_attributes(input, &tag);
-                self.out.move_back(from, close);
-            }
-            None => self.write_notable_start(input, tag),
-        }
+        let Some(&mut Gatherer { position, .. }) = self.gatherers.find(&self.out, &tag) else {
+            return self.write_notable_start(input, tag);
+        };
+        let from = self.out.position();
+        self.push_attributes(input, &tag);
+        self.out.move_back(from, position);
     }
 }

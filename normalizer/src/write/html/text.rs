@@ -1,13 +1,11 @@
 //! Text that is not verbatim, or stands where a parser reads it in another way.
 
-use normalizer_rules::tables::Kind;
+use normalizer_rules::tables::{Kind, Name};
 
 use super::HtmlWriter;
-use crate::input::Input;
-use crate::item::{Item, Name, flag};
-use crate::pass::Stage;
-use crate::tokenizer::decode::{Context, Unit};
-use crate::tokenizer::markup::starts_with;
+use crate::event::{Copier, Flags, Item};
+use crate::source::markup::starts_with;
+use crate::source::{Input, Unit};
 
 /// The element in which a parser will read text without references or tags.
 pub struct RawText {
@@ -40,13 +38,10 @@ impl HtmlWriter {
 
     #[inline(never)]
     pub(super) fn write_text(&mut self, input: &Input<'_>, text: Item<'_>) {
-        if self.is_watched && self.declarer.is_some() {
-            return self.through_declarer(|declarer, this| declarer.text(this, input, text));
-        }
-        let ((source, start, end), context) = (text.bytes(input), Context::of_text(&text));
+        let ((source, start, end), reading) = (text.bytes(input), text.reading());
         if self.eats_newline {
             self.attend(false);
-            if Unit::read(&source[start..end], context).bytes() == b"\n" {
+            if Unit::read(&source[start..end], reading).bytes() == b"\n" {
                 self.flush(input);
                 self.out.push("\n");
             }
@@ -55,22 +50,22 @@ impl HtmlWriter {
             Some(raw) if raw.has_markup => {}
             Some(raw)
                 if raw.kind == text.name.kind()
-                    && text.has(flag::VERBATIM_IF_RAW)
+                    && text.has(Flags::VERBATIM_IF_RAW)
                     && raw.waiting.is_empty() =>
             {
                 return self.copy(input, text.start, text.end, text.flags);
             }
             Some(_) => return self.write_raw_text(input, text),
-            None if text.has(flag::VERBATIM) => return self.copy(input, text.start, text.end, text.flags),
+            None if text.has(Flags::VERBATIM) => return self.copy(input, text.start, text.end, text.flags),
             None => {}
         }
         self.flush(input);
-        self.out.push_escaped(source, start, end, context, false);
+        self.out.push_escaped(source, start, end, reading, false);
     }
 
     fn write_raw_text(&mut self, input: &Input<'_>, text: Item<'_>) {
         self.flush(input);
-        let (Some(raw), decoded) = (&mut self.raw, input.decoded_text(&text)) else { return };
+        let (Some(raw), decoded) = (&mut self.raw, text.decoded_text(input)) else { return };
         if raw.kind == text.name.kind() {
             self.end_foreign_text(input);
             return self.out.push(&decoded);

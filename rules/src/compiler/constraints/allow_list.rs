@@ -21,7 +21,7 @@ impl Builder<'_, '_> {
         let mut not_prose = self.compiler.role("not_prose");
         not_prose.add(Kind::COMMENT.into(), Vec::new());
         let elements = self.compiler.vocabulary.elements().into();
-        for (nodes, repairs) in [(not_prose, &[Repair::Erase][..]), (elements, &repairs)] {
+        for (nodes, repairs) in [(not_prose, &[Repair::Drop][..]), (elements, &repairs)] {
             let unlisted = self.without(nodes, &allowed, span);
             self.add_unlisted(unlisted, span, repairs);
         }

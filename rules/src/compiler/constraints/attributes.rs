@@ -10,7 +10,7 @@ use crate::compiler::pool::append;
 use crate::compiler::syntax::{Form, NameList, Statement, Word};
 use crate::tables::{
     Assignment, AttributeLine, AttributeName, AttributeRules, Condition, Effect, Elements, Part, Schemes,
-    Str, name_bit, pack, traits,
+    Str, Traits, name_bit, pack,
 };
 
 /// A plain value is stored again for each name that it is given to, so a long one does not count as plain.
@@ -186,13 +186,13 @@ impl Builder<'_, '_> {
         for (group, kinds) in &gathered.named {
             let bits = if let Group::Whole(bit) = group { 1 << bit } else { u64::MAX };
             kinds.iter().for_each(|kind| self.subjects[kind.index()].named_attributes |= bits);
-            self.mark(*kinds & elements, traits::EDITED);
+            self.mark(*kinds & elements, Traits::EDITED);
         }
-        self.mark(gathered.kept & elements, traits::EDITED);
-        self.mark(filtered.surely() & elements, traits::FILTERED);
-        self.mark(gathered.assigned & elements, traits::ASSIGNED);
+        self.mark(gathered.kept & elements, Traits::EDITED);
+        self.mark(filtered.surely() & elements, Traits::FILTERED);
+        self.mark(gathered.assigned & elements, Traits::ASSIGNED);
         if let Some(AllowList { origin, .. }) = allow_list {
-            self.mark(elements, traits::EDITED | traits::FILTERED);
+            self.mark(elements, Traits::EDITED | Traits::FILTERED);
             (elements - gathered.kept)
                 .iter()
                 .for_each(|kind| self.subjects[kind.index()].keeps_origin = *origin);

@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use super::{Builder, LineSource};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::Problem;
-use crate::tables::{BARE, Kind, Node, Obstacle, Outcome, Place, Plan, Probe, Repair, Scopes, Tables};
+use crate::tables::{
+    BARE, Kind, Node, Obstacle, Outcome, Place, Plan, Probe, Repair, Scopes, Status, Tables,
+};
 
 pub(super) fn check_lines(builder: &mut Builder<'_, '_>) {
     let digests = Vec::from_iter(builder.sources.iter().map(|source| source.surely.digest()));
@@ -219,7 +221,12 @@ fn failing_repair(
 }
 
 /// The places in which a line can be violated, one for each parent.
-fn places(tables: &Tables, source: &LineSource, inside: Scopes, flags: u64) -> impl Iterator<Item = Place> {
+fn places(
+    tables: &Tables,
+    source: &LineSource,
+    inside: Scopes,
+    flags: Status,
+) -> impl Iterator<Item = Place> {
     source.parents.iter().map(move |parent| {
         let inside = tables.scopes_in(inside, parent, 0, BARE)
             | tables.policy.subjects[parent.index()].tested & inside;

@@ -7,7 +7,7 @@ use crate::compiler::kinds::{Kinds, Selection};
 use crate::compiler::pool::append;
 use crate::compiler::states::flag;
 use crate::compiler::syntax::{Constraint, Form, Inside, NameList, Proviso, Relation};
-use crate::tables::{Kind, Line, Namespace, Part, Repair, Scopes, traits};
+use crate::tables::{Kind, Line, Namespace, Part, Repair, Scopes, Status, Traits};
 
 const MAX_LINES: usize = 4608;
 
@@ -54,8 +54,8 @@ impl Builder<'_, '_> {
             parents: Default::default(),
             inside: 0,
             outside: 0,
-            flags_set: 0,
-            flags_unset: 0,
+            flags_set: Status::empty(),
+            flags_unset: Status::empty(),
             if_empty: false,
             offends: 0,
             repairs: Default::default(),
@@ -78,7 +78,7 @@ impl Builder<'_, '_> {
     fn constraint(&mut self, constraint: &Constraint, span: Span, repairs: &[Repair]) -> Draft {
         let listed = self.compiler.select(&constraint.list);
         let mut draft = match &constraint.relation {
-            Relation::Anywhere if repairs == [Repair::Erase] => {
+            Relation::Anywhere if repairs == [Repair::Drop] => {
                 self.draft(self.in_every_namespace(&listed), span)
             }
             Relation::Anywhere => self.draft(listed, span),
@@ -153,7 +153,7 @@ impl Builder<'_, '_> {
                     "is out of order in {parent}".clone_into(fault);
                 }
                 Proviso::Flag(name) => {
-                    *flags |= flag(self.compiler, self.flags, name).map_or(0, |bit| 1 << bit)
+                    *flags |= flag(self.compiler, self.flags, name).map_or(Status::empty(), Status::bit)
                 }
             }
         }
@@ -193,20 +193,21 @@ impl Builder<'_, '_> {
         }
         for repair in repairs {
             match *repair {
-                Repair::Join(kind) => self.mark(kind.into(), traits::JOINED),
+                Repair::Join(kind) => self.mark(kind.into(), Traits::JOINED),
                 Repair::Move(Part(start, end)) => {
                     let targets = self.repair_kinds[start as usize..end as usize].iter().copied().collect();
-                    self.mark(targets, traits::AWAITED);
+                    self.mark(targets, Traits::AWAITED);
                 }
                 Repair::Split | Repair::Invert => {
-                    self.mark(offended, traits::SPLIT);
+                    self.mark(offended, Traits::SPLIT);
                     self.split_scopes |= line.offends;
                 }
                 _ => {}
             }
         }
-        source.unconditional =
-            line.inside | line.outside == 0 && line.flags_set | line.flags_unset == 0 && !line.if_empty;
+        source.unconditional = line.inside | line.outside == 0
+            && (line.flags_set | line.flags_unset).is_empty()
+            && !line.if_empty;
         line.parents = self.compiler.pool.set(source.parents);
         line.repairs = append(&mut self.repairs, repairs.iter().copied());
         line.message = self.compiler.pool.string(&format!("{{tag}} {fault}"));

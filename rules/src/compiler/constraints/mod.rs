@@ -19,9 +19,12 @@ use super::kinds::{Kinds, Selection};
 use super::pool::{append, intern};
 use super::states::Flags;
 use crate::tables::{
-    Candidate, Condition, Kind, Line, Machine, Policy, Repair, Role, RoleTest, Scopes, Selector, Subject,
-    Term, traits,
+    Candidate, Condition, Kind, Line, Machine, Policy, Repair, Role, RoleTest, Scopes, Selector, Status,
+    Subject, Term, Traits,
 };
+
+/// The traits that ask for nothing if a tag has no attributes.
+const ABOUT_ATTRIBUTES: Traits = Traits::FILTERED.union(Traits::EDITED).union(Traits::TESTED);
 
 /// What the checks need to know about a line, beside its tables.
 pub struct LineSource {
@@ -65,8 +68,8 @@ impl Builder<'_, '_> {
     fn always_removes(&self, kind: Kind) -> bool {
         self.lines.iter().zip(&self.sources).any(|(line, source)| {
             let removes = |repair: &Repair| {
-                use Repair::{Erase, Escape, Rename, Replace, Unwrap};
-                matches!(repair, Unwrap | Erase | Escape | Rename(_) | Replace { .. })
+                use Repair::{Drop, Escape, Rename, Replace, Unwrap};
+                matches!(repair, Unwrap | Drop | Escape | Rename(_) | Replace { .. })
             };
             source.unconditional
                 && source.surely.contains(kind)
@@ -109,11 +112,14 @@ pub(super) fn compile(
     let attributes = builder.attributes(allow_list.as_ref());
     let scopes = builder.scope_table();
     let candidates = builder.index_lines();
-    let edits = builder.subjects.iter().any(|subject| subject.traits & traits::EDITED != 0);
+    let edits = builder.subjects.iter().any(|subject| subject.traits.contains(Traits::EDITED));
     let hides_markup = builder.compiler.role("raw_text_if_scripting").maybe();
     let policy = Policy {
         active: edits || !builder.lines.is_empty() || !role_tests.is_empty(),
-        flags: builder.lines.iter().fold(0, |flags, line| flags | line.flags_set | line.flags_unset),
+        flags: builder
+            .lines
+            .iter()
+            .fold(Status::empty(), |flags, line| flags | line.flags_set | line.flags_unset),
         subjects: builder.subjects.into(),
         lines: builder.lines.into(),
         candidates: candidates.into(),
@@ -144,7 +150,7 @@ impl Builder<'_, '_> {
     /// The roles that attributes decide. The names have the others.
     fn role_tests(&mut self) -> Vec<RoleTest> {
         let [unrendered, breaks_line] = ["unrendered", "breaks_line"].map(|role| self.compiler.role(role));
-        self.mark(unrendered.maybe() - breaks_line.surely(), traits::HIDDEN);
+        self.mark(unrendered.maybe() - breaks_line.surely(), Traits::HIDDEN);
         let tests = Role::CATEGORIES.into_iter().filter_map(|(role, category)| {
             let selection = self.compiler.holders(role, category);
             let tested = Some(selection.tested()).filter(|kinds| !kinds.is_empty())?;
@@ -155,13 +161,13 @@ impl Builder<'_, '_> {
         tests.collect()
     }
 
-    fn mark(&mut self, kinds: Kinds, traits: u8) {
+    fn mark(&mut self, kinds: Kinds, traits: Traits) {
         kinds.iter().for_each(|kind| self.subjects[kind.index()].traits |= traits);
     }
 
     /// Notes which attributes decide whether elements of these kinds are in a selection.
     fn mark_tested(&mut self, selection: &Selection, tested: Kinds) {
-        self.mark(tested, traits::TESTED);
+        self.mark(tested, Traits::TESTED);
         let (mut by_bit, mut always) = (HashMap::<u8, Kinds>::new(), Kinds::NONE);
         for (kinds, conditions) in &selection.terms {
             let mut needs_no_attribute = conditions.iter().all(|condition| !condition.is);
@@ -202,10 +208,10 @@ impl Builder<'_, '_> {
             }
         }
         let (mut order, mut candidates) = (Vec::new(), Vec::new());
-        // Parents with the same suspects share a bit. Past 64 such groups some share with others, which costs only time.
+        // Parents with the same suspects share a bit. Past 63 such groups some share with others, which costs only time.
         let mut groups = Vec::new();
         for (parent, children) in suspects.into_iter().enumerate() {
-            let bit = 1 << (intern(&mut groups, children) % 64);
+            let bit = 1 << (intern(&mut groups, children) % Subject::HAS_ATTRIBUTES.ilog2() as usize);
             self.subjects[parent].as_parent = bit;
             children.iter().for_each(|child| self.subjects[child.index()].suspect_under |= bit);
         }
@@ -217,11 +223,16 @@ impl Builder<'_, '_> {
         }
         // Most kinds have the same lines as some other.
         let mut known = HashMap::new();
-        for (subject, lines) in self.subjects.iter_mut().zip(by_kind) {
-            subject.watched = subject.forbidden | self.split_scopes;
-            let is_special =
-                subject.traits & (traits::WATCHED | traits::HIDDEN | traits::EDITED | traits::AWAITED) != 0;
-            subject.doubtful_under = if is_special { u64::MAX } else { subject.suspect_under };
+        for (index, (subject, lines)) in self.subjects.iter_mut().zip(by_kind).enumerate() {
+            let is_element = index >= Kind::UNKNOWN.index();
+            subject.watched = subject.forbidden | if is_element { self.split_scopes } else { 0 };
+            subject.doubtful_under = match subject.traits {
+                traits if traits.is_empty() || !is_element => subject.suspect_under,
+                traits if ABOUT_ATTRIBUTES.contains(traits) && !subject.is_always_tested => {
+                    subject.suspect_under | Subject::HAS_ATTRIBUTES
+                }
+                _ => u64::MAX,
+            };
             subject.lines = *known.entry(lines).or_insert_with_key(|lines| {
                 append(&mut order, lines.iter().map(|&line| candidates[usize::from(line)]))
             });

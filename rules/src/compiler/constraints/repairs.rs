@@ -52,7 +52,7 @@ impl Builder<'_, '_> {
             ("break", [], []) => Repair::Break,
             ("invert", [], []) => Repair::Invert,
             ("unwrap", [], []) => Repair::Unwrap,
-            ("drop", [], []) => Repair::Erase,
+            ("drop", [], []) => Repair::Drop,
             ("escape", [], []) => Repair::Escape,
             ("replace", [], [before, after]) => Repair::Replace {
                 before: self.compiler.pool.string(&before.text),

@@ -6,7 +6,7 @@ use super::lower::{Lowering, Meaning};
 use crate::compiler::diagnostics::Problem;
 use crate::compiler::syntax::{Action, Command, Item, NameList, Word};
 use crate::compiler::vocabulary::root_of;
-use crate::tables::{Kind, Mode, Namespace, Op, Target, status};
+use crate::tables::{Kind, Mode, Namespace, Op, Status, Target};
 
 /// Of branches within branches, through procedures and `else if` too.
 const MAX_DEPTH: usize = 64;
@@ -225,7 +225,7 @@ impl<'a> Lowering<'_, 'a> {
 
     fn own_flag(&mut self, name: &Word) -> Option<u8> {
         let bit = flag(self.compiler, &self.flags, name)?;
-        if u32::from(bit) < status::FIRST_FREE {
+        if u32::from(bit) < Status::FIRST_FREE {
             self.report(Problem::new(name.span, format!("rules can test `{}` but not change it", name.text)));
         }
         Some(bit)

@@ -64,7 +64,7 @@ impl StackTests {
             }
             let bit = first_free as u8 + inherited.len() as u8;
             inherited.push((bit, *test));
-            Test::Status(bit)
+            Test::StatusBit(bit)
         });
         StackBits { tests: tests.collect(), inherited, nothing_to_pop: self.nothing_to_pop }
     }
@@ -74,7 +74,7 @@ impl StackBits {
     /// The bit that says that `pop until` this set has nothing to pop, if there is one.
     pub fn nothing_to_pop(&self, set: Set) -> Option<u8> {
         match self.tests[*self.nothing_to_pop.get(&set)?] {
-            Test::Status(bit) => Some(bit),
+            Test::StatusBit(bit) => Some(bit),
             _ => None,
         }
     }

@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use super::bits::StackBits;
 use super::guard_table::{Guard, GuardId, Guards};
-use super::quick::{Context, Programs};
+use super::quick::{Programs, Surroundings};
 use super::specialize::Specializer;
 use super::{State, Step, quick, tag_kind};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::Problem;
 use crate::tables::{
-    self, Column, Kind, Names, Op, OriginId, Program, ProgramId, Quick, StateId, Test, Tie, status,
+    self, Column, Kind, Names, Op, OriginId, Program, ProgramId, Quick, StateId, Status, Test, Tie,
 };
 
 const OP_BYTES: usize = size_of::<Op>() + size_of::<OriginId>();
@@ -39,7 +39,7 @@ pub(super) fn build(
     let mut built = Cells { row_len, ..Cells::default() };
     let mut starts: HashMap<Rc<[Step]>, u32> = HashMap::new();
     let mut programs = Programs::default();
-    let may_tie = guards.add(Guard::Test(Test::Status(status::TIES.trailing_zeros() as u8)));
+    let may_tie = guards.add(Guard::Test(Test::StatusBit(Status::TIES.number())));
     let tying =
         Step::If(may_tie, OriginId::default(), [Step::Do(Op::MayTie, OriginId::default())].into(), [].into());
     let mut specializer = Specializer::new(compiler, guards, states, row_len)?;
@@ -71,8 +71,8 @@ pub(super) fn build(
                 }
             };
             neighbours[column % 2] = Some((steps, start));
-            let context = Context { compiler: specializer.compiler, names, ops: &built.ops, stack_bits };
-            built.cells.push(programs.fold(context, start, column));
+            let around = Surroundings { compiler: specializer.compiler, names, ops: &built.ops, stack_bits };
+            built.cells.push(programs.fold(around, start, column));
         }
         if programs.all.len() >= usize::from(u16::MAX) {
             compiler.report(Problem::new(state.span, "more distinct programs than the limit of 65535"));
@@ -81,14 +81,14 @@ pub(super) fn build(
         let splits_text =
             built.cells[row + Column::Text as usize] != built.cells[row + Column::Space as usize];
         let text = programs.all[usize::from(built.cells[row + Column::Text as usize].0)];
-        let is_put = !splits_text && text.quick == Quick::JustPut && text.care & status::BLANK == 0;
+        let is_put = !splits_text && text.quick == Quick::JustPut && !text.care.contains(Status::BLANK);
         let text = if is_put { text } else { quick::never(0) };
         let name = specializer.compiler.pool.string(&state.name);
         built.states.push(tables::State {
             name,
             splits_text,
             row: row as u32,
-            text_care: text.care | status::WITHIN,
+            text_care: text.care | Status::WITHIN,
             text_want: text.want,
         });
     }

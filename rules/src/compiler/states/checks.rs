@@ -87,11 +87,11 @@ fn shadowed_rules(state: &State) -> Vec<Problem> {
         let mut taken = Tokens::NONE;
         for rule in block {
             let Tokens { starts, ends, others } = rule.tokens;
-            let matches_some = !starts.is_empty() || !ends.is_empty() || others != 0;
+            let matches_some = !starts.is_empty() || !ends.is_empty() || !others.is_empty();
             if matches_some
                 && starts.is_within(taken.starts)
                 && ends.is_within(taken.ends)
-                && others & !taken.others == 0
+                && taken.others.contains(others)
             {
                 let problem =
                     Problem::new(rule.span, "this rule is shadowed: earlier rules take all its tokens");

@@ -5,32 +5,29 @@ use std::collections::HashMap;
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::Problem;
 use crate::compiler::syntax::Word;
-use crate::tables::status;
+use crate::tables::Status;
 
 /// Declaring one of these names changes nothing.
-const BUILT_IN: [(&str, u64); 3] = [
-    ("self_closing", status::SELF_CLOSING),
-    ("scripting", status::SCRIPTING),
-    ("fragment", status::FRAGMENT),
+const BUILT_IN: [(&str, Status); 3] = [
+    ("self_closing", Status::SELF_CLOSING),
+    ("scripting", Status::SCRIPTING),
+    ("fragment", Status::FRAGMENT),
 ];
 /// A file that declares one of these names has a flag of its own by it. The shipped files keep the built-in one.
-const REPLACEABLE: [(&str, u64); 2] = [("xhtml", status::XHTML), ("stays_xml", status::STAYS_XML)];
+const REPLACEABLE: [(&str, Status); 2] = [("xhtml", Status::XHTML), ("stays_xml", Status::STAYS_XML)];
 
 /// The bit of each flag in the status word.
 pub struct Flags(pub HashMap<String, u8>);
 
 impl Default for Flags {
     fn default() -> Self {
-        Self(BUILT_IN.map(|(name, bit)| (name.to_owned(), bit.trailing_zeros() as u8)).into())
+        Self(BUILT_IN.map(|(name, bit)| (name.to_owned(), bit.number())).into())
     }
 }
 
 impl Flags {
     pub fn bit(&self, compiler: &Compiler<'_>, name: &Word) -> Option<u8> {
-        let built_in = REPLACEABLE
-            .iter()
-            .find(|(known, _)| *known == name.text)
-            .map(|(_, bit)| bit.trailing_zeros() as u8);
+        let built_in = REPLACEABLE.iter().find(|(known, _)| *known == name.text).map(|(_, bit)| bit.number());
         let declared = self.0.get(&name.text).copied();
         if compiler.is_editable(name.span) { declared.or(built_in) } else { built_in.or(declared) }
     }

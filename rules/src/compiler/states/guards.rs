@@ -7,7 +7,7 @@ use crate::compiler::diagnostics::{Problem, Span};
 use crate::compiler::kinds::Kinds;
 use crate::compiler::syntax::{self, NameList, Word};
 use crate::compiler::vocabulary::namespace;
-use crate::tables::{Kind, Target, Test, status};
+use crate::tables::{Kind, Status, Target, Test};
 
 /// Each guard, and how it is written.
 const GUARDS: [(&str, &str); 8] = [
@@ -93,9 +93,9 @@ impl Lowering<'_, '_> {
             {
                 Test::IsDeclared(namespace)
             }
-            ("blank", None, None) => Test::Status(status::BLANK.trailing_zeros() as u8),
+            ("blank", None, None) => Test::StatusBit(Status::BLANK.number()),
             ("double_escaped", None, None) => Test::IsDoubleEscaped,
-            (_, None, None) if let Some(bit) = self.flags.bit(self.compiler, verb) => Test::Status(bit),
+            (_, None, None) if let Some(bit) = self.flags.bit(self.compiler, verb) => Test::StatusBit(bit),
             (name, ..) => {
                 match GUARDS.iter().find(|(known, _)| *known == name) {
                     Some((_, form)) => {

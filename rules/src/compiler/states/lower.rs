@@ -4,28 +4,32 @@ use std::collections::HashMap;
 
 use super::bits::StackTests;
 use super::guard_table::{GuardId, Guards};
-use super::{Flags, Rule, State, Tokens};
+use super::{Columns, Flags, Rule, State, Tokens};
 use crate::compiler::Compiler;
 use crate::compiler::diagnostics::{Problem, Span};
 use crate::compiler::kinds::Kinds;
 use crate::compiler::syntax::{self, Action, Command, Form, NameList, Pattern, StateRule, Word};
 use crate::compiler::vocabulary::root_of;
-use crate::tables::{Column, Namespace, Op, OriginId, StateId, status};
+use crate::tables::{Column, Namespace, Op, OriginId, StateId, Status};
 
 const MAX_STATES: usize = 200;
 
 /// `cdata` is no token but the question whether `<![CDATA[` opens a section, so `_` leaves it out.
-const TOKENS: [(&str, u8); 9] = [
-    ("text", 1 << Column::Text as u8 | 1 << Column::Space as u8),
-    ("space", 1 << Column::Space as u8),
-    ("null", 1 << Column::Null as u8),
-    ("comment", 1 << Column::Comment as u8),
-    ("pi", 1 << Column::Instruction as u8),
-    ("doctype", 1 << Column::Doctype as u8),
-    ("cdata", 1 << Column::Cdata as u8),
-    ("eof", 1 << Column::Eof as u8),
-    ("_", !(1 << Column::Cdata as u8)),
+const TOKENS: [(&str, Columns); 9] = [
+    ("text", only(Column::Text).union(only(Column::Space))),
+    ("space", only(Column::Space)),
+    ("null", only(Column::Null)),
+    ("comment", only(Column::Comment)),
+    ("pi", only(Column::Instruction)),
+    ("doctype", only(Column::Doctype)),
+    ("cdata", only(Column::Cdata)),
+    ("eof", only(Column::Eof)),
+    ("_", only(Column::Cdata).complement()),
 ];
+
+const fn only(column: Column) -> Columns {
+    Columns::bit(column as usize)
+}
 
 /// What a command stands for.
 #[derive(Clone, Copy)]
@@ -71,7 +75,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
             commands: 0,
             branches: 0,
             origin: OriginId::default(),
-            next_bit: status::FIRST_FREE,
+            next_bit: Status::FIRST_FREE,
         };
         lowering.declare();
         lowering
@@ -184,7 +188,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
                     Some(&("_", others)) => {
                         tokens = Tokens { starts: names, ends: names, others: tokens.others | others }
                     }
-                    Some((_, others)) => tokens.others |= others,
+                    Some((_, others)) => tokens.others |= *others,
                     None => self.report(
                         Problem::new(word.span, format!("unknown token `{}`", word.text))
                             .help(format!("a start tag is written `<{}>`", word.text))
@@ -222,7 +226,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
 
     fn take_bit(&mut self, span: Span) -> u8 {
         if self.next_bit == u64::BITS {
-            let limit = u64::BITS - status::FIRST_FREE;
+            let limit = u64::BITS - Status::FIRST_FREE;
             self.report(Problem::new(span, format!("more flags than the limit of {limit}")));
         }
         self.next_bit += 1;

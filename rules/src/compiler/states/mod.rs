@@ -26,7 +26,7 @@ use super::diagnostics::Span;
 use super::kinds::Kinds;
 use super::syntax::Form;
 use crate::tables::{
-    Column, FrameRule, Kind, Machine, Message, Names, Namespace, Op, OriginId, StateId, status,
+    Column, FrameRule, Kind, Machine, Message, Names, Namespace, Op, OriginId, StateId, Status,
 };
 
 struct State {
@@ -45,21 +45,34 @@ struct Rule {
     body: Box<[Step]>,
 }
 
+bitflags::bitflags! {
+    /// A set of the [`Column`]s, which are the tokens that have no name.
+    #[derive(Clone, Copy)]
+    struct Columns: u32 {
+        const _ = (1 << Column::COUNT) - 1;
+    }
+}
+
+impl Columns {
+    const fn bit(column: usize) -> Self {
+        Self::from_bits_retain(1 << column)
+    }
+}
+
 /// The tokens that a rule's patterns match.
 #[derive(Clone, Copy)]
 struct Tokens {
     starts: Kinds,
     ends: Kinds,
-    /// One bit for each [`Column`].
-    others: u8,
+    others: Columns,
 }
 
 impl Tokens {
-    const NONE: Self = Self { starts: Kinds::NONE, ends: Kinds::NONE, others: 0 };
+    const NONE: Self = Self { starts: Kinds::NONE, ends: Kinds::NONE, others: Columns::empty() };
 
     fn has(&self, column: usize) -> bool {
         match tag_kind(column) {
-            None => self.others >> column & 1 != 0,
+            None => self.others.contains(Columns::bit(column)),
             Some(kind) if column == Column::start_tag(kind) => self.starts.contains(kind),
             Some(kind) => self.ends.contains(kind),
         }
@@ -67,7 +80,7 @@ impl Tokens {
 
     fn insert(&mut self, column: usize) {
         match tag_kind(column) {
-            None => self.others |= 1 << column,
+            None => self.others |= Columns::bit(column),
             Some(kind) if column == Column::start_tag(kind) => self.starts.insert(kind),
             Some(kind) => self.ends.insert(kind),
         }
@@ -82,7 +95,7 @@ impl Tokens {
     }
 
     fn columns(self) -> impl Iterator<Item = usize> {
-        let others = (0..Column::COUNT).filter(move |column| self.others >> column & 1 != 0);
+        let others = (0..Column::COUNT).filter(move |&column| self.others.contains(Columns::bit(column)));
         others.chain(self.starts.iter().map(Column::start_tag)).chain(self.ends.iter().map(Column::end_tag))
     }
 }
@@ -201,25 +214,24 @@ fn frame_rule(
     kind: Kind,
 ) -> FrameRule {
     let is_in = |set| compiler.pool.contains(set, kind);
-    let bit_if = |condition: bool, bit: u64| if condition { bit } else { 0 };
     let mut rule = FrameRule {
         // The bits that belong to no frame pass through, so that a whole status word can be updated alike.
-        inherits: !(status::FOREIGN
-            | status::WITHIN
-            | bit_if(is_in(machine.adoption_scope), status::IN_FORMATTING)),
-        sets: status::ALWAYS
-            | bit_if(compiler.vocabulary.namespace(kind) != Namespace::Html, status::FOREIGN),
-        held_under: bit_if(is_in(machine.foster_before), status::ALWAYS)
-            | bit_if(is_in(machine.adoption_blocks) && !is_in(machine.adoption_scope), status::IN_FORMATTING),
+        inherits: !(Status::FOREIGN
+            | Status::WITHIN
+            | Status::IN_FORMATTING.only_if(is_in(machine.adoption_scope))),
+        sets: Status::ALWAYS
+            | Status::FOREIGN.only_if(compiler.vocabulary.namespace(kind) != Namespace::Html),
+        held_under: Status::ALWAYS.only_if(is_in(machine.foster_before))
+            | Status::IN_FORMATTING.only_if(is_in(machine.adoption_blocks) && !is_in(machine.adoption_scope)),
         within: within
             .iter()
             .find(|(kinds, _)| kinds.contains(kind))
             .map_or(StateId::NONE, |(_, state)| *state),
     };
-    rule.sets |= bit_if(rule.within != StateId::NONE, status::WITHIN);
+    rule.sets |= Status::WITHIN.only_if(rule.within != StateId::NONE);
     for (bit, test) in &stack_bits.inherited {
-        rule.sets |= bit_if(test.open.contains(kind), 1 << bit);
-        rule.inherits &= !bit_if(test.until.contains(kind), 1 << bit);
+        rule.sets |= Status::bit(*bit).only_if(test.open.contains(kind));
+        rule.inherits &= !Status::bit(*bit).only_if(test.until.contains(kind));
     }
     rule
 }

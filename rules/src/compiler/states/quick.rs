@@ -7,7 +7,8 @@ use super::bits::StackBits;
 use super::tag_kind;
 use crate::compiler::Compiler;
 use crate::tables::{
-    Column, Kind, Names, Op, Program, ProgramId, Quick, Role, StateId, Target, Test, status,
+    Closing, Column, Compound, Kind, Names, Op, Opening, Program, ProgramId, Quick, Role, StateId, Status,
+    Target, Test,
 };
 
 /// How many ops the search for one cell may look at.
@@ -47,8 +48,8 @@ impl Token {
 
 #[derive(Clone, Copy)]
 struct Path {
-    care: u64,
-    want: u64,
+    care: Status,
+    want: Status,
     /// The path takes for granted that the token closes the last active formatting element.
     assumes_active: bool,
     /// An element has been closed before it, so it may hand the token on without going in circles.
@@ -59,17 +60,17 @@ struct Path {
 
 impl Path {
     const NEW: Self = Self {
-        care: status::TRACING,
-        want: 0,
+        care: Status::TRACING,
+        want: Status::empty(),
         assumes_active: false,
         has_closed: false,
         effects: [Op::Done; 3],
         effect_count: 0,
     };
 
-    fn assume(mut self, bit: u64, is: bool) -> Option<Self> {
-        let want = if is { bit } else { 0 };
-        if self.care & bit != 0 && self.want & bit != want {
+    fn assume(mut self, bit: Status, is: bool) -> Option<Self> {
+        let want = bit.only_if(is);
+        if self.care.contains(bit) && self.want & bit != want {
             return None;
         }
         self.care |= bit;
@@ -92,13 +93,13 @@ impl Path {
 pub(super) fn never(start: usize) -> Program {
     let (otherwise, then) = (ProgramId::NONE, ProgramId::NONE);
     let (quick, next) = (Quick::Interpret, StateId::NONE);
-    Program { care: status::ALWAYS, want: 0, quick, next, start: start as u32, otherwise, then }
+    Program { care: Status::ALWAYS, want: Status::empty(), quick, next, start: start as u32, otherwise, then }
 }
 
 /// Whether the ops from `start` on amount to [`Quick::HandOn`].
 fn hands_on(ops: &[Op], mut start: usize) -> bool {
-    if let Op::JumpIf { test: Test::Status(bit), is: false, to } = ops[start]
-        && 1 << bit == status::XHTML
+    if let Op::JumpIf { test: Test::StatusBit(bit), is: false, to } = ops[start]
+        && Status::bit(bit) == Status::XHTML
     {
         start = to as usize;
     }
@@ -128,15 +129,15 @@ pub(super) struct Programs {
 
 impl Programs {
     /// The program of a column whose ops begin at `start`.
-    pub fn fold(&mut self, context: Context<'_, '_>, start: u32, column: usize) -> ProgramId {
-        let token = Token::of(context.names, column);
+    pub fn fold(&mut self, around: Surroundings<'_, '_>, start: u32, column: usize) -> ProgramId {
+        let token = Token::of(around.names, column);
         if let Some(&id) = self.folded.get(&(start, token)) {
             return id;
         }
-        let id = if hands_on(context.ops, start as usize) {
+        let id = if hands_on(around.ops, start as usize) {
             self.intern(Program { quick: Quick::HandOn, ..never(start as usize) })
         } else {
-            Search { context, token, effort: EFFORT, programs: self }.fold(start as usize, Path::NEW)
+            Search { around, token, effort: EFFORT, programs: self }.fold(start as usize, Path::NEW)
         };
         if !matches!(token, Token::End(_)) {
             self.folded.insert((start, token), id);
@@ -153,7 +154,7 @@ impl Programs {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Context<'s, 'a> {
+pub(super) struct Surroundings<'s, 'a> {
     pub compiler: &'s Compiler<'a>,
     pub names: &'s Names,
     pub ops: &'s [Op],
@@ -161,7 +162,7 @@ pub(super) struct Context<'s, 'a> {
 }
 
 struct Search<'s, 'a> {
-    context: Context<'s, 'a>,
+    around: Surroundings<'s, 'a>,
     token: Token,
     effort: usize,
     programs: &'s mut Programs,
@@ -172,7 +173,7 @@ impl Search<'_, '_> {
     fn fold(&mut self, start: usize, path: Path) -> ProgramId {
         let mut found = Vec::new();
         self.follow(start, path, &mut found);
-        let is_common = |program: &Program| !program.quick.is_rare();
+        let is_common = |program: &Program| !matches!(program.quick, Quick::Combines(_));
         let first = found.iter().position(is_common).map_or(never(start), |at| found.remove(at));
         let others = found.into_iter().filter(|_| matches!(self.token, Token::Start { .. } | Token::Text));
         let otherwise = Vec::from_iter(others)
@@ -187,7 +188,7 @@ impl Search<'_, '_> {
             self.effort = self.effort.checked_sub(1)?;
             let (here, untouched) = (at, path.effect_count == 0);
             at += 1;
-            path = match self.context.ops[here] {
+            path = match self.around.ops[here] {
                 op @ (Op::Done | Op::Again) => {
                     found.push(self.name(path, op == Op::Again, here)?);
                     return Some(());
@@ -205,20 +206,26 @@ impl Search<'_, '_> {
                     }
                     if test == Test::IsActive && is_start {
                         let then = self.fold(after(false), Path::NEW);
-                        found.push(Program { then, ..path.program(Quick::IfNotActive, StateId::NONE, here) });
+                        found.push(Program {
+                            then,
+                            ..path.program(Quick::Combines(Compound::IfNotActive), StateId::NONE, here)
+                        });
                     }
                     return Some(());
                 }
-                Op::Report(_) => path.assume(status::LINTING, false)?,
-                Op::Raise(bit) => path.assume(1 << bit, true)?,
-                Op::Lower(bit) => path.assume(1 << bit, false)?,
-                Op::Reconstruct if untouched => path.assume(status::REOPEN, false)?,
+                Op::Report(_) => path.assume(Status::LINTING, false)?,
+                Op::Raise(bit) => path.assume(Status::bit(bit), true)?,
+                Op::Lower(bit) => path.assume(Status::bit(bit), false)?,
+                Op::Reconstruct if untouched => path.assume(Status::REOPEN, false)?,
                 Op::PopUntil { set, .. } if untouched => {
-                    path.assume(1 << self.context.stack_bits.nothing_to_pop(set)?, true)?
+                    path.assume(Status::bit(self.around.stack_bits.nothing_to_pop(set)?), true)?
                 }
                 Op::Close { target: Target::AnyOf(_), with } if untouched && with.is_empty() && is_start => {
-                    let closing =
-                        path.assume(status::LINTING, false)?.program(Quick::CloseFirst, StateId::NONE, here);
+                    let closing = path.assume(Status::LINTING, false)?.program(
+                        Quick::Combines(Compound::CloseFirst),
+                        StateId::NONE,
+                        here,
+                    );
                     found.push(Program {
                         then: self.fold(at, Path { has_closed: true, ..Path::NEW }),
                         ..closing
@@ -237,13 +244,13 @@ impl Search<'_, '_> {
     /// The path on which a test gives this answer, if the status word can select it.
     fn answer(&self, test: Test, answer: bool, path: Path) -> Option<Path> {
         match test {
-            Test::Status(bit) => path.assume(1 << bit, answer),
+            Test::StatusBit(bit) => path.assume(Status::bit(bit), answer),
             Test::IsOpen { target, .. } if answer => self.is_current(target, path),
             Test::IsCurrent if answer => self.is_current(Target::This, path),
             Test::IsActive if matches!(self.token, Token::End(_)) => {
                 answer.then_some(Path { assumes_active: true, ..path })
             }
-            Test::IsActive if !answer => path.assume(status::ACTIVE, false),
+            Test::IsActive if !answer => path.assume(Status::ACTIVE, false),
             _ => None,
         }
     }
@@ -252,10 +259,10 @@ impl Search<'_, '_> {
     fn is_current(&self, target: Target, path: Path) -> Option<Path> {
         let Token::End(kind) = self.token else { return None };
         match target {
-            Target::This => path.assume(status::FOREIGN, false),
-            Target::ThisForeign => path.assume(status::FOREIGN, true),
-            Target::AnyOf(set) if self.context.compiler.pool.contains(set, kind) => {
-                path.assume(status::FOREIGN, false)
+            Target::This => path.assume(Status::FOREIGN, false),
+            Target::ThisForeign => path.assume(Status::FOREIGN, true),
+            Target::AnyOf(set) if self.around.compiler.pool.contains(set, kind) => {
+                path.assume(Status::FOREIGN, false)
             }
             _ => None,
         }
@@ -266,25 +273,35 @@ impl Search<'_, '_> {
         const OPEN: Op = Op::Open(Target::This);
         const NOT_VOID: Token = Token::Start { is_void: false };
         let (quick, next) = match (self.token, &path.effects[..path.effect_count]) {
-            (_, &[Op::Goto(next)]) if again && path.has_closed => (Quick::GoAgain, next),
+            (_, &[Op::Goto(next)]) if again && path.has_closed => (Quick::Combines(Compound::GoAgain), next),
             (_, &[Op::ClearMarker, Op::Goto(next)]) if again && path.has_closed => {
-                (Quick::UnmarkAndGoAgain, next)
+                (Quick::Combines(Compound::UnmarkAndGoAgain), next)
             }
             _ if again => return None,
-            (Token::End(_), [Op::Adopt]) => (Quick::CloseAndForget, StateId::NONE),
+            (Token::End(_), [Op::Adopt]) => (Quick::Closes(Closing::CloseAndForget), StateId::NONE),
             _ if path.assumes_active => return None,
             (Token::Text | Token::Other, [Op::Put]) => (Quick::JustPut, StateId::NONE),
             (Token::Text, [Op::PutCollapsed]) => (Quick::JustCollapse, StateId::NONE),
-            (Token::Start { is_void: true }, [Op::Leaf(Target::This)]) => (Quick::JustLeaf, StateId::NONE),
-            (NOT_VOID, [OPEN]) => (Quick::JustOpen, StateId::NONE),
-            (NOT_VOID, [OPEN, Op::Remember]) => (Quick::OpenAndRemember, StateId::NONE),
-            (NOT_VOID, &[OPEN, Op::Enter(next)]) => (Quick::OpenAndEnter, next),
-            (NOT_VOID, &[OPEN, Op::Enter(next), Op::Marker]) => (Quick::OpenEnterAndMark, next),
-            (NOT_VOID, [Op::Open(Target::ThisForeign)]) => (Quick::OpenForeign, StateId::NONE),
-            (NOT_VOID, [Op::Leaf(Target::ThisForeign)]) => (Quick::LeafForeign, StateId::NONE),
-            (Token::End(_), [Op::Pop]) => (Quick::JustClose, StateId::NONE),
-            (Token::End(_), &[Op::Pop, Op::Goto(next)]) => (Quick::CloseAndGo, next),
-            (Token::End(_), &[Op::Pop, Op::ClearMarker, Op::Goto(next)]) => (Quick::CloseUnmarkAndGo, next),
+            (Token::Start { is_void: true }, [Op::Leaf(Target::This)]) => {
+                (Quick::Opens(Opening::JustLeaf), StateId::NONE)
+            }
+            (NOT_VOID, [OPEN]) => (Quick::Opens(Opening::JustOpen), StateId::NONE),
+            (NOT_VOID, [OPEN, Op::Remember]) => (Quick::Opens(Opening::OpenAndRemember), StateId::NONE),
+            (NOT_VOID, &[OPEN, Op::Enter(next)]) => (Quick::Opens(Opening::OpenAndEnter), next),
+            (NOT_VOID, &[OPEN, Op::Enter(next), Op::Marker]) => {
+                (Quick::Opens(Opening::OpenEnterAndMark), next)
+            }
+            (NOT_VOID, [Op::Open(Target::ThisForeign)]) => {
+                (Quick::Combines(Compound::OpenForeign), StateId::NONE)
+            }
+            (NOT_VOID, [Op::Leaf(Target::ThisForeign)]) => {
+                (Quick::Combines(Compound::LeafForeign), StateId::NONE)
+            }
+            (Token::End(_), [Op::Pop]) => (Quick::Closes(Closing::JustClose), StateId::NONE),
+            (Token::End(_), &[Op::Pop, Op::Goto(next)]) => (Quick::Closes(Closing::CloseAndGo), next),
+            (Token::End(_), &[Op::Pop, Op::ClearMarker, Op::Goto(next)]) => {
+                (Quick::Closes(Closing::CloseUnmarkAndGo), next)
+            }
             _ => return None,
         };
         Some(path.program(quick, next, at))

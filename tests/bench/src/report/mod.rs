@@ -8,9 +8,9 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use normalizer_tests::project;
 
-pub use table::Table;
 use crate::Options;
 use crate::programs::output;
+pub use table::Table;
 
 /// A figure that misses its goal is set in bold.
 pub fn against_goal(figure: String, is_met: bool) -> String {

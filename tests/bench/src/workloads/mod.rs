@@ -31,9 +31,6 @@ pub const NAMES: [&str; 13] = [
     "postgresql",
 ];
 
-/// The workloads whose subject is their bytes, not their text.
-pub const AS_BYTES: &[&str] = &["encoded", "guessed"];
-
 /// Large folders are sampled evenly down to about this size.
 const SAMPLE_BYTES: u64 = 6_000_000;
 const CHUNK: usize = 4096;

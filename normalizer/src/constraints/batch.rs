@@ -1,0 +1,272 @@
+//! The events that need no frame, which are nearly all. They go on to the consumer in batches.
+
+use std::ops::Range;
+
+use normalizer_rules::tables::{Kind, Name, Outcome, Parent, Role, Traits};
+
+use super::attributes::{self, is_tested};
+use super::frames::OutputFrame;
+use super::gap::ends_in_word;
+use super::levels::{Level, Levels};
+use super::plans::Knowledge;
+use super::{Constraints, LEVEL, Pass};
+use crate::event::{Class, Entry, InputEvent, Item, Tape, TapeReader};
+use crate::shortcuts::Shortcuts;
+use crate::source::Input;
+
+/// How many events are written between two looks at the limits.
+const UNCHECKED: usize = 128;
+/// The traits that a batch knows how to see to. An element with any other gets a frame.
+const IN_BATCHES: Traits = Traits::FILTERED
+    .union(Traits::EDITED)
+    .union(Traits::ASSIGNED)
+    .union(Traits::TESTED)
+    .union(Traits::HIDDEN)
+    .union(Traits::AWAITED);
+
+impl TapeReader for Constraints {
+    #[inline]
+    fn take(&mut self, pass: &mut Pass<'_>, tape: &Tape, mut at: usize) -> usize {
+        if !self.is_active {
+            let end = at + tape.entries[at..].iter().take_while(|entry| !entry.is_link()).count();
+            write(pass, tape, at..end);
+            return end;
+        }
+        loop {
+            if !self.is_careful && pass.input.may(Shortcuts::BATCHES) {
+                at = self.take_batch(pass, tape, at);
+            }
+            let Some(entry) = tape.entries.get(at).filter(|entry| !entry.is_link() && pass.budget.goes_on())
+            else {
+                return at;
+            };
+            self.take_with_care(pass, tape, entry);
+            pass.has_room_to_write(self.position);
+            at += 1;
+        }
+    }
+}
+
+/// Hands a range of the tape to the consumer.
+#[inline(always)]
+fn write(pass: &mut Pass<'_>, tape: &Tape, Range { mut start, end }: Range<usize>) {
+    while start < end && pass.budget.goes_on() {
+        let entries = &tape.entries[start..end.min((start + 1).next_multiple_of(UNCHECKED))];
+        pass.next.batch(&pass.input, tape, entries);
+        start += entries.len();
+        if start % UNCHECKED == 0 {
+            pass.has_room_to_write(tape.offset(&entries[entries.len() - 1]).unwrap_or(pass.budget.horizon));
+        }
+    }
+}
+
+impl Constraints {
+    /// What the current element is to its children, unless something is under way.
+    #[inline]
+    pub fn parent(&self) -> Option<Parent> {
+        if self.is_active { (!self.is_careful).then(|| self.top().parent) } else { Some(Parent::default()) }
+    }
+
+    /// Gives a frame to an element whose start tag has passed.
+    #[inline]
+    pub fn push_passed(&mut self, input: &Input<'_>, name: Name, start: usize, len: u32) {
+        if self.is_active {
+            self.depth += LEVEL;
+            let parent = input.subject(name.kind()).under(self.top().parent);
+            self.frames.push(OutputFrame::new(name, start, len, parent, self.depth));
+        }
+    }
+
+    /// Ends the current element, if that needs no more than to pop its frame. Returns whether so.
+    #[inline(always)]
+    pub fn pop_passed(&mut self) -> bool {
+        let pops = self.is_active && !self.top().is_busy && self.top().depth == self.depth;
+        if pops {
+            self.frames.pop();
+            self.depth -= LEVEL;
+        }
+        pops || !self.is_active
+    }
+
+    /// Takes note of whether what has passed ends in a word.
+    #[inline]
+    pub fn note_word(&mut self, is_after_word: bool) {
+        self.gap.is_after_word = is_after_word;
+    }
+
+    pub(super) fn take_with_care(&mut self, pass: &mut Pass<'_>, tape: &Tape, entry: &Entry) {
+        if let Entry::Vacant = entry {
+            self.end_run(pass);
+            self.settle(pass);
+        }
+        tape.play(entry, |class, item| match class {
+            Class::Start => self.start(pass, item),
+            Class::End => self.end(pass, item),
+            Class::Text => self.text(pass, item),
+            _ => self.other(pass, class, item),
+        });
+    }
+
+    /// Writes the events from an index on, for as long as they need no frame. Returns the index of the first that does.
+    #[inline(always)]
+    fn take_batch(&mut self, pass: &mut Pass<'_>, tape: &Tape, from: usize) -> usize {
+        let (subjects, mut room) = (&*pass.input.tables.policy.subjects, std::mem::take(&mut self.levels));
+        let Some(mut levels) = room.first_chunk_mut().map(|all| Levels::new(all, self.top().parent)) else {
+            return from;
+        };
+        // The entries before `written` have been written or left out, and the gap knows of those before `noted`.
+        let (mut at, mut written, mut noted) = (from, from, from);
+        loop {
+            at += levels.pass(subjects, &tape.entries[at..]);
+            let (event, parent) = match tape.entries.get(at).filter(|_| !levels.is_full()) {
+                Some(Entry::InInput(event)) => (event, levels.top().parent),
+                Some(Entry::Vacant) => {
+                    at += 1;
+                    continue;
+                }
+                Some(Entry::Copied(_) | Entry::Jump(_) | Entry::Pin(_)) | None => break,
+            };
+            let subject = &subjects[event.name.kind().index()];
+            let mut leave_out =
+                |pass: &mut Pass<'_>| write(pass, tape, std::mem::replace(&mut written, at + 1)..at);
+            match event.class {
+                Class::End if levels.depth > 0 => {
+                    leave_out(pass);
+                    levels.pop_unwrapped();
+                }
+                Class::End if self.pop_passed() => levels.rest_on(self.top().parent),
+                Class::Comment if subjects[Kind::COMMENT.index()].passes_untouched(parent, false) => {}
+                Class::Start | Class::Void
+                    if subject.traits.contains(Traits::TESTED)
+                        && is_tested(subject, tape.item(event).attributes) =>
+                {
+                    break;
+                }
+                Class::Start | Class::Void if subject.is_suspect(parent) => {
+                    if !self.is_only_unwrapped(pass, tape, levels.top(), &tape.item(event)) {
+                        break;
+                    }
+                    leave_out(pass);
+                    if event.class == Class::Start {
+                        levels.push(None);
+                    }
+                }
+                Class::Start | Class::Void
+                    if parent.inside & subject.watched == 0 && IN_BATCHES.contains(subject.traits) =>
+                {
+                    let (inner, mut last) = (subject.under(parent), at);
+                    if subject.traits.contains(Traits::HIDDEN) {
+                        let Some(text) = only_text(pass, event, inner, &tape.entries[at + 1..]) else {
+                            break;
+                        };
+                        self.note_words(pass, tape, noted..at);
+                        self.gap.is_after_word |=
+                            text.is_some_and(|text| ends_in_word(&pass.input, &tape.item(text)));
+                        last += 1 + usize::from(text.is_some());
+                        noted = last + 1;
+                    } else if event.class == Class::Start {
+                        levels.push(Some(Level { parent: inner, from_end: tape.entries.len() - at }));
+                    }
+                    if subject.traits.contains(Traits::AWAITED) {
+                        self.moved.note_target(event.name.kind());
+                    }
+                    if subject.traits.contains(Traits::EDITED)
+                        && self.write_edited(pass, tape, written..at, event)
+                    {
+                        written = at + 1;
+                    }
+                    at = last;
+                }
+                _ => break,
+            }
+            at += 1;
+        }
+        write(pass, tape, written..at);
+        self.note_words(pass, tape, noted..at);
+        for depth in 1..levels.depth + 1 {
+            match levels.at(depth).and_then(|level| start_tag(tape, level)) {
+                Some(tag) => self.push_passed(&pass.input, tag.name, tag.start, tag.len),
+                None => self.depth += LEVEL,
+            }
+        }
+        self.levels = room;
+        at
+    }
+
+    /// If the attributes of a start tag have to change, writes a range of the tape and then the tag, which is the next
+    /// entry. Returns whether so.
+    #[inline(never)]
+    fn write_edited(
+        &mut self,
+        pass: &mut Pass<'_>,
+        tape: &Tape,
+        before: Range<usize>,
+        event: &InputEvent,
+    ) -> bool {
+        let (tag, is_checked) = (tape.item(event), before.end % UNCHECKED == UNCHECKED - 1);
+        let differs = attributes::edit(pass, &tag, true, &mut self.edited);
+        if differs {
+            write(pass, tape, before);
+            self.edited.on(tag).play(event.class, |class, item| pass.next.event(&pass.input, class, item));
+            _ = is_checked && pass.has_room_to_write(tag.start);
+        }
+        differs
+    }
+
+    /// Whether an element's whole repair is that its tags are left out.
+    #[inline(never)]
+    fn is_only_unwrapped(&mut self, pass: &Pass<'_>, tape: &Tape, level: Level, tag: &Item<'_>) -> bool {
+        let parent = start_tag(tape, level).map_or(self.top().name, |parent| parent.name).kind();
+        let has_duties =
+            tag.name.is(Role::BreaksLine) || tag.name.is(Role::NeverSplit) || parent == Kind::DOCUMENT;
+        if has_duties || pass.is_linting() || !pass.input.may(Shortcuts::UNWRAPPING) {
+            return false;
+        }
+        let (kinds, inside) = ((tag.name.kind(), parent), level.parent.inside);
+        let (outcome, plan) = self.plans.on(&pass.input, tag, kinds, inside, Knowledge::default());
+        outcome == Outcome::Unwrap && !plan.unless_empty && plan.wrappers().is_empty()
+    }
+
+    /// Takes note of whether a range of the tape ends in a word.
+    #[inline(always)]
+    fn note_words(&mut self, pass: &Pass<'_>, tape: &Tape, range: Range<usize>) {
+        let is_word = |entry: &Entry| match entry {
+            Entry::InInput(text) if text.class == Class::Text => {
+                Some(ends_in_word(&pass.input, &tape.item(text)))
+            }
+            Entry::InInput(event) => event.name.is(Role::BreaksLine).then_some(false),
+            Entry::Copied(_) | Entry::Vacant | Entry::Jump(_) | Entry::Pin(_) => None,
+        };
+        self.note_word(tape.entries[range].iter().rev().find_map(is_word).unwrap_or(self.gap.is_after_word));
+    }
+}
+
+#[inline(always)]
+fn start_tag(tape: &Tape, level: Level) -> Option<&InputEvent> {
+    if let Entry::InInput(tag) = tape.entries.get(tape.entries.len() - level.from_end)? {
+        Some(tag)
+    } else {
+        None
+    }
+}
+
+/// Most elements that are not rendered hold a run of text at most, as scripts do. If this one does, given the
+/// entries after its start tag, and the text passes: that text.
+#[inline(always)]
+fn only_text<'t>(
+    pass: &Pass<'_>,
+    tag: &InputEvent,
+    inside: Parent,
+    content: &'t [Entry],
+) -> Option<Option<&'t InputEvent>> {
+    (tag.class == Class::Start && pass.input.may(Shortcuts::HIDDEN_TEXT)).then_some(())?;
+    match content {
+        [Entry::InInput(end), ..] if end.class == Class::End => Some(None),
+        [Entry::InInput(text), Entry::InInput(end), ..]
+            if (text.class, end.class) == (Class::Text, Class::End) =>
+        {
+            pass.input.subject(Kind::TEXT).passes_untouched(inside, false).then_some(Some(text))
+        }
+        _ => None,
+    }
+}

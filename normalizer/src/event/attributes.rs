@@ -1,0 +1,249 @@
+//! Attributes: spans of their tag's source, or names and values that a stage has computed.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use normalizer_rules::tables::{Tables, name_bit, pack};
+
+use super::{Flags, Item};
+use crate::budget::Tally;
+use crate::source::{Input, Reading, lower_name, lower_word, name_word, unescape};
+
+/// An attribute, by offsets from the start of its tag, or in [`Item::computed`].
+#[derive(Clone, Copy, Default)]
+pub struct Attr {
+    pub name_start: u32,
+    pub name_end: u32,
+    pub value_start: u32,
+    pub value_end: u32,
+    pub flags: AttrFlags,
+    /// `attribute_bit` of its name.
+    pub bit: u8,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub struct AttrFlags: u16 {
+        /// The name is its source.
+        const PLAIN_NAME = 1;
+        /// The attribute's source, with the byte before it, is ` name="value"` as the writer would write it.
+        const VERBATIM = Flags::VERBATIM.bits();
+        /// The value decodes to itself.
+        const DECODED = 1 << 2;
+        /// The value can stand between double quotes as it is.
+        const PLAIN_VALUE = 1 << 3;
+        /// The name has the capitals that the rules give it on a foreign element.
+        const RESPELLED = 1 << 4;
+        /// The name has a NUL or, with [`Self::PLAIN_NAME`], capitals that stay.
+        const IRREGULAR_NAME = 1 << 5;
+        /// The name and the value are not in the tag's source, but in [`Item::computed`].
+        const COMPUTED = 1 << 6;
+        /// With [`Self::COMPUTED`]: the name and the value are in the strings of the rules.
+        const IN_RULES = 1 << 7;
+        /// What an attribute has until reading it shows otherwise: the first four.
+        const NORMAL = (1 << 4) - 1;
+        /// The flags of an attribute that has been computed, and so needs no decoding.
+        const READY = Self::COMPUTED.bits() | Self::PLAIN_NAME.bits() | Self::DECODED.bits();
+        /// The flags by which a name is not simply its source in lower case.
+        const ODD_NAME = Self::RESPELLED.bits() | Self::IRREGULAR_NAME.bits() | Self::COMPUTED.bits();
+    }
+}
+
+impl Attr {
+    #[inline(always)]
+    pub fn has(&self, flags: AttrFlags) -> bool {
+        self.flags.intersects(flags)
+    }
+
+    #[inline(always)]
+    pub fn name_range(&self) -> Range<usize> {
+        self.name_start as usize..self.name_end as usize
+    }
+
+    #[inline(always)]
+    pub fn value_range(&self) -> Range<usize> {
+        self.value_start as usize..self.value_end as usize
+    }
+
+    /// The same attribute in another text, to which this adds its source.
+    pub fn copied(&self, source: &str, text: &mut String) -> Self {
+        let offsets = [self.name_start, self.name_end, self.value_start, self.value_end];
+        let [name_start, name_end, value_start, value_end] =
+            offsets.map(|at| at - self.name_start + text.len() as u32);
+        text.push_str(source);
+        Self {
+            name_start,
+            name_end,
+            value_start,
+            value_end,
+            flags: self.flags - AttrFlags::VERBATIM,
+            ..*self
+        }
+    }
+
+    /// Rules out most attributes of foreign elements that keep their spelling.
+    #[inline(always)]
+    pub fn may_be_respelled(&self, tables: &Tables) -> bool {
+        tables.names.respelled_attributes[self.name_range().len().min(31)] >> self.bit & 1 != 0
+    }
+}
+
+impl<'a> Item<'a> {
+    /// The text that an attribute has its offsets in.
+    #[inline(always)]
+    fn text_of(&self, input: &Input<'a>, attr: &Attr) -> &'a str {
+        match attr.has(AttrFlags::COMPUTED) {
+            false => self.source(input),
+            true if attr.has(AttrFlags::IN_RULES) => &input.tables.strings.0,
+            true => self.computed,
+        }
+    }
+
+    /// Like [`Self::text_of`], as bytes that may go on after the text, and where it starts in them.
+    #[inline(always)]
+    pub fn bytes_of(&self, input: &Input<'a>, attr: &Attr) -> (&'a [u8], usize) {
+        let (bytes, start, _) = self.bytes(input);
+        if attr.has(AttrFlags::COMPUTED) { (self.text_of(input, attr).as_bytes(), 0) } else { (bytes, start) }
+    }
+
+    #[inline]
+    pub fn attribute_name(&self, input: &Input<'a>, attr: &Attr) -> Cow<'a, str> {
+        let text = self.text_of(input, attr);
+        let name = &text[attr.name_range()];
+        if attr.has(AttrFlags::PLAIN_NAME) {
+            return name.into();
+        }
+        let known = attr.has(AttrFlags::RESPELLED).then(|| input.foreign_attribute(self.name, name));
+        known.flatten().map_or_else(|| lower_name(name), |known| input.tables.str(known.spelling).into())
+    }
+
+    #[inline]
+    pub fn attribute_value(&self, input: &Input<'a>, attr: &Attr) -> Cow<'a, str> {
+        let text = self.text_of(input, attr);
+        let value = &text[attr.value_range()];
+        if attr.has(AttrFlags::DECODED) { value.into() } else { unescape(value, Reading::Attribute) }
+    }
+
+    /// An attribute's name and value as the input has them, quotes included, unless either is computed.
+    pub fn attribute_source(&self, input: &Input<'a>, attr: &Attr) -> Option<&'a str> {
+        let (tag, value) =
+            ((!attr.has(AttrFlags::COMPUTED)).then(|| self.source(input))?, attr.value_range());
+        let is_quoted = attr.value_start > attr.name_end && tag[..value.start].ends_with(['"', '\'']);
+        Some(&tag[attr.name_start as usize..value.end + usize::from(is_quoted)])
+    }
+
+    /// The text of an attribute's name, and whatever follows it, so that a short name can be read as one word.
+    #[inline(always)]
+    pub fn attribute_onward(&self, input: &Input<'a>, attr: &Attr) -> &'a [u8] {
+        let (bytes, start) = self.bytes_of(input, attr);
+        &bytes[start + attr.name_start as usize..]
+    }
+
+    /// Whether an attribute has this name, in any case.
+    #[inline(always)]
+    pub fn attribute_is(&self, input: &Input<'a>, attr: &Attr, name: &[u8]) -> bool {
+        attr.name_range().len() == name.len() && {
+            let source = self.attribute_onward(input, attr);
+            match source.first_chunk() {
+                Some(&first) if name.len() <= 8 => {
+                    lower_word(name_word(first, name.len())) == lower_word(pack(name))
+                }
+                _ => source[..name.len()].eq_ignore_ascii_case(name),
+            }
+        }
+    }
+
+    pub fn attribute(&self, input: &Input<'a>, name: &str) -> Option<Cow<'a, str>> {
+        let attr = self.attributes.iter().find(|attr| self.attribute_is(input, attr, name.as_bytes()))?;
+        Some(self.attribute_value(input, attr))
+    }
+
+    /// Where an attribute's name is in the input, or else the tag.
+    pub fn span_of(&self, attr: &Attr) -> Range<usize> {
+        if self.is_implied() || attr.has(AttrFlags::COMPUTED) {
+            return self.start..self.end;
+        }
+        let [start, end] = [attr.name_start, attr.name_end].map(|at| self.end.min(self.start + at as usize));
+        start..end
+    }
+
+    /// Puts in `out` a foreign element's attributes with their capitals. Returns false, and leaves `out`, if none has any.
+    pub fn respell(&self, input: &Input<'a>, out: &mut Vec<Attr>) -> bool {
+        let mut changed = false;
+        for (index, attr) in self.attributes.iter().enumerate() {
+            if attr.may_be_respelled(input.tables)
+                && let Some(known) = input.foreign_attribute(self.name, &self.attribute_name(input, attr))
+                && known.lower != known.spelling
+            {
+                if !std::mem::replace(&mut changed, true) {
+                    self.attributes.clone_into(out);
+                }
+                out[index].flags =
+                    (attr.flags - AttrFlags::VERBATIM - AttrFlags::PLAIN_NAME) | AttrFlags::RESPELLED;
+            }
+        }
+        changed
+    }
+}
+
+/// Other attributes for a tag: any of its own, and computed ones.
+#[derive(Default)]
+pub struct AttributeList {
+    pub list: Vec<Attr>,
+    computed: String,
+}
+
+impl AttributeList {
+    /// A tag's own attributes.
+    pub fn of(tag: &Item<'_>) -> Self {
+        Self { list: tag.attributes.to_vec(), computed: tag.computed.to_owned() }
+    }
+
+    /// Empties the list, to be filled for this tag.
+    #[inline(always)]
+    pub fn begin(&mut self, tag: &Item<'_>) {
+        self.list.clear();
+        self.computed.clear();
+        if !tag.computed.is_empty() {
+            self.computed.push_str(tag.computed);
+        }
+    }
+
+    /// The tag with these attributes.
+    #[inline(always)]
+    pub fn on<'a>(&'a self, tag: Item<'a>) -> Item<'a> {
+        Item { attributes: &self.list, computed: &self.computed, ..tag.rewritten() }
+    }
+
+    /// Makes an attribute for the list. Its name is written as it is given.
+    pub fn compute(&mut self, name: &str, value: &str) -> Attr {
+        let [name_start, name_end, value_end] =
+            [0, name.len(), name.len() + value.len()].map(|len| (self.computed.len() + len) as u32);
+        self.computed.extend([name, value]);
+        Attr {
+            name_start,
+            name_end,
+            value_start: name_end,
+            value_end,
+            flags: AttrFlags::READY,
+            bit: name_bit(name),
+        }
+    }
+
+    /// Adds an attribute after the others, in place of any of its name.
+    pub fn set(&mut self, input: &Input<'_>, tag: &Item<'_>, name: &str, value: &str) {
+        let tag = Item { computed: &self.computed, ..*tag };
+        self.list.retain(|attr| !tag.attribute_is(input, attr, name.as_bytes()));
+        let attr = self.compute(name, value);
+        self.list.push(attr);
+    }
+
+    /// The memory that it uses.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.list) + self.computed.len()
+    }
+
+    pub fn tally(&mut self, tally: &mut Tally) {
+        tally.list(&mut self.list).text(&mut self.computed);
+    }
+}

@@ -1,0 +1,191 @@
+//! What passes from stage to stage. An item points at its source and decodes nothing until it is asked.
+
+use std::borrow::Cow;
+
+use normalizer_rules::tables::{Name, Status};
+
+use super::Attr;
+use crate::source::{Input, Reading, unescape};
+
+/// What an [`Item`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Start,
+    /// Only on a tape: the start tag of a void element, which stands for its end too.
+    Void,
+    End,
+    Text,
+    Comment,
+    Instruction,
+    Doctype,
+    /// From the tokenizer only: `<![CDATA[`, which the rules may accept.
+    Cdata,
+    /// From the tokenizer only: the end of input.
+    Eof,
+    /// A tag that the end of input cut off. It goes as far as the constraints, which may escape it.
+    Cutoff,
+    /// Attributes that later tags gave to the element that is about to end.
+    LateAttributes,
+    /// What only XHTML keeps before its root: the XML declaration, and whitespace.
+    Prolog,
+    /// Only in the constraints' queue: a start tag that is kept to be judged again.
+    Note,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub struct Flags: u16 {
+        const SELF_CLOSING = Status::SELF_CLOSING.bits() as u16;
+        /// The item's span of the input is already what the HTML writer would write, apart from [`Self::HAS_CR`].
+        const VERBATIM = 1 << 1;
+        /// Text in which `&` starts no character reference.
+        const LITERAL = 1 << 2;
+        /// Text that decodes to itself.
+        const DECODED = 1 << 3;
+        /// Text with a NUL that the rules decide about.
+        const HAS_NULL = 1 << 4;
+        /// Text whose run may go on in the next piece of input.
+        const UNFINISHED = 1 << 5;
+        /// Text whose run began in an earlier piece.
+        const CONTINUED = 1 << 6;
+        /// Text known to be all whitespace.
+        const BLANK = 1 << 7;
+        /// A start tag from which duplicate attributes were dropped.
+        const HAD_DUPLICATES = 1 << 8;
+        /// A start tag that may get [`Class::LateAttributes`].
+        const GATHERS = 1 << 9;
+        /// The item may have CRs, which a writer that copies it has to turn into newlines.
+        const HAS_CR = 1 << 10;
+        /// A start tag that is verbatim but for the space or slash before its `>`.
+        const VERBATIM_BUT_CLOSE = 1 << 11;
+        /// Raw text that is verbatim in the element that it was read in.
+        const VERBATIM_IF_RAW = 1 << 12;
+        /// The flags that let a writer copy from the input.
+        const AS_READ = Self::VERBATIM.bits() | Self::VERBATIM_BUT_CLOSE.bits() | Self::VERBATIM_IF_RAW.bits();
+    }
+}
+
+impl Flags {
+    /// These flags if a condition holds, or else none.
+    #[inline(always)]
+    pub fn only_if(self, condition: bool) -> Self {
+        if condition { self } else { Self::empty() }
+    }
+}
+
+/// A token or an event.
+#[derive(Clone, Copy)]
+pub struct Item<'a> {
+    /// For raw text, the element that it was read in.
+    pub name: Name,
+    pub flags: Flags,
+    /// Offsets in the whole input. They are equal for what the input did not spell out.
+    pub start: usize,
+    pub end: usize,
+    /// Its source, if that is not the span; never with [`Flags::AS_READ`].
+    pub own: Option<&'a str>,
+    pub attributes: &'a [Attr],
+    /// The text that computed names and values of its attributes are in.
+    pub computed: &'a str,
+}
+
+impl<'a> Item<'a> {
+    #[inline(always)]
+    pub fn new(name: Name, flags: Flags, start: usize, end: usize) -> Self {
+        Self { name, flags, start, end, own: None, attributes: &[], computed: "" }
+    }
+
+    /// A tag that the input does not have.
+    #[inline(always)]
+    pub fn implied(name: Name, at: usize) -> Self {
+        Self::new(name, Flags::empty(), at, at)
+    }
+
+    /// Text that the input does not have.
+    pub fn literal(text: &'a str, at: usize) -> Self {
+        Self { own: Some(text), ..Self::new(Name::NONE, Flags::LITERAL, at, at) }
+    }
+
+    #[inline(always)]
+    pub fn has(&self, flags: Flags) -> bool {
+        self.flags.intersects(flags)
+    }
+
+    /// Its bits of the status word, if it is a tag.
+    #[inline(always)]
+    pub fn status(&self) -> Status {
+        Status::SELF_CLOSING.only_if(self.has(Flags::SELF_CLOSING))
+    }
+
+    #[inline(always)]
+    pub fn without(self, flags: Flags) -> Self {
+        Self { flags: self.flags & !flags, ..self }
+    }
+
+    /// A copy which can no longer be written by copying its source.
+    #[inline(always)]
+    pub fn rewritten(self) -> Self {
+        self.without(Flags::AS_READ)
+    }
+
+    /// A copy for a function that is not inlined. Handing over the original would keep it in memory
+    /// on the paths that do not call that function, where it otherwise stays in registers.
+    #[inline(always)]
+    pub fn by_value(self) -> Self {
+        let Self { name, flags, start, end, own, attributes, computed } = self;
+        Self { name, flags, start, end, own, attributes, computed }
+    }
+
+    /// Calls `take` with the item as an event of a class, or with the start and the end of a void element.
+    #[inline(always)]
+    pub fn play(self, class: Class, mut take: impl FnMut(Class, Item<'_>)) {
+        if class == Class::Void {
+            take(Class::Start, self);
+            take(Class::End, Item::implied(self.name, self.end));
+        } else {
+            take(class, self);
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_implied(&self) -> bool {
+        self.start == self.end
+    }
+
+    #[inline(always)]
+    pub fn source(&self, input: &Input<'a>) -> &'a str {
+        self.own.unwrap_or_else(|| self.span_in(input))
+    }
+
+    #[inline(always)]
+    pub fn span_in<'s>(&self, input: &Input<'s>) -> &'s str {
+        &input.text[self.start - input.base..self.end - input.base]
+    }
+
+    /// Bytes that hold the source, with the range where it stands in them.
+    #[inline(always)]
+    pub fn bytes(&self, input: &Input<'a>) -> (&'a [u8], usize, usize) {
+        match self.own {
+            Some(own) => (own.as_bytes(), 0, own.len()),
+            None => (input.text.as_bytes(), self.start - input.base, self.end - input.base),
+        }
+    }
+
+    /// How its source is read, if it is text.
+    #[inline(always)]
+    pub fn reading(&self) -> Reading {
+        if self.has(Flags::LITERAL) { Reading::Literal } else { Reading::Text }
+    }
+
+    pub fn decoded_text(&self, input: &Input<'a>) -> Cow<'a, str> {
+        let source = self.source(input);
+        if self.has(Flags::DECODED) { source.into() } else { unescape(source, self.reading()) }
+    }
+
+    /// A part of a text, by offsets in its source.
+    pub fn slice(self, from: usize, to: usize) -> Self {
+        let (start, end) =
+            if self.is_implied() { (self.start, self.end) } else { (self.start + from, self.start + to) };
+        Self { start, end, own: self.own.map(|own| &own[from..to]), ..self }
+    }
+}
