@@ -1,6 +1,7 @@
 //! The rules files that come with the project, which `extends NAME` refers to.
 
-const FILES: [(&str, &str); 6] = [
+const FILES: [(&str, &str); 7] = [
+    ("defaults", include_str!("../defaults.rules")),
     ("elements", include_str!("../elements.rules")),
     ("whatwg", include_str!("../whatwg.rules")),
     ("html5", include_str!("../html5.rules")),

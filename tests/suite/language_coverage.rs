@@ -27,6 +27,7 @@ const EXEMPT_RULES: &[(&str, &str)] = &[
 const EXEMPT_WORDS: &[(&str, &str)] = &[
     ("whatwg classic elements", "These files do not promise stable output."),
     ("strict", "stability.rs holds it to its oracle, and `html5` and `safe` show what `extends` does."),
+    ("defaults", "Every policy has it without naming it."),
     ("test marker", "They change no output."),
 ];
 

@@ -80,3 +80,27 @@ fn findings_lie_within_the_input() {
         Ok(())
     });
 }
+
+#[test]
+fn a_lost_attribute_is_reported_in_the_words_of_the_rules_or_of_the_defaults() {
+    let policy = "a keeps href\na[href] schemes https";
+    let shipped = [
+        "<a> loses the attribute id",
+        "<a> loses the attribute href, whose URL has a scheme that is not allowed",
+    ];
+    let table = [
+        ("extends html5", shipped),
+        // These rules extend no shipped file, as a set of edited copies does not.
+        ("element a\nstate initial {\n<a> => open\n}", shipped),
+        (
+            "extends html5\nreport unkept \"no {attribute}\"\nreport scheme \"{tag} leads astray\"",
+            ["no id", "<a> leads astray"],
+        ),
+    ];
+    for (base, expected) in table {
+        let rules = Rules::from_source("own.rules", &format!("{base}\n{policy}")).unwrap();
+        let mut findings = rules.options().lint("<a id=b href=ftp:c></a>").unwrap();
+        findings.retain(|finding| finding.rule.file == "own.rules");
+        assert_eq!(Vec::from_iter(findings.iter().map(|finding| &finding.message)), expected, "{base}");
+    }
+}

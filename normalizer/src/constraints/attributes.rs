@@ -3,18 +3,14 @@
 use std::cmp::Ordering;
 
 use normalizer_rules::tables::{
-    Assignment, AttributeLine, AttributeName, Effect, Elements, Name, OriginId, Schemes, Selector, Subject,
-    TestId, Traits, pack,
+    Assignment, AttributeLine, AttributeName, Effect, Elements, Name, OriginId, Schemes, Selector, Str,
+    Subject, TestId, Traits, pack,
 };
 
 use super::Pass;
 use super::urls::allows;
 use crate::event::{Attr, AttrFlags, AttributeList, Item};
 use crate::source::{Input, lower_word, name_word};
-
-const NOT_KEPT: &str = "{tag} loses the attribute {attribute}";
-const WRONG_SCHEME: &str =
-    "{tag} loses the attribute {attribute}, whose URL has a scheme that is not allowed";
 
 /// The union of `attribute_bit` over some attributes.
 #[inline(always)]
@@ -90,7 +86,7 @@ fn filter(
     tag: &Item<'_>,
     whole: bool,
     out: &mut AttributeList,
-    mut on_loss: impl FnMut(&Attr, &'static str, OriginId),
+    mut on_loss: impl FnMut(&Attr, Str, OriginId),
 ) -> bool {
     let (rules, subject) = (&input.tables.policy.attributes, input.subject(tag.name.kind()));
     let is_filtered = subject.traits.contains(Traits::FILTERED) || selects(input, tag, rules.filtered);
@@ -101,14 +97,14 @@ fn filter(
             // What is overwritten keeps its place, or a second pass would move it.
             out.list.extend(whole.then_some(*attr));
         } else if is_filtered && !said.is_kept() {
-            on_loss(attr, NOT_KEPT, subject.keeps_origin);
+            on_loss(attr, input.tables.machine.unkept, subject.keeps_origin);
         } else if let Some(schemes) = said
             .schemes
             .map(|(_, schemes)| schemes)
             .or(rules.default_schemes.as_ref().filter(|_| said.forms != 0))
             && !allows(input.tables, schemes, said.forms, &tag.attribute_value(input, attr))
         {
-            on_loss(attr, WRONG_SCHEME, schemes.origin);
+            on_loss(attr, input.tables.machine.wrong_scheme, schemes.origin);
         } else {
             out.list.push(*attr);
         }

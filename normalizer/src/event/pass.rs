@@ -61,10 +61,15 @@ impl<Next: Observed + ?Sized> Pass<'_, Next> {
     }
 
     #[cold]
-    pub fn report_attribute(&mut self, template: &str, origin: OriginId, tag: &Item<'_>, attr: &Attr) {
+    pub fn report_attribute(&mut self, template: Str, origin: OriginId, tag: &Item<'_>, attr: &Attr) {
         let name = abridged(&tag.attribute_name(&self.input, attr)).into_owned();
         let element = self.describe(Class::Start, tag.name);
-        self.report_at(template, origin, tag.span_of(attr), &[("tag", &element), ("attribute", &name)]);
+        self.report_at(
+            self.input.tables.str(template),
+            origin,
+            tag.span_of(attr),
+            &[("tag", &element), ("attribute", &name)],
+        );
     }
 
     #[cold]

@@ -39,9 +39,9 @@ pub fn tokens(tokenizer: &mut Tokenizer, machine: &mut Machine, skim: &mut Skim,
         if token.class == Class::Start {
             item = Item { attributes: &tokenizer.tags.attributes, ..item };
             if item.has(Flags::HAD_DUPLICATES) && pass.is_linting() {
-                let (tables, message) = (pass.input.tables, pass.input.tables.machine.duplicate);
+                let message = pass.input.tables.machine.duplicate;
                 for attr in &tokenizer.tags.duplicates {
-                    pass.report_attribute(tables.str(message.text), message.origin, &item, attr);
+                    pass.report_attribute(message.text, message.origin, &item, attr);
                 }
             }
         }

@@ -28,9 +28,10 @@ fn conflicting_allows(compiler: &Compiler<'_>) -> Vec<Problem> {
 
 /// `@void = x-star` leaves the inherited rules alone, so unless a line uses the new category it does nothing.
 fn idle_redefinitions(compiler: &Compiler<'_>) -> Vec<Problem> {
-    // The other shipped files gain categories for their own lines, which must not make a stored file faulty.
+    // The shipped files gain categories for their own lines, which must not make a stored file faulty. Only those of
+    // the vocabulary, which comes just before the defaults, are documented.
     let is_known =
-        |definition: Span| compiler.is_editable(definition) || definition.file + 1 == compiler.files.len();
+        |definition: Span| compiler.is_editable(definition) || definition.file + 2 == compiler.files.len();
     let problems = compiler.parsed[0].statements.iter().filter_map(|statement| match &statement.form {
         Form::Category { name, edit: Edit::Define, .. }
             if compiler.categories.idle_namesake_of(name).is_some_and(is_known) =>

@@ -172,9 +172,14 @@ impl<'a> Compiler<'a> {
 
 fn compile(root: File, store: &dyn Store) -> Result<Compiled, RulesError> {
     let mut problems = Problems::default();
-    let (files, parsed) = files::load(root, store, &mut problems);
+    let (mut files, mut parsed) = files::load(root, store, &mut problems);
+    let is_incomplete = problems.is_cut_short || !problems.is_empty() && lacks_base(&parsed);
+    if let Some(defaults) = File::shipped("defaults") {
+        parsed.push(syntax::parse(&defaults.text, files.len(), &mut problems));
+        files.push(defaults);
+    }
     let fail = |problems| RulesError::new(problems, &files);
-    if problems.is_cut_short || !problems.is_empty() && lacks_base(&parsed) {
+    if is_incomplete {
         return Err(fail(problems));
     }
     let vocabulary = vocabulary::Vocabulary::gather(&parsed).map_err(|problem| fail(problem.into()))?;

@@ -28,6 +28,9 @@ pub struct Machine {
     pub unclosed: Message,
     pub duplicate: Message,
     pub cutoff: Message,
+    /// The sentences for an attribute that is lost. Their findings name the line that takes it.
+    pub unkept: Str,
+    pub wrong_scheme: Str,
 }
 
 impl Machine {

@@ -159,6 +159,8 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, names: &Names) -> (Machine, F
         unclosed: Message::default(),
         duplicate: Message::default(),
         cutoff: Message::default(),
+        unkept: Default::default(),
+        wrong_scheme: Default::default(),
     };
     settings(compiler, &mut machine);
     let frames =
@@ -195,9 +197,11 @@ fn settings(compiler: &mut Compiler<'_>, machine: &mut Machine) {
                     }
                     ("duplicate", None) => machine.duplicate = message,
                     ("cutoff", None) => machine.cutoff = message,
+                    ("unkept", None) => machine.unkept = message.text,
+                    ("scheme", None) => machine.wrong_scheme = message.text,
                     _ => compiler.report(super::Problem::new(
                         topic.span,
-                        "expected `unclosed` and a list, `duplicate` or `cutoff`",
+                        "expected `unclosed` and a list, `duplicate`, `cutoff`, `unkept` or `scheme`",
                     )),
                 }
             }
