@@ -64,7 +64,7 @@ pub use normalizer_macros::rules;
 pub use normalizer_rules::compiler::{Mistake, RulesError};
 #[doc(hidden)]
 pub use normalizer_rules::tables as __tables;
-pub use normalizer_rules::tables::{Namespace, Role};
+pub use normalizer_rules::tables::{Meanings, Namespace, Role};
 #[doc(hidden)]
 pub use shortcuts::Shortcuts;
 pub use source::markup::Doctype;

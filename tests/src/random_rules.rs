@@ -68,7 +68,11 @@ const CHOICES: &[(&str, &str)] = &[
     ),
     ("category", "@heading¦@formatting¦@block¦@phrasing¦@void¦@mine¦@mine"),
     ("test", "{class}¦{class}¦[title written]¦[href^=\"https:\" \"/\" written]¦[title=\"<&>\" i written]"),
-    ("class", "[class]¦[class=\"on\"]¦[class=off]¦[class=\"on\" i]¦[class^=\"o\"]¦[class*=\"ff\" \"b\"]"),
+    (
+        "class",
+        "[class]¦[class=\"on\"]¦[class=off]¦[class=\"on\" i]¦[class^=\"o\"]¦[class*=\"ff\" \"b\"]\
+         ¦[class!=\"on\" \"b\"]¦[style color=\"RED\"]¦[style color!=\"red\"]",
+    ),
     ("wildcard", "*¦html|*¦*{test}"),
     ("subject", "{item}"),
     ("parents", "{subject}¦{subject}¦{subject}, {subject}¦( {subject}\n{subject} - {item} )"),
@@ -126,7 +130,7 @@ const UNRELATED: &[(&str, &str)] = &[
 const TAGS: &str = "p¦div¦span¦b¦a¦ul¦li¦h1¦blockquote¦x-card¦i¦h2¦img¦br¦x-star¦o:p¦unknown";
 /// `html5` has constraints of its own about these.
 const ODD_TAGS: &str = "pre¦table¦tr¦td¦style¦script¦embed¦select¦svg¦path¦math¦mi";
-const TAG_ATTRIBUTES: &str = "¦¦¦¦ class=on¦ class=on¦ class=off¦ id=k¦ title=t¦ href=/x¦ href=tel:1\
+const TAG_ATTRIBUTES: &str = "¦¦¦¦ class=on¦ class=on¦ class=off¦ style=color:red¦ style=color:red;color:tan¦ id=k¦ title=t¦ href=/x¦ href=tel:1\
     ¦ src=http://e¦ to=javascript:x¦ data-url='https://e tel:1'¦ data-url='/a 1x,data:b'¦ srcset='/a 1x, ftp://e 2x'\
     ¦ to='/a;tel:1'¦ to='0; url=tel:1'¦ data-url='url(tel:1)'¦ ping='https://e /a'";
 

@@ -173,3 +173,56 @@ fn a_line_that_could_not_do_what_it_says_is_an_error() {
         assert!(error.contains(expected), "{lines}: {error}");
     }
 }
+
+#[test]
+fn a_test_reads_a_declaration_as_css_does() {
+    let cases = [
+        (r#"font-weight="700" "bold""#, "color: red; FONT-WEIGHT : Bold ", true),
+        (r#"font-weight="bold""#, "font-weight: bold; font-weight: normal", false),
+        (r#"font-weight="bold""#, "font-weight: bold ! important; font-weight: normal", true),
+        (r#"font-weight="bold""#, "/* a */ font-weight: bold", true),
+        (r#"font-weight="bold""#, "--font-weight: bold; *font-weight: bold", false),
+        (r#"color^="rgb""#, "color: rgb(1, 2, 3)", true),
+        (r#"display!="block" "flex""#, "display: block; display: flex", false),
+        (r#"display!="block" "flex""#, "display: -webkit-box; display: flex", true),
+        (r#"display!="block""#, "color: red", false),
+    ];
+    for (test, style, passes) in cases {
+        let rules = compile(&format!("drop b[style {test}]")).unwrap();
+        let output = rules.normalize(&format!("<b style='{style}'>a</b>")).unwrap();
+        assert_eq!(output.is_empty(), passes, "{test} on {style}");
+    }
+}
+
+#[test]
+fn rules_say_which_attributes_a_split_does_not_copy() {
+    let input = "<p id=a lang=b>c<img>d";
+    check(&[
+        (
+            "p keeps id lang\nimg never inside p else split",
+            input,
+            r#"<p id="a" lang="b">c</p><img><p lang="b">d</p>"#,
+        ),
+        (
+            "p keeps id lang\nimg never inside p else split\n@identified += p[lang]\n@identified -= *[id]",
+            input,
+            r#"<p id="a" lang="b">c</p><img><p id="a">d</p>"#,
+        ),
+    ]);
+}
+
+/// Such a copy has no line about these, and may use their names for categories of its own.
+#[test]
+fn a_copy_of_the_vocabulary_has_the_shipped_meanings() {
+    let source = |name| std::fs::read_to_string(normalizer_tests::project(name)).unwrap();
+    let elements = source("rules/elements.rules") + "\n@out_of_flow = p\n@identified = p[lang]";
+    let whatwg = source("rules/whatwg.rules").replace("\nextends elements", "\nextends \"./elements.rules\"");
+    let own = "extends \"./whatwg.rules\"\nfragment body\n@hidden = p\nimg never inside p else split";
+    let bases = [("elements.rules", &*elements), ("whatwg.rules", &whatwg)];
+    let rules = Rules::from_memory("own.rules", own, &bases).unwrap();
+    let compact = rules.options().layout(normalizer::Layout::Compact);
+    assert_eq!(
+        compact.normalize("a <div hidden>b</div> c <p id=d lang=e>f<img>g").unwrap(),
+        r#"a <div hidden="">b</div> c<p id="d" lang="e">f</p><img><p lang="e">g</p>"#
+    );
+}

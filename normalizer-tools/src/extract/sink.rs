@@ -1,6 +1,6 @@
 //! Sorts the events of a page into its text, headings and links.
 
-use normalizer::{Element, Event, Namespace, Role, Sink};
+use normalizer::{Element, Event, Meanings, Namespace, Role, Sink};
 
 use super::budget::{Budget, json_size};
 use super::metadata::Metadata;
@@ -90,7 +90,7 @@ impl Collector {
             return;
         }
         let html_name = (element.namespace() == Namespace::Html).then(|| element.name());
-        if element.is(Role::Unrendered) || html_name.is_some_and(|name| is_hidden(element, name)) {
+        if element.is(Role::Unrendered) || !element.meanings(Meanings::HIDDEN).is_empty() {
             self.concealing.push(self.depth);
         }
         self.separate(element);
@@ -194,12 +194,6 @@ impl Collector {
         let text = self.heading.take().map(|capture| self.captured(&capture));
         self.headings.extend(text.filter(|text| !text.is_empty()));
     }
-}
-
-/// What a browser's own style sheet hides by attribute. What it hides by name, the rules know.
-fn is_hidden(element: &Element<'_>, name: &str) -> bool {
-    element.attributes().len() > 0 && element.attribute("hidden").is_some()
-        || name == "dialog" && element.attribute("open").is_none()
 }
 
 fn alt(element: &Element<'_>) -> String {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use normalizer_rules::tables::{Namespace, Role};
+use normalizer_rules::tables::{Meanings, Namespace, Role};
 
 use crate::event::{Attr, Class, Item};
 use crate::source::markup::Doctype;
@@ -70,6 +70,12 @@ impl<'a> Element<'a> {
     pub fn is(&self, role: Role) -> bool {
         let roles = if role == Role::RawText { self.0.input.raw_text_roles() } else { role.bit() };
         self.0.item.name.is_any(roles)
+    }
+
+    /// Which of these categories of `defaults.rules` it is in. Ask at its start, since an end tag has no attributes.
+    #[inline]
+    pub fn meanings(&self, wanted: Meanings) -> Meanings {
+        self.0.item.meanings(self.0.input, wanted)
     }
 
     /// In the order of the input, without duplicates. An end tag has none.

@@ -9,14 +9,8 @@ use normalizer_rules::tables::{
 
 use super::Pass;
 use super::urls::allows;
-use crate::event::{Attr, AttrFlags, AttributeList, Item};
+use crate::event::{Attr, AttrFlags, AttributeList, Item, bits};
 use crate::source::{Input, lower_word, name_word};
-
-/// The union of `attribute_bit` over some attributes.
-#[inline(always)]
-pub fn bits(attributes: &[Attr]) -> u64 {
-    attributes.iter().fold(0, |bits, attr| bits | 1 << (attr.bit % 64))
-}
 
 /// Whether an element with these attributes may have other scopes or roles than its kind.
 #[inline(always)]

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use normalizer_rules::tables::{Kind, Node, Outcome, Place, Plan, Scopes, Status};
 
-use super::attributes::{bits, needed_bit, probe};
-use crate::event::Item;
+use super::attributes::{needed_bit, probe};
+use crate::event::{Item, bits};
 use crate::shortcuts::Shortcuts;
 use crate::source::{Input, cache};
 

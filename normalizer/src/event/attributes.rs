@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use normalizer_rules::tables::{Tables, name_bit, pack};
+use normalizer_rules::tables::{Meanings, Tables, name_bit, pack};
 
 use super::{Flags, Item};
 use crate::budget::Tally;
@@ -88,6 +88,12 @@ impl Attr {
     }
 }
 
+/// The union of `attribute_bit` over some attributes.
+#[inline(always)]
+pub fn bits(attributes: &[Attr]) -> u64 {
+    attributes.iter().fold(0, |bits, attr| bits | 1 << (attr.bit % 64))
+}
+
 impl<'a> Item<'a> {
     /// The text that an attribute has its offsets in.
     #[inline(always)]
@@ -156,6 +162,24 @@ impl<'a> Item<'a> {
     pub fn attribute(&self, input: &Input<'a>, name: &str) -> Option<Cow<'a, str>> {
         let attr = self.attributes.iter().find(|attr| self.attribute_is(input, attr, name.as_bytes()))?;
         Some(self.attribute_value(input, attr))
+    }
+
+    /// Which of these categories of `defaults.rules` a start tag is in.
+    #[inline]
+    pub fn meanings(&self, input: &Input<'a>, wanted: Meanings) -> Meanings {
+        let probe =
+            |test: Option<_>| test.is_some_and(|test| input.passes(test, |name| self.attribute(input, name)));
+        input.tables.meanings(self.name.kind(), bits(self.attributes), wanted, &probe)
+    }
+
+    /// The attributes that a copy of a start tag keeps: all but those that identify the element.
+    pub fn attributes_of_copy(&self, input: &Input<'a>) -> Vec<Attr> {
+        let alone = |attr| Item { attributes: std::slice::from_ref(attr), ..*self };
+        let kept = self
+            .attributes
+            .iter()
+            .filter(|attr| alone(attr).meanings(input, Meanings::IDENTIFIED).is_empty());
+        kept.copied().collect()
     }
 
     /// Where an attribute's name is in the input, or else the tag.

@@ -12,7 +12,7 @@ mod saved_tag;
 mod tag_reader;
 mod tape;
 
-pub use attributes::{Attr, AttrFlags, AttributeList};
+pub use attributes::{Attr, AttrFlags, AttributeList, bits};
 pub use draft::{Anchor, Draft, NOWHERE};
 pub use findings::Finding;
 pub use handover::*;

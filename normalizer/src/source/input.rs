@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use normalizer_rules::tables::{
-    AttributeTest, Comparison, ForeignAttribute, Kind, Name, NameEntry, Namespace, Role, Roles, SLOTS,
-    Status, Subject, Tables, TestId, pack, slot,
+    ForeignAttribute, Kind, Name, NameEntry, Namespace, Role, Roles, SLOTS, Status, Subject, Tables, TestId,
+    pack, slot,
 };
 
 use super::{OtherNames, is_space, lower_name};
@@ -175,21 +175,8 @@ impl<'a> Input<'a> {
 
     /// Answers a test of the rules, given a way to look up attributes.
     pub fn passes<'v>(&self, test: TestId, value_of: impl FnOnce(&str) -> Option<Cow<'v, str>>) -> bool {
-        let AttributeTest { name, comparison, value, ignore_case, .. } =
-            self.tables.attribute_tests[test.0 as usize];
-        let (Some(found), wanted) = (value_of(self.tables.str(name)), self.tables.str(value)) else {
-            return false;
-        };
-        let same = |part: &[u8]| {
-            if ignore_case { part.eq_ignore_ascii_case(wanted.as_bytes()) } else { part == wanted.as_bytes() }
-        };
-        match comparison {
-            Comparison::Present => true,
-            Comparison::Equals => same(found.as_bytes()),
-            Comparison::Begins => found.as_bytes().get(..wanted.len()).is_some_and(same),
-            Comparison::Includes if ignore_case => found.to_ascii_lowercase().contains(wanted),
-            Comparison::Includes => found.contains(wanted),
-        }
+        let test = &self.tables.attribute_tests[test.0 as usize];
+        value_of(self.tables.str(test.name)).is_some_and(|value| test.accepts(self.tables, &value))
     }
 
     /// What the rules say about an attribute of an element, which is nothing unless that is foreign.

@@ -7,9 +7,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use normalizer_rules::tables::{Name, Role, Status};
+use normalizer_rules::tables::{Meanings, Name, Role, Status};
 
-use super::display::{self, Display};
 use super::words::{self, Space};
 use super::{Buffer, Layout, Serializer};
 use crate::event::{Class, Consumer, Flags, Item, Usage};
@@ -20,6 +19,32 @@ const LINE: &str = "\n                                                          
 const INDENT: usize = 2;
 /// How much output may wait to learn whether a newline can be a space.
 const REACH: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Display {
+    /// Whitespace next to its tags does not show.
+    Block,
+    /// Whitespace next to its tags may show. This is the safe answer when in doubt.
+    Inline,
+    /// It shows nothing, so its neighbours touch.
+    None,
+}
+
+/// An element's display, and whether its content has to stay as it is.
+#[inline]
+fn display_of(input: &Input<'_>, tag: &Item<'_>) -> (Display, bool) {
+    let is = |role| tag.name.is(role);
+    let moving =
+        Meanings::OUT_OF_FLOW | if is(Role::Floats) { Meanings::ALIGNED_ASIDE } else { Meanings::empty() };
+    let meanings = tag.meanings(input, moving | Meanings::MAY_SHOW_SPACES);
+    let display = match () {
+        () if meanings.intersects(moving) => Display::Inline,
+        () if is(Role::OwnLine) => Display::Block,
+        () if is(Role::HeadContent) && !is(Role::RawTextIfScripting) => Display::None,
+        () => Display::Inline,
+    };
+    (display, is(Role::KeepsLayout) || meanings.contains(Meanings::MAY_SHOW_SPACES))
+}
 
 /// What was written last.
 #[derive(Clone, Copy, PartialEq)]
@@ -140,7 +165,7 @@ impl<W: Serializer> Laid<W> {
             return self.out.event(input, Class::Start, tag);
         }
         let is = |role| tag.name.is(role);
-        let (mut display, is_kept) = display::of(input, &tag);
+        let (mut display, is_kept) = display_of(input, &tag);
         let (is_root, parent) = (is(Role::Root), self.open.last().copied());
         let is_body = parent.is_some_and(|parent| parent.is_root) && is(Role::OwnLine) && !is(Role::Head);
         let is_head = parent.is_none_or(|parent| parent.is_root) && is(Role::Head);
@@ -219,7 +244,7 @@ impl<W: Serializer> Laid<W> {
 impl<W: Serializer> Consumer for Laid<W> {
     fn begin(&mut self, input: &Input<'_>, context: Option<Name>) {
         if let Some(name) = context {
-            let (display, is_kept) = display::of(input, &Item::implied(name, 0));
+            let (display, is_kept) = display_of(input, &Item::implied(name, 0));
             (self.is_in_block, self.kept) = (display == Display::Block, usize::from(is_kept));
             self.edge = if self.is_in_block { Edge::Nothing } else { Edge::Inline };
         }

@@ -1,7 +1,6 @@
 //! The writers: from balanced events to text. They know no constraint, and repair nothing.
 
 mod buffer;
-mod display;
 mod format;
 mod gatherers;
 mod html;

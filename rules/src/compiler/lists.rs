@@ -145,7 +145,10 @@ impl Compiler<'_> {
         let kind = vocabulary.find(Namespace::Html, name);
         let lookalike = lookalike(name);
         let is_custom = name.contains(['-', ':']) && lookalike.is_none();
-        if let Some(kind) = kind.filter(|&kind| is_custom || vocabulary.declared.contains(kind)) {
+        let is_in_defaults = self.files[word.span.file].is_defaults();
+        if let Some(kind) =
+            kind.filter(|&kind| is_custom || is_in_defaults || vocabulary.declared.contains(kind))
+        {
             return [kind].into_iter().chain(root_of(name).map(|root| vocabulary.twin(kind, root))).collect();
         }
         let declare = format!("declare it with `element {name}`");

@@ -174,7 +174,8 @@ fn compile(root: File, store: &dyn Store) -> Result<Compiled, RulesError> {
     let mut problems = Problems::default();
     let (mut files, mut parsed) = files::load(root, store, &mut problems);
     let is_incomplete = problems.is_cut_short || !problems.is_empty() && lacks_base(&parsed);
-    if let Some(defaults) = File::shipped("defaults") {
+    if let Some(defaults) = File::shipped("defaults").filter(|_| !files.last().is_some_and(File::is_defaults))
+    {
         parsed.push(syntax::parse(&defaults.text, files.len(), &mut problems));
         files.push(defaults);
     }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::kinds::Kinds;
 use super::syntax::Attribute;
 use crate::tables::{
-    AttributeTest, Machine, Names, Origin, OriginId, Part, Policy, Set, Str, Strings, Tables, TestId,
-    name_bit,
+    AttributeTest, Comparison, Machine, Names, Origin, OriginId, Part, Policy, Set, Str, Strings, Tables,
+    TestId, name_bit,
 };
 
 pub struct Pool {
@@ -64,16 +64,21 @@ impl Pool {
         OriginId(self.origins.len() as u32 - 1)
     }
 
-    /// One test for each of the attribute's values; any of them may hold.
+    /// One test for each of the attribute's values; any of them may hold. `!=` is one test of them all.
     pub fn tests(&mut self, attribute: &Attribute) -> Vec<TestId> {
-        let Attribute { comparison, ignore_case, written, .. } = *attribute;
+        let Attribute { comparison, written, .. } = *attribute;
         let lower = attribute.name.text.to_ascii_lowercase();
         let (name, bit) = (self.string(&lower), name_bit(&lower));
-        let values = attribute.values.iter().map(|value| value.text.as_str());
-        let tests = values.chain(attribute.values.is_empty().then_some("")).map(|value| {
+        let property = self.string(attribute.property.as_ref().map_or("", |property| &property.text));
+        let ignore_case = attribute.ignore_case || !property.is_empty();
+        let mut values: Vec<_> = attribute.values.iter().map(|value| value.text.clone()).collect();
+        if values.is_empty() || comparison == Comparison::Differs {
+            values = vec![values.join("\0")];
+        }
+        let tests = values.iter().map(|value| {
             let value =
                 if ignore_case { self.string(&value.to_ascii_lowercase()) } else { self.string(value) };
-            let test = AttributeTest { name, bit, comparison, value, ignore_case, written };
+            let test = AttributeTest { name, bit, property, comparison, value, ignore_case, written };
             *self.test_ids.entry(test).or_insert_with(|| TestId(append(&mut self.tests, [test]).0))
         });
         tests.collect()

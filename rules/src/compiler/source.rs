@@ -38,6 +38,10 @@ impl File {
         Some(Self { is_shipped: true, ..Self::new(format!("{name}.rules"), shipped::source(name)?.into()) })
     }
 
+    pub fn is_defaults(&self) -> bool {
+        self.is_shipped && self.name == "defaults.rules"
+    }
+
     pub fn from_source(name: String, source: &[u8]) -> Result<Self, String> {
         if source.len() > MAX_BYTES {
             return Err(format!("{name} is over the limit of 1 MiB for a rules file"));

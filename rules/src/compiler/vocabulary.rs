@@ -64,7 +64,10 @@ impl Vocabulary {
         for item in parsed.iter().flat_map(|file| &file.mentions) {
             let prefix = item.namespace.as_ref().and_then(|prefix| namespace(&prefix.text));
             let name = &item.name.text;
-            if !name.starts_with(['@', '*']) && (prefix.is_some() || name.contains(['-', ':'])) {
+            // `defaults.rules` names HTML's elements without declaring them, which would change `@declared`.
+            let needs_no_declaration =
+                prefix.is_some() || name.contains(['-', ':']) || item.name.span.file + 1 == parsed.len();
+            if !name.starts_with(['@', '*']) && needs_no_declaration {
                 mention(prefix.unwrap_or(Namespace::Html), &item.name);
             }
         }

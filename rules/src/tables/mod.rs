@@ -3,8 +3,10 @@
 //! Every type here prints, with `{:?}`, as a constant Rust expression under `use tables::literal::*`.
 //! That is how the macro turns tables into a static, so a new field needs no code there.
 
+mod attribute_test;
 mod attributes;
 mod machine;
+mod meanings;
 mod names;
 mod plan;
 mod policy;
@@ -13,8 +15,10 @@ mod selector;
 use std::borrow::Cow;
 use std::{fmt, ops};
 
+pub use attribute_test::*;
 pub use attributes::*;
 pub use machine::*;
+pub use meanings::*;
 pub use names::*;
 pub use plan::*;
 pub use policy::*;
@@ -39,7 +43,7 @@ macro_rules! print_as_constants {
     )+};
 }
 
-print_as_constants!(Roles, Status, Traits);
+print_as_constants!(Meanings, Roles, Status, Traits);
 
 /// A compiled rules file.
 #[derive(Clone, Debug, PartialEq)]
@@ -174,29 +178,3 @@ pub struct Origin {
 /// An index into [`Tables::origins`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct OriginId(pub u32);
-
-/// `[name]`, `[name="value"]`, `[name*="value"]` or `[name^="value"]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct AttributeTest {
-    pub name: Str,
-    /// `attribute_bit` of the name.
-    pub bit: u8,
-    pub comparison: Comparison,
-    /// In lower case if `ignore_case`.
-    pub value: Str,
-    pub ignore_case: bool,
-    /// It sees the attributes that `keeps` and `set` leave, not those of the input.
-    pub written: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Comparison {
-    Present,
-    Equals,
-    Includes,
-    Begins,
-}
-
-/// An index into [`Tables::attribute_tests`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct TestId(pub u32);

@@ -3,7 +3,9 @@
 //! This is a pure function of the tables, so the compiler finds cycles with the code that the runtime
 //! repairs with.
 
-use super::{Kind, Line, Part, Repair, Scopes, Selector, Status, Str, Tables, TestId};
+use super::{
+    Kind, KindMeanings, Line, Meanings, Part, Repair, Scopes, Selector, Status, Str, Tables, TestId,
+};
 
 /// The most repairs that one node can need.
 pub const MAX_REPAIRS: usize = 12;
@@ -111,6 +113,24 @@ impl Tables {
             self.contains(term.kinds, kind)
                 && self.policy.conditions.part(term.conditions).iter().all(|c| probe(c.test) == c.is)
         })
+    }
+
+    /// Which of the `wanted` meanings a tag has. `present` is the union of `attribute_bit` over its attributes.
+    #[inline]
+    pub fn meanings(&self, kind: Kind, present: u64, wanted: Meanings, probe: Probe<'_>) -> Meanings {
+        let table = &self.policy.meanings;
+        let KindMeanings { bare, tested, attributes } = table.kinds[kind.index()];
+        let mut found = bare & wanted;
+        let mut doubtful = if present & attributes == 0 { 0 } else { (tested & wanted).bits() };
+        while doubtful != 0 {
+            let bit = doubtful.trailing_zeros();
+            let test = table.categories[bit as usize];
+            if present & test.attributes != 0 {
+                found.set(Meanings::from_bits_retain(1 << bit), self.selects(test.on, kind, probe));
+            }
+            doubtful &= doubtful - 1;
+        }
+        found
     }
 
     /// The scopes that are open in an element whose parent has `inside`; `tested` names those to look at closely.

@@ -2,7 +2,10 @@
 
 use bitflags::bitflags;
 
-use super::{AttributeRules, Condition, Kind, List, OriginId, Part, Roles, Selector, Set, Status, Str, Term};
+use super::{
+    AttributeRules, Condition, Kind, List, MeaningTable, OriginId, Part, Roles, Selector, Set, Status, Str,
+    Term,
+};
 
 /// One bit for each [`Scope`].
 pub type Scopes = u128;
@@ -32,6 +35,7 @@ pub struct Policy {
     /// The allow-list lets in an element whose content the scripting flag would hide from it.
     pub turns_scripting_off: bool,
     pub role_tests: List<RoleTest>,
+    pub meanings: MeaningTable,
     pub terms: List<Term>,
     pub conditions: List<Condition>,
     pub attributes: AttributeRules,

@@ -21,7 +21,9 @@ pub struct Item {
 #[derive(Clone)]
 pub struct Test {
     pub attribute: String,
-    /// `=`, `^=` or `*=`; empty if any value will do.
+    /// The CSS property; empty for the whole value.
+    property: String,
+    /// `=`, `^=`, `*=` or `!=`; empty if any value will do.
     comparison: String,
     values: Vec<String>,
     ignores_case: bool,
@@ -58,7 +60,7 @@ impl Test {
     fn read(source: &str) -> Self {
         let (attribute, comparison, rest) = match source.split_once('=') {
             Some((left, rest)) => {
-                let attribute = left.trim_end_matches(['^', '*']);
+                let attribute = left.trim_end_matches(['^', '*', '!']);
                 (attribute, &source[attribute.len()..=left.len()], rest)
             }
             None => source.split_once(' ').map_or((source, "", ""), |(name, rest)| (name, "", rest)),
@@ -66,22 +68,35 @@ impl Test {
         let mut values = words(rest);
         let is_written = values.pop_if(|word| *word == "written").is_some();
         let ignores_case = values.pop_if(|word| *word == "i").is_some();
+        let (attribute, property) = attribute.split_once(' ').unwrap_or((attribute, ""));
         Self {
             attribute: attribute.to_ascii_lowercase(),
+            property: property.into(),
             comparison: comparison.into(),
             values: values.into_iter().map(text).collect(),
-            ignores_case,
+            ignores_case: ignores_case || !property.is_empty(),
             is_written,
         }
     }
 
     fn accepts(&self, value: &str) -> bool {
+        if self.property.is_empty() {
+            return self.compares(value);
+        }
+        let declarations = value.split(';').filter_map(|declaration| declaration.split_once(':'));
+        let own = declarations.filter(|(name, _)| name.trim().eq_ignore_ascii_case(&self.property));
+        let mut answers = own.map(|(_, value)| self.compares(value.trim()));
+        if self.comparison == "!=" { answers.any(|passes| passes) } else { answers.next_back() == Some(true) }
+    }
+
+    fn compares(&self, value: &str) -> bool {
         let fold = |text: &str| if self.ignores_case { text.to_ascii_lowercase() } else { text.to_owned() };
         let (value, mut wanted) = (fold(value), self.values.iter().map(|wanted| fold(wanted)));
         match &*self.comparison {
             "=" => wanted.any(|wanted| value == wanted),
             "^=" => wanted.any(|wanted| value.starts_with(&wanted)),
             "*=" => wanted.any(|wanted| value.contains(&wanted)),
+            "!=" => wanted.all(|wanted| value != wanted),
             _ => true,
         }
     }

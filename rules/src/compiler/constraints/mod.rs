@@ -6,6 +6,7 @@ mod allow_list;
 mod attributes;
 mod checks;
 mod lines;
+mod meanings;
 mod repairs;
 mod scopes;
 
@@ -110,6 +111,7 @@ pub(super) fn compile(
     });
     checks::check_lines(&mut builder);
     let attributes = builder.attributes(allow_list.as_ref());
+    let meanings = builder.meanings();
     let scopes = builder.scope_table();
     let candidates = builder.index_lines();
     let edits = builder.subjects.iter().any(|subject| subject.traits.contains(Traits::EDITED));
@@ -131,6 +133,7 @@ pub(super) fn compile(
         has_allow_list: allow_list.is_some(),
         turns_scripting_off: allow_list.is_some_and(|list| !(list.allowed & hides_markup).is_empty()),
         role_tests: role_tests.into(),
+        meanings,
         terms: builder.terms.into(),
         conditions: builder.conditions.into(),
         attributes,

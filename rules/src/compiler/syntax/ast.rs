@@ -152,6 +152,8 @@ impl Item {
 #[derive(Clone)]
 pub struct Attribute {
     pub name: Word,
+    /// The CSS property in `[style display="none"]`.
+    pub property: Option<Word>,
     pub comparison: Comparison,
     /// Any of these.
     pub values: Vec<Word>,

@@ -297,16 +297,19 @@ impl Builder<'_> {
     fn attribute(&mut self, pair: Pair<'_>) -> Option<Attribute> {
         let parts = &mut Parts::of(pair);
         let name = self.word(parts)?;
+        let property = parts.take(Rule::property).map(|property| self.text(&property));
         let comparison = match parts.take(Rule::comparison).map(|pair| pair.as_str()) {
             None => Comparison::Present,
             Some("=") => Comparison::Equals,
             Some("*=") => Comparison::Includes,
+            Some("!=") => Comparison::Differs,
             Some(_) => Comparison::Begins,
         };
         let mut values = self.strings(parts);
         values.extend(self.word(parts));
         Some(Attribute {
             name,
+            property,
             comparison,
             values,
             ignore_case: parts.has(Rule::kw_i),
