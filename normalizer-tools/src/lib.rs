@@ -1,5 +1,5 @@
-//! Pages as data, on the events of [`normalizer`]: statistics, extraction for search, and the reading of
-//! files, URLs and crawl archives. The `normalizer` command is a front end to this library.
+//! Pages as data, on the events of [`normalizer`]: Markdown, text, cutting to size, statistics, extraction for
+//! search, and the reading of files, URLs and crawl archives. The `normalizer` command is a front end to this library.
 //!
 //! ```
 //! let html = "<title>Tea</title><h1>Green <i>tea</i></h1><a href=/more>More</a>";
@@ -16,12 +16,17 @@
 //! The module `input` needs the feature `input`, its URLs need `fetch`, and the command needs `command`. All are on by
 //! default. The rest of the crate uses no files, network or threads.
 
+pub mod convert;
 pub mod extract;
 #[cfg(feature = "input")]
 pub mod input;
 pub mod source;
 pub mod stats;
 
+mod sight;
+mod words;
+
+pub use convert::{markdown, text};
 pub use extract::extract;
 pub use stats::stats;
 pub use url::Url;

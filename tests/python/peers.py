@@ -17,6 +17,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 PEERS: dict[str, Callable[[str], object]] = {
     "turbohtml": lambda text: turbohtml.parse(text, positions=False).html,
+    "to_markdown": lambda text: turbohtml.parse(text, positions=False).to_markdown(),
+    "to_text": lambda text: turbohtml.parse(text, positions=False).to_text(),
     "selectolax": lambda text: LexborHTMLParser(text).html,
     "resiliparse": lambda text: extract_plain_text(HTMLTree.parse(text)),
 }

@@ -24,6 +24,7 @@ pub use case::Case;
 #[doc = include_str!("../../docs/library.md")]
 #[doc = include_str!("../../docs/encodings.md")]
 #[doc = include_str!("../../docs/output.md")]
+#[doc = include_str!("../../docs/converting.md")]
 struct Manual;
 
 /// The names of the shipped rules that have states.

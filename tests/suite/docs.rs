@@ -9,7 +9,7 @@ use normalizer_rules::compiler::{self, Compiled};
 use normalizer_tests::{PRESETS, project};
 
 /// The pages whose `console` blocks need nothing but the page's own `rules` blocks.
-const PAGES: [&str; 12] = [
+const PAGES: [&str; 13] = [
     "README.md",
     "docs/tutorial.md",
     "docs/language.md",
@@ -19,6 +19,7 @@ const PAGES: [&str; 12] = [
     "docs/recipes.md",
     "docs/library.md",
     "docs/output.md",
+    "docs/converting.md",
     "docs/xhtml.md",
     "docs/command.md",
     "docs/pages-as-data.md",

@@ -1,9 +1,11 @@
-//! What a page says about itself in `html`, `meta`, `link` and `base`.
+//! What a page says about itself in `html`, `meta`, `link`, `base` and JSON-LD.
+
+use std::collections::BTreeMap;
 
 use normalizer::Element;
 
 use super::Extract;
-use super::prose::one_line;
+use crate::words::one_line;
 
 #[derive(Default)]
 pub(super) struct Metadata {
@@ -14,6 +16,8 @@ pub(super) struct Metadata {
     keywords: Option<String>,
     robots: Option<String>,
     canonical: Option<String>,
+    open_graph: BTreeMap<String, String>,
+    json_ld: Vec<serde_json::Value>,
 }
 
 impl Metadata {
@@ -36,7 +40,17 @@ impl Metadata {
         }
     }
 
+    pub fn json_ld(&mut self, source: &str) {
+        self.json_ld.extend(serde_json::from_str(source));
+    }
+
     pub fn meta(&mut self, element: &Element<'_>) {
+        let property = element.attribute("property").or_else(|| element.attribute("name"));
+        if let Some(property) = property.filter(|property| property.starts_with("og:"))
+            && let Some(content) = element.attribute("content")
+        {
+            self.open_graph.entry(property.into()).or_insert_with(|| one_line(&content));
+        }
         let Some(name) = element.attribute("name").or_else(|| element.attribute("http-equiv")) else {
             return;
         };
@@ -55,9 +69,32 @@ impl Metadata {
 
 impl From<Metadata> for Extract {
     fn from(metadata: Metadata) -> Self {
-        let Metadata { lang, default_lang, description, keywords, robots, canonical, .. } = metadata;
-        Self { lang: lang.or(default_lang), description, keywords, robots, canonical, ..Self::default() }
+        let Metadata {
+            lang,
+            default_lang,
+            description,
+            keywords,
+            robots,
+            canonical,
+            open_graph,
+            json_ld,
+            ..
+        } = metadata;
+        Self {
+            lang: lang.or(default_lang),
+            description,
+            keywords,
+            robots,
+            canonical,
+            open_graph,
+            json_ld,
+            ..Self::default()
+        }
     }
+}
+
+pub(super) fn is_json_ld(script: &Element<'_>) -> bool {
+    script.attribute("type").is_some_and(|kind| kind.trim_ascii().eq_ignore_ascii_case("application/ld+json"))
 }
 
 fn keep_first(field: &mut Option<String>, element: &Element<'_>, attribute: &str) {

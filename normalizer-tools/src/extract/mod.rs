@@ -6,6 +6,8 @@ mod metadata;
 mod prose;
 mod sink;
 
+use std::collections::BTreeMap;
+
 use normalizer::{Encoding, Normalizer, presets};
 use serde::Serialize;
 use unicode_segmentation::UnicodeSegmentation;
@@ -27,12 +29,28 @@ pub struct Extract {
     pub robots: Option<String>,
     /// The first `<link rel=canonical>`, resolved like a link.
     pub canonical: Option<String>,
+    /// The first content of each Open Graph property, such as `og:title`.
+    pub open_graph: BTreeMap<String, String>,
+    /// Each script of JSON-LD that is valid JSON.
+    pub json_ld: Vec<serde_json::Value>,
     /// The text of each visible heading that has any.
     pub headings: Vec<String>,
-    /// What a reader sees, with a newline between blocks.
+    /// The same headings, with their levels.
+    pub outline: Vec<Heading>,
+    /// What a reader sees, with a newline between blocks and a tab between cells.
     pub text: String,
     /// Each `a` and `area` with an `href`, as in a browser's `document.links`.
     pub links: Vec<Link>,
+}
+
+/// An entry of [`Extract::outline`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Heading {
+    /// From 1 to 6.
+    pub level: u8,
+    /// Its words.
+    pub text: String,
 }
 
 /// A hyperlink.

@@ -1,7 +1,6 @@
-//! Collects text with white space collapsed as a browser collapses it.
+//! Collects text with the gaps that `innerText` has.
 
-const ONES: u64 = 0x0101_0101_0101_0101;
-const HIGH: u64 = 0x80 * ONES;
+use crate::words;
 
 /// What has to stand between the text so far and the next word.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,83 +15,68 @@ enum Gap {
 pub(super) struct Prose {
     pub text: String,
     gap: Gap,
+    /// One for each cell that has begun since the last word, but for the first of its row.
+    tabs: usize,
+    /// For each open row, the length of the text before it, and whether it has had a cell.
+    rows: Vec<(usize, bool)>,
 }
 
 impl Prose {
+    pub fn space(&mut self) {
+        self.gap = self.gap.max(Gap::Space);
+    }
+
     pub fn break_line(&mut self) {
         self.gap = Gap::Line;
     }
 
-    /// Adds text whose white space collapses. Words with single spaces between them are copied at once.
-    pub fn push(&mut self, text: &str) {
-        let mut end = 0;
-        while end < text.len() {
-            let start = find(text, end, 8, |bytes| !white(bytes) & HIGH);
-            if start > end {
-                self.gap = self.gap.max(Gap::Space);
-            }
-            if start == text.len() {
-                return;
-            }
-            // The eighth byte's neighbour is not in sight, so a step is seven.
-            end =
-                find(text, start, 7, |bytes| white(bytes) & (white(bytes) >> 8 | !within(bytes, b' ', b' ')));
-            self.push_verbatim(&text[start..end]);
+    pub fn start_row(&mut self) {
+        self.tabs = 0;
+        self.rows.push((self.text.len(), false));
+    }
+
+    pub fn start_cell(&mut self) {
+        if let Some((_, has_cell)) = self.rows.last_mut() {
+            self.tabs += usize::from(std::mem::replace(has_cell, true));
         }
+    }
+
+    pub fn end_row(&mut self) {
+        if self.tabs > 0 && self.row_has_text() {
+            self.push_verbatim("");
+        }
+        self.tabs = 0;
+        self.rows.pop();
+    }
+
+    fn row_has_text(&self) -> bool {
+        self.rows.last().is_some_and(|(start, _)| *start < self.text.len())
+    }
+
+    /// Adds text whose white space collapses.
+    pub fn push(&mut self, text: &str) {
+        words::runs(text, |is_spaced, words| {
+            if is_spaced {
+                self.space();
+            }
+            if !words.is_empty() {
+                self.push_verbatim(words);
+            }
+        });
     }
 
     #[inline]
     pub fn push_verbatim(&mut self, text: &str) {
         match std::mem::take(&mut self.gap) {
-            _ if self.text.is_empty() => {}
+            // Blocks at the edge of a cell do not end the row's line.
+            _ if self.text.is_empty() || self.tabs > 0 && self.row_has_text() => {}
             Gap::None => {}
             Gap::Space => self.text.push(' '),
             Gap::Line => self.text.push('\n'),
         }
+        self.text.extend(std::iter::repeat_n('\t', std::mem::take(&mut self.tabs)));
         self.text.push_str(text);
     }
-}
-
-/// The offset from `start` on of the first byte that `test` marks, or else the text's length.
-///
-/// Most pieces of text are too short for vectors, so this looks at eight bytes in an integer, with spaces
-/// after the end. A mark is a byte's high bit.
-#[inline]
-fn find(text: &str, mut start: usize, step: usize, test: impl Fn(u64) -> u64) -> usize {
-    let text = text.as_bytes();
-    while start < text.len() {
-        let spaces = ONES * u64::from(b' ');
-        let bytes = match (text[start..].first_chunk(), text.last_chunk()) {
-            (Some(bytes), _) => u64::from_le_bytes(*bytes),
-            (_, Some(last)) => {
-                let kept = 8 * (text.len() - start);
-                u64::from_le_bytes(*last) >> (64 - kept) | spaces << kept
-            }
-            _ => text[start..].iter().rfold(spaces, |bytes, byte| bytes << 8 | u64::from(*byte)),
-        };
-        match test(bytes) {
-            0 => start += step,
-            marks => return start + marks.trailing_zeros() as usize / 8,
-        }
-    }
-    text.len()
-}
-
-fn white(bytes: u64) -> u64 {
-    within(bytes, b'\t', b'\r') | within(bytes, b' ', b' ')
-}
-
-/// Marks the bytes in a range of ASCII.
-fn within(bytes: u64, first: u8, last: u8) -> u64 {
-    let at_least = |bound: u8| (bytes | HIGH) - ONES * u64::from(bound);
-    at_least(first) & !at_least(last + 1) & !bytes & HIGH
-}
-
-/// The text with each run of white space as one space, and none at its ends.
-pub(super) fn one_line(text: &str) -> String {
-    let mut prose = Prose::default();
-    prose.push(text);
-    prose.text
 }
 
 #[cfg(test)]

@@ -1,21 +1,24 @@
 //! Sorts the events of a page into its text, headings and links.
 
-use normalizer::{Element, Event, Meanings, Namespace, Role, Sink};
+use normalizer::{Element, Event, Namespace, Role, Sink};
 
 use super::budget::{Budget, json_size};
-use super::metadata::Metadata;
-use super::prose::{Prose, one_line};
-use super::{Extract, Link};
+use super::metadata::{self, Metadata};
+use super::prose::Prose;
+use super::{Extract, Heading, Link};
+use crate::sight::{self, Kind};
+use crate::words::one_line;
 
 /// Fields that hold a depth say which open element they belong to.
 #[derive(Default)]
 pub(super) struct Collector {
     budget: Budget,
-    depth: usize,
+    /// The kinds of the open elements.
+    open: Vec<Kind>,
     prose: Prose,
     metadata: Metadata,
     title: Option<Prose>,
-    headings: Vec<String>,
+    outline: Vec<Heading>,
     links: Vec<Link>,
     /// The open elements whose content a reader does not see, outermost first.
     concealing: Vec<usize>,
@@ -23,7 +26,9 @@ pub(super) struct Collector {
     in_template: Option<usize>,
     in_title: Option<usize>,
     in_preformatted: Option<usize>,
-    heading: Option<Capture>,
+    /// The text of an open script of JSON-LD.
+    json_ld: Option<String>,
+    heading: Option<(u8, Capture)>,
     link: Option<Capture>,
     /// The index of the open link, which need not be the last: it may hold an image map.
     link_index: usize,
@@ -45,10 +50,11 @@ impl Sink for Collector {
     fn event(&mut self, event: Event<'_>) {
         match event {
             Event::Start(element) => self.start(&element),
-            Event::End(element) => self.end(&element),
+            Event::End(_) => self.end(),
             Event::LateAttributes(element) if element.name() == "html" => self.metadata.html(&element),
             Event::Text(text) => match &mut self.title {
                 Some(title) if self.in_title.is_some() => title.push(&text.text()),
+                _ if let Some(json) = &mut self.json_ld => json.push_str(&text.text()),
                 _ if !self.concealing.is_empty() => {
                     if self.is_seen_in_link() {
                         self.concealed_link.push(&text.text());
@@ -74,7 +80,8 @@ impl Collector {
         (
             Extract {
                 title,
-                headings: self.headings,
+                headings: self.outline.iter().map(|heading| heading.text.clone()).collect(),
+                outline: self.outline,
                 text: self.prose.text,
                 links: self.links,
                 ..self.metadata.into()
@@ -85,38 +92,48 @@ impl Collector {
     }
 
     fn start(&mut self, element: &Element<'_>) {
-        self.depth += 1;
+        let kind = if self.in_template.is_some() { Kind::Inline } else { sight::kind(element) };
+        self.open.push(kind);
         if self.in_template.is_some() {
             return;
         }
-        let html_name = (element.namespace() == Namespace::Html).then(|| element.name());
-        if element.is(Role::Unrendered) || !element.meanings(Meanings::HIDDEN).is_empty() {
-            self.concealing.push(self.depth);
+        let depth = self.open.len();
+        match kind {
+            Kind::Hidden => self.concealing.push(depth),
+            Kind::Image if self.is_seen_in_link() => {
+                self.alts.space();
+                self.alts.push(&alt(element));
+            }
+            _ if !self.concealing.is_empty() => {}
+            Kind::Row => self.prose.start_row(),
+            Kind::Cell { .. } => self.prose.start_cell(),
+            Kind::Heading(level) => {
+                self.close_heading();
+                self.heading = Some((level, self.capture()));
+            }
+            _ => {}
         }
-        self.separate(element);
+        self.separate(kind);
         if element.is(Role::Preformatted) {
-            self.in_preformatted.get_or_insert(self.depth);
+            self.in_preformatted.get_or_insert(depth);
         }
+        // A hidden link is listed too, so its kind does not tell.
+        if kind == Kind::Link || kind == Kind::Hidden && sight::is_link(element) {
+            self.open_link(element);
+        }
+        let html_name = (element.namespace() == Namespace::Html).then(|| element.name());
         match html_name.unwrap_or_default().as_bytes() {
-            b"a" => self.open_link(element),
             b"area" => {
                 let link = self.link_of(element);
                 self.links.extend(link.map(|link| Link { text: alt(element), ..link }));
             }
-            b"img" if self.is_seen_in_link() => {
-                self.alts.push(" ");
-                self.alts.push(&alt(element));
-            }
-            [b'h', b'1'..=b'6'] if self.concealing.is_empty() => {
-                self.close_heading();
-                self.heading = Some(self.capture());
-            }
+            b"script" if metadata::is_json_ld(element) => self.json_ld = Some(String::new()),
             b"title" if self.title.is_none() => {
-                (self.title, self.in_title) = (Some(Prose::default()), Some(self.depth))
+                (self.title, self.in_title) = (Some(Prose::default()), Some(depth))
             }
             b"template" => {
-                self.in_template = Some(self.depth);
-                self.concealing.push(self.depth);
+                self.in_template = Some(depth);
+                self.concealing.push(depth);
             }
             b"html" => self.metadata.html(element),
             b"base" => self.metadata.base(element),
@@ -126,29 +143,37 @@ impl Collector {
         }
     }
 
-    fn end(&mut self, element: &Element<'_>) {
-        let depth = self.depth;
-        self.depth -= 1;
-        self.separate(element);
+    fn end(&mut self) {
+        let (depth, Some(kind)) = (self.open.len(), self.open.pop()) else { return };
+        if let Some(json) = self.json_ld.take() {
+            self.metadata.json_ld(&json);
+        }
+        if kind == Kind::Row && self.concealing.is_empty() {
+            self.prose.end_row();
+        }
+        self.separate(kind);
         for open in [&mut self.in_template, &mut self.in_title, &mut self.in_preformatted] {
             open.take_if(|open| *open == depth);
         }
         if self.link.as_ref().is_some_and(|link| link.depth == depth) {
             self.close_link();
         }
-        if self.heading.as_ref().is_some_and(|heading| heading.depth == depth) {
+        if self.heading.as_ref().is_some_and(|(_, heading)| heading.depth == depth) {
             self.close_heading();
         }
         while self.concealing.pop_if(|concealing| *concealing == depth).is_some() {}
     }
 
-    fn separate(&mut self, element: &Element<'_>) {
-        if element.is(Role::BreaksLine) {
-            if self.concealing.is_empty() {
-                self.prose.break_line();
-            } else if self.is_seen_in_link() {
-                self.concealed_link.break_line();
-            }
+    fn separate(&mut self, kind: Kind) {
+        let prose = match () {
+            () if self.concealing.is_empty() => &mut self.prose,
+            () if self.is_seen_in_link() => &mut self.concealed_link,
+            () => return,
+        };
+        if kind.breaks_line() {
+            prose.break_line();
+        } else if matches!(kind, Kind::Control | Kind::Checkbox) {
+            prose.space();
         }
     }
 
@@ -158,7 +183,7 @@ impl Collector {
     }
 
     fn capture(&self) -> Capture {
-        Capture { depth: self.depth, start: self.concealing.is_empty().then_some(self.prose.text.len()) }
+        Capture { depth: self.open.len(), start: self.concealing.is_empty().then_some(self.prose.text.len()) }
     }
 
     fn captured(&self, capture: &Capture) -> String {
@@ -191,8 +216,9 @@ impl Collector {
     }
 
     fn close_heading(&mut self) {
-        let text = self.heading.take().map(|capture| self.captured(&capture));
-        self.headings.extend(text.filter(|text| !text.is_empty()));
+        let heading =
+            self.heading.take().map(|(level, capture)| Heading { level, text: self.captured(&capture) });
+        self.outline.extend(heading.filter(|heading| !heading.text.is_empty()));
     }
 }
 

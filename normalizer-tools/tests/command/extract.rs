@@ -24,7 +24,8 @@ fn a_page_gives_one_line_with_every_field() {
         "url": BASE, "redirects": [], "encoding": "UTF-8", "encoding_source": "guess", "malformed": false,
         "lang": "en-GB", "title": "Tea & cake",
         "description": "All about tea", "keywords": "tea, cake", "robots": "noindex, nofollow",
-        "canonical": "https://site.test/tea", "headings": ["Green tea", "Cake"], "text": "Green tea\nIt's hot.\nCake",
+        "canonical": "https://site.test/tea", "open_graph": {}, "json_ld": [], "headings": ["Green tea", "Cake"],
+        "outline": [{"level": 1, "text": "Green tea"}, {"level": 2, "text": "Cake"}], "text": "Green tea\nIt's hot.\nCake",
         "links": [{"url": "https://site.test/dir/hot", "text": "hot", "rel": "next"}],
     });
     assert_eq!(extract(html), expected);
@@ -35,7 +36,8 @@ fn what_a_page_lacks_is_null_or_empty() {
     let expected = json!({
         "url": null, "redirects": [], "encoding": "UTF-8", "encoding_source": "guess", "malformed": false,
         "lang": null, "title": null, "description": null,
-        "keywords": null, "robots": null, "canonical": null, "headings": [], "text": "", "links": [],
+        "keywords": null, "robots": null, "canonical": null, "open_graph": {}, "json_ld": [],
+        "headings": [], "outline": [], "text": "", "links": [],
     });
     assert_eq!(pipe(&["extract"], "").json(), [expected]);
 }
@@ -45,7 +47,10 @@ fn text_is_what_a_reader_sees() {
     let cases = [
         ("un<b>believ</b><span>able</span>", "unbelievable"),
         ("a<br>b<hr>c<div>d</div>e<li>f", "a\nb\nc\nd\ne\nf"),
-        ("<table><tr><td>a<td>b<tr><th>c</table>", "a\nb\nc"),
+        ("<table><tr><td>a<td>b<tr><th>c</table>", "a\tb\nc"),
+        ("a<table><tr><td><td><p>b<p>c<td> <td><div>d</div><td><tr><td><td></table>e", "a\n\tb\nc\t\td\t\ne"),
+        ("a<button>b</button><button>c</button>d<input type=hidden>e", "a b c de"),
+        ("<p style='color: red; DISPLAY: none'>x<p hidden=until-found>a", "a"),
         ("<select><option>a<option>b</select>", "a\nb"),
         ("  a \t\r\n <i> b </i> c&nbsp;d&#32; <p> e", "a b c\u{a0}d\ne"),
         ("<pre>\n a\n  b</pre>c", " a\n  b\nc"),
@@ -109,6 +114,16 @@ fn metadata_comes_from_the_first_place_that_a_browser_would_use() {
         ("<meta http-equiv=Content-Language content=de>", "lang", json!("de")),
         ("<html lang=fr><meta http-equiv=content-language content=de>", "lang", json!("fr")),
         ("<meta name=description content=a><meta name=description content=x>", "description", json!("a")),
+        (
+            "<meta property=og:title content=a><meta property=og:title content=x>",
+            "open_graph",
+            json!({"og:title": "a"}),
+        ),
+        (
+            "<script type=application/ld+json>{\"a\":1}</script><script type=application/ld+json>{</script>",
+            "json_ld",
+            json!([{"a": 1}]),
+        ),
         ("<h1></h1><h2 hidden>x</h2><h6>a<br>b</h6>", "headings", json!(["a b"])),
     ];
     for (html, field, expected) in cases {
@@ -169,4 +184,20 @@ fn links_that_repeat_something_long_are_refused() {
 fn a_long_base_costs_nothing_for_a_link_that_comes_again() {
     let page = format!("<base href=/{}/x>{}", "x".repeat(100_000), "<a href=..>".repeat(30_000));
     assert_eq!(links(page, "url"), vec!["https://site.test/"; 30_000]);
+}
+
+#[test]
+fn markdown_and_chunks_are_added_on_request() {
+    let html = "<h1>Jam</h1><p>Stir <b>well</b>.<p><a href=b>Boil</a>";
+    let found = &pipe(&["extract", "--markdown", "--split", "40", "--base", "x://y/"], html).json()[0];
+    assert_eq!(found["markdown"], "# Jam\n\nStir **well**.\n\n[Boil](x://y/b)");
+    let found = &pipe(&["extract", "--split", "18"], html).json()[0];
+    let chunks = json!([{"headings": ["Jam"], "text": "Jam\n\nStir well."}, {"headings": ["Jam"], "text": "Boil (b)"}]);
+    assert_eq!(found["chunks"], chunks);
+}
+
+#[test]
+fn no_character_ends_a_line_of_json_early() {
+    let output = pipe(&["extract"], "a\u{2028}b\u{2029}c\u{85}d—\u{a0}").output();
+    assert!(output.contains("\"a\\u2028b\\u2029c\\u0085d—\u{a0}\""), "{output}");
 }

@@ -1,6 +1,7 @@
 //! Tests of the `normalizer` command, run as a user runs it.
 
 mod archives;
+mod convert;
 mod corpus;
 mod damage;
 mod encodings;

@@ -85,6 +85,11 @@ impl<'a> Element<'a> {
         tag.item.attributes.iter().map(move |attr| Attribute { tag, attr })
     }
 
+    /// The attributes for a second part of the element: all but those that put it in `@identified`.
+    pub fn attributes_of_copy(&self) -> impl Iterator<Item = Attribute<'a>> + use<'a> {
+        self.attributes().filter(|Attribute { tag, attr }| tag.item.is_copied(tag.input, attr))
+    }
+
     /// The value of the attribute of this name.
     #[inline]
     pub fn attribute(&self, name: &str) -> Option<Cow<'a, str>> {

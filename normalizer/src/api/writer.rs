@@ -1,10 +1,13 @@
 //! The writers, for a program that filters events.
 
+use std::fmt;
+
 use normalizer_rules::tables::{Name, Status};
 
 use super::{Event, Flow, Normalizer, Sink};
 use crate::error::Error;
 use crate::event::{Class, Consumer, Item};
+use crate::source::markup::Doctype;
 use crate::source::{Input, OtherNames};
 use crate::write::{AnyWriter, Purpose, doctype_source};
 
@@ -98,7 +101,7 @@ impl Sink for Writer<'_> {
         let (input, class, item) = match event.item() {
             Ok(parts) => parts,
             Err(doctype) => {
-                let source = doctype_source(doctype);
+                let source = doctype.to_string();
                 return self.with_own_input(|input, out| {
                     out.event(input, Class::Doctype, Item::literal(&source, 0))
                 });
@@ -127,5 +130,12 @@ impl Sink for Writer<'_> {
 
     fn flow(&mut self) -> Flow {
         self.error.as_ref().map_or(Flow::Continue, |error| Flow::Fail(error.to_string().into()))
+    }
+}
+
+/// As markup that a parser reads back as the same doctype.
+impl fmt::Display for Doctype<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&doctype_source(self))
     }
 }

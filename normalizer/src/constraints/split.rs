@@ -5,7 +5,7 @@ use normalizer_rules::tables::{Cut, Name, Outcome, Role, Scopes};
 use super::frames::Standing;
 use super::repair::Occasion;
 use super::{Constraints, Duty, Pass};
-use crate::event::{Class, Item, SavedTag, TagReader};
+use crate::event::{Attr, Class, Item, SavedTag, TagReader};
 
 /// An element that a split has closed.
 #[derive(Clone)]
@@ -102,8 +102,8 @@ impl Constraints {
                 break;
             }
             let whole = copy.tag.item(&pass.input, &mut reader, copy.name, self.position);
-            let attributes =
-                if copy.has_id { whole.attributes.to_vec() } else { whole.attributes_of_copy(&pass.input) };
+            let is_kept = |attr: &&Attr| copy.has_id || whole.is_copied(&pass.input, attr);
+            let attributes: Vec<Attr> = whole.attributes.iter().filter(is_kept).copied().collect();
             let tag = Item { attributes: &attributes, ..whole };
             self.depth = copy.depth;
             if let (Outcome::Keep(kind), _) =

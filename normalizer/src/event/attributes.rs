@@ -172,14 +172,11 @@ impl<'a> Item<'a> {
         input.tables.meanings(self.name.kind(), bits(self.attributes), wanted, &probe)
     }
 
-    /// The attributes that a copy of a start tag keeps: all but those that identify the element.
-    pub fn attributes_of_copy(&self, input: &Input<'a>) -> Vec<Attr> {
-        let alone = |attr| Item { attributes: std::slice::from_ref(attr), ..*self };
-        let kept = self
-            .attributes
-            .iter()
-            .filter(|attr| alone(attr).meanings(input, Meanings::IDENTIFIED).is_empty());
-        kept.copied().collect()
+    /// Whether a copy of a start tag keeps an attribute, as it does unless that identifies the element.
+    pub fn is_copied(&self, input: &Input<'_>, attr: &Attr) -> bool {
+        Item { attributes: std::slice::from_ref(attr), ..*self }
+            .meanings(input, Meanings::IDENTIFIED)
+            .is_empty()
     }
 
     /// Where an attribute's name is in the input, or else the tag.

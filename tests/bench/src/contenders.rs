@@ -10,6 +10,7 @@ use markup5ever_rcdom::{RcDom, SerializableHandle};
 use normalizer::presets::{self, HTML5};
 use normalizer::{Event, Format, Layout, Normalizer, Rules};
 use normalizer_tests::policies;
+use normalizer_tools::convert::{Conversion, Cut, Form};
 
 use crate::workloads::{Contender, Document};
 
@@ -35,6 +36,12 @@ pub fn named(name: &str) -> Result<Contender> {
         "extract" => {
             let address = "https://example.com/a/page.html".parse()?;
             on_text(move |text| normalizer_tools::extract(text, Some(&address)).unwrap())
+        }
+        "markdown" => on_text(|text| normalizer_tools::markdown(text).unwrap()),
+        "text" => on_text(|text| normalizer_tools::text(text).unwrap()),
+        "split" => {
+            let conversion = Conversion::to(Form::Html).cut(Cut::Split(4096));
+            on_text(move |text| conversion.parts(&HTML5.options(), text).unwrap())
         }
         "stats" => on_text(|text| normalizer_tools::stats(text).unwrap()),
         "html5ever" => on_text(html5ever),

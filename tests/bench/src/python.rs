@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::workloads::Workload;
 
-pub const PEERS: [&str; 3] = ["turbohtml", "selectolax", "resiliparse"];
+pub const PEERS: [&str; 5] = ["turbohtml", "to_markdown", "to_text", "selectolax", "resiliparse"];
 const HINT: &str = "the Python peers did not run: install tests/python/requirements.txt, or see --python";
 
 /// An interpreter that holds one workload.

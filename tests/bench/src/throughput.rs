@@ -40,6 +40,9 @@ fn goals() -> Vec<Goal> {
         goal("bytes", "decode+html5", 1.0 / 1.2, AS_BYTES),
         goal("events", "lol_html", 2.0, PAGES),
         goal("extract", "resiliparse", 3.0, PAGES),
+        goal("markdown", "to_markdown", 3.0, PAGES),
+        goal("text", "to_text", 3.0, PAGES),
+        goal("split", "html5", 0.5, PAGES),
         goal("stats", "turbohtml", 1.5, PAGES),
     ];
     let recipes = policies::recipes().iter().map(|recipe| &*recipe.name);

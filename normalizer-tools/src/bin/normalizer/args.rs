@@ -9,6 +9,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
 use normalizer::{Encoding, Format, Syntax, UnknownChoice};
+use normalizer_tools::convert::Form;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,6 +17,7 @@ Examples:
   normalizer --pretty https://example.com/       fetch a page and indent it
   normalizer --rules safe < comment.html         sanitize an untrusted fragment
   normalizer --rules blog.rules site -o public   apply your own rules to a folder
+  normalizer --format markdown page.html         print the page as Markdown
   normalizer --check site                        list the files that --write would change
   normalizer lint page.html                      say what is wrong, and where
   normalizer extract crawl.warc.gz               one line of JSON for each page of a crawl
@@ -80,9 +82,8 @@ pub enum Command {
         /// The address of a file or of standard input; for a folder, that of the folder
         #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]
         base: Option<String>,
-        /// Add title_words and words, split at Unicode word boundaries
-        #[arg(long)]
-        words: bool,
+        #[command(flatten)]
+        extras: Extras,
         #[command(flatten)]
         archives: Archives,
         #[command(flatten)]
@@ -146,9 +147,21 @@ impl OneRules {
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct Output {
-    /// The syntax to write [default: xhtml to .xhtml and .xht files and when rewriting XHTML, else html]
-    #[arg(long, value_parser = one_of::<Format>(Format::NAMES))]
-    pub format: Option<Format>,
+    /// What to write [default: xhtml to .xhtml and .xht files and when rewriting XHTML, else html]
+    #[arg(long = "format", value_name = "FORMAT", value_parser = written())]
+    pub written: Option<Written>,
+    /// The page's address, which makes the links of Markdown and text absolute
+    #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]
+    pub base: Option<String>,
+    /// Write at most N of each page, the closing … included
+    #[arg(long, value_name = "N", group = "cut")]
+    pub truncate: Option<usize>,
+    /// Write balanced parts of at most N, one JSON string a line
+    #[arg(long, value_name = "N", group = "cut")]
+    pub split: Option<usize>,
+    /// What N counts: UTF-16 units of text, as chat services do, or written bytes
+    #[arg(long, value_parser = ["text", "bytes"], default_value = "text", requires = "cut")]
+    pub count: String,
     /// Indent, without changing the rendered text
     #[arg(long, conflicts_with = "compact")]
     pub pretty: bool,
@@ -172,6 +185,43 @@ pub struct Output {
     pub force: bool,
     #[command(flatten)]
     pub folders: Folders,
+}
+
+impl Output {
+    /// The format that was asked for, if it is markup.
+    pub fn format(&self) -> Option<Format> {
+        if let Some(Written::Markup(format)) = self.written { Some(format) } else { None }
+    }
+}
+
+/// The choices of `--format`.
+#[derive(Clone, Copy)]
+pub enum Written {
+    Markup(Format),
+    Prose(Form),
+}
+
+fn written() -> impl TypedValueParser<Value = Written> {
+    PossibleValuesParser::new(Format::NAMES.iter().chain(&["markdown", "text"])).try_map(
+        |name| match &*name {
+            "markdown" => Ok(Written::Prose(Form::Markdown)),
+            "text" => Ok(Written::Prose(Form::Text)),
+            _ => name.parse().map(Written::Markup),
+        },
+    )
+}
+
+#[derive(Args)]
+pub struct Extras {
+    /// Add title_words and words, split at Unicode word boundaries
+    #[arg(long)]
+    pub words: bool,
+    /// Add markdown
+    #[arg(long)]
+    pub markdown: bool,
+    /// Add chunks of at most N UTF-16 units, each with its headings; they are Markdown with --markdown
+    #[arg(long, value_name = "N")]
+    pub split: Option<usize>,
 }
 
 #[derive(Args)]

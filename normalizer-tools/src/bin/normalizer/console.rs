@@ -112,6 +112,23 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 pub fn json_line(output: &mut Vec<u8>, value: &impl serde::Serialize) {
-    serde_json::to_writer(&mut *output, value).expect("plain data is written to memory");
+    let mut serializer = serde_json::Serializer::with_formatter(&mut *output, OneLine);
+    value.serialize(&mut serializer).expect("plain data is written to memory");
     output.push(b'\n');
+}
+
+/// Also escapes the characters that JSON allows in a string but that some readers take for the end of a line.
+struct OneLine;
+
+impl serde_json::ser::Formatter for OneLine {
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        let mut written = 0;
+        for at in memchr::memchr2_iter(0xC2, 0xE2, text.as_bytes()) {
+            if let Some(end @ ('\u{85}' | '\u{2028}' | '\u{2029}')) = text[at..].chars().next() {
+                write!(out, "{}\\u{:04x}", &text[written..at], u32::from(end))?;
+                written = at + end.len_utf8();
+            }
+        }
+        out.write_all(&text.as_bytes()[written..])
+    }
 }

@@ -1,18 +1,19 @@
 //! `normalizer extract`.
 
-use std::path::{self, Path};
+use std::path;
 
 use normalizer::{EncodingSource, Normalizer};
+use normalizer_tools::convert::{Conversion, Cut, Form, Part};
 use normalizer_tools::extract::{self, Extract};
-use normalizer_tools::input::{Input, Page, without_credentials};
+use normalizer_tools::input::Page;
 use serde::Serialize;
 use url::Url;
 
-use crate::args::{Archives, Pages};
+use crate::args::{Archives, Extras, Pages};
 use crate::batch::Batch;
 use crate::complaints;
 use crate::console::{self, Failure, Status};
-use crate::options;
+use crate::{convert, options};
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -32,22 +33,37 @@ struct Line<'a> {
     #[serde(flatten)]
     extract: &'a Extract,
     #[serde(skip_serializing_if = "Option::is_none")]
+    markdown: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chunks: Option<Vec<Part>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     title_words: Option<Vec<&'a str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     words: Option<Vec<&'a str>>,
 }
 
-pub fn run(pages: &Pages, archives: &Archives, base: Option<&str>, words: bool) -> Result<Status, Failure> {
-    // Checked here and not by clap, whose message would repeat any password in it.
-    let base = base.map(|base| Url::parse(base).map(without_credentials)).transpose();
-    let base = base.map_err(|error| {
-        Failure::about("--base", format_args!("{error}; give one like https://example.com/"))
-    })?;
+pub fn run(
+    pages: &Pages,
+    archives: &Archives,
+    base: Option<&str>,
+    extras: &Extras,
+) -> Result<Status, Failure> {
+    let (base, words) = (options::base(base)?, extras.words);
     let normalizer = base.iter().map(Url::as_str).fold(options::normalizer(pages)?, Normalizer::address);
     let tally = Batch::with_archives(pages, archives).run_on_text(
         &normalizer,
         |page, html, decoding, output| {
-            let url = address(page, base.as_ref());
+            let given = options::address(page, base.as_ref());
+            let url = given.clone().or_else(|| file_address(page));
+            let convert = |conversion| {
+                let conversion = given.clone().into_iter().fold(conversion, Conversion::base);
+                conversion
+                    .parts(&page.options(&normalizer), html)
+                    .map_err(|error| convert::failure(&page.name, error))
+            };
+            let conversion = Conversion::to(if extras.markdown { Form::Markdown } else { Form::Text });
+            let markdown = extras.markdown.then(|| convert(conversion.clone())).transpose()?;
+            let chunks = extras.split.map(|size| convert(conversion.cut(Cut::Split(size)))).transpose()?;
             let extract = Extract::new(&page.options(&normalizer), html, url.as_ref(), decoding.encoding)
                 .map_err(|error| match error {
                     extract::Error::Normalizer(error) => complaints::failure(&page.name, &error),
@@ -69,6 +85,8 @@ pub fn run(pages: &Pages, archives: &Archives, base: Option<&str>, words: bool) 
                 encoding_source: source_name(decoding.source),
                 malformed: decoding.first_error.is_some(),
                 extract: &extract,
+                markdown: markdown.map(|parts| parts.into_iter().map(|part| part.text).collect()),
+                chunks,
                 title_words: words.then(|| extract.title_words().collect()),
                 words: words.then(|| extract.words().collect()),
             };
@@ -89,23 +107,7 @@ fn source_name(source: EncodingSource) -> &'static str {
     }
 }
 
-/// A page's address from HTTP, or else from `--base`, or else from its path.
-fn address(page: &Page, base: Option<&Url>) -> Option<Url> {
-    if let Some(url) = page.response.as_ref().and_then(|response| response.url.clone()) {
-        return Some(url);
-    }
-    match (base, &page.input) {
-        (Some(base), Some(Input::File { found_as: Some(relative), .. })) => below(base, relative),
-        (Some(base), _) => Some(base.clone()),
-        // Parsing it again removes `..` segments.
-        (None, _) => Url::from_file_path(path::absolute(page.path()?).ok()?).ok()?.as_str().parse().ok(),
-    }
-}
-
-fn below(folder: &Url, relative: &Path) -> Option<Url> {
-    let mut url = folder.clone();
-    url.set_query(None);
-    url.set_fragment(None);
-    url.path_segments_mut().ok()?.pop_if_empty().extend(relative.iter().map(|name| name.to_string_lossy()));
-    Some(url)
+fn file_address(page: &Page) -> Option<Url> {
+    // Parsing it again removes `..` segments.
+    Url::from_file_path(path::absolute(page.path()?).ok()?).ok()?.as_str().parse().ok()
 }

@@ -10,7 +10,8 @@ mod rules;
 mod stats;
 mod trace;
 
-// From arguments to a normalizer.
+// From arguments to a normalizer or a conversion.
+mod convert;
 mod options;
 mod rules_file;
 
@@ -50,8 +51,8 @@ fn run(Cli { command, output, pages }: Cli) -> Result<Status, Failure> {
         Some(Command::Lint { json, folders, pages }) => lint::run(&pages, &folders, json),
         Some(Command::Rules(command)) => rules::run(command),
         Some(Command::Stats { json, archives, pages }) => stats::run(&pages, &archives, json),
-        Some(Command::Extract { base, words, archives, pages }) => {
-            extract::run(&pages, &archives, base.as_deref(), words)
+        Some(Command::Extract { base, extras, archives, pages }) => {
+            extract::run(&pages, &archives, base.as_deref(), &extras)
         }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

@@ -10,7 +10,6 @@ use normalizer_tools::input::{MediaType, Page};
 
 use crate::args::{Output, Pages};
 use crate::batch::Batch;
-use crate::complaints;
 use crate::console::{Failure, Status};
 use crate::newline::{LineEnds, Newlines};
 use crate::options;
@@ -19,6 +18,7 @@ use crate::reporter::Report;
 use crate::rewrite::{Guard, Original};
 use crate::targets::{Target, Targets};
 use crate::update::Update;
+use crate::{complaints, convert};
 
 const CHUNK: usize = 64 << 10;
 /// How much of a streamed page is kept in memory to tell whether it is a template or a partial.
@@ -31,6 +31,7 @@ pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
     let reading = options::reading(pages)?;
     let normalizer = options::normalizer_for(&reading, pages)?.layout(layout(args));
     let job = Job {
+        conversion: convert::Job::new(args)?,
         guard: Guard {
             reading,
             normalizer: normalizer.clone(),
@@ -57,7 +58,8 @@ pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
         batch.separator = job.separator();
         batch.jobs = if args.stream { Some(NonZeroUsize::MIN) } else { batch.jobs };
     } else if !args.check || args.stream {
-        targets = Targets::plan(&mut batch, output)?;
+        targets =
+            Targets::plan(&mut batch, output, job.conversion.as_ref().and_then(convert::Job::extension))?;
     }
 
     let mut changed = 0;
@@ -125,6 +127,7 @@ fn cannot_write(name: &str, error: &io::Error) -> Failure {
 }
 
 struct Job<'a> {
+    conversion: Option<convert::Job<'a>>,
     normalizer: Normalizer<'a>,
     encoding: Option<Encoding>,
     guard: Guard<'a>,
@@ -135,17 +138,21 @@ struct Job<'a> {
 impl Job<'_> {
     /// A tree ends with a newline. A printed page does not, since a parser would move it into the body.
     fn ending(&self) -> &'static str {
-        if self.args.format == Some(Format::Tree) { "\n" } else { "" }
+        if self.args.format() == Some(Format::Tree) { "\n" } else { "" }
     }
 
     fn separator(&self) -> &'static str {
-        if self.ending().is_empty() { "\n" } else { "" }
+        if self.ending().is_empty() && !self.conversion.as_ref().is_some_and(convert::Job::ends_line) {
+            "\n"
+        } else {
+            ""
+        }
     }
 
     /// The options for a page whose result, unless the user names a format, is to be of this type.
     fn options(&self, page: &Page, result: MediaType) -> Normalizer<'_> {
         let by_type = if result == MediaType::Xhtml { Format::Xhtml } else { Format::Html };
-        page.options(&self.normalizer).format(self.args.format.unwrap_or(by_type))
+        page.options(&self.normalizer).format(self.args.format().unwrap_or(by_type))
     }
 
     fn print(&self, page: &mut Page, report: &mut Report) -> Result<(), Failure> {
@@ -155,7 +162,15 @@ impl Job<'_> {
             if self.has_printed.swap(true, Ordering::Relaxed) {
                 stdout.write_all(self.separator().as_bytes()).map_err(Failure::Stdout)?;
             }
-            self.stream(&normalizer, &page.name.clone(), &mut *page, stdout, Failure::Stdout)?
+            match &self.conversion {
+                Some(conversion) => conversion.run(&normalizer, page, stdout, Failure::Stdout)?,
+                None => self.stream(&normalizer, &page.name.clone(), &mut *page, stdout, Failure::Stdout)?,
+            }
+        } else if let Some(conversion) = &self.conversion {
+            let mut output = Vec::new();
+            let decoding = conversion.run(&normalizer, page, &mut output, Failure::Stdout)?;
+            report.output = output;
+            decoding
         } else {
             let bytes = page.read_all()?;
             let (output, decoding) = self.whole(&normalizer, page, &bytes)?;
@@ -193,7 +208,16 @@ impl Job<'_> {
         let unwritable = |error| cannot_write(&shown, &error);
         let mut update = Update::new(&target.path, self.args.check).map_err(unwritable)?;
         let result = if target.is_input { type_in_place(page) } else { MediaType::of_path(&target.path) };
-        let original = self.write_as_file(page, result, &mut update, unwritable)?;
+        let original = match &self.conversion {
+            Some(_) if target.is_input => {
+                return Err(Failure::about(&page.name, convert::NOT_IN_PLACE));
+            }
+            Some(conversion) => {
+                let decoding = conversion.run(&self.options(page, result), page, &mut update, unwritable)?;
+                Original { is_whole: false, bytes: Vec::new(), decoding }
+            }
+            None => self.write_as_file(page, result, &mut update, unwritable)?,
+        };
         let is_changed = update.differs().map_err(unwritable)?;
         let mut warnings = Vec::from_iter(complaints::encoding_warnings(page, &original.decoding));
         if is_changed && target.is_input {
@@ -247,7 +271,7 @@ impl Job<'_> {
 
     /// A tree shows where a parser puts every character, the last one too.
     fn newlines(&self, start: &[u8], encoding: Option<Encoding>) -> Newlines {
-        if self.args.format == Some(Format::Tree) { Newlines::NONE } else { Newlines::new(start, encoding) }
+        if self.args.format() == Some(Format::Tree) { Newlines::NONE } else { Newlines::new(start, encoding) }
     }
 
     fn whole(

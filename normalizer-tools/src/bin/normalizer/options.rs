@@ -1,7 +1,11 @@
-//! Turns the options for parsing and limits into a normalizer.
+//! Turns the options for parsing and limits into a normalizer, and `--base` into addresses.
+
+use std::path::Path;
 
 use normalizer::{Error, Limits, Normalizer};
+use normalizer_tools::input::{Input, Page, without_credentials};
 use normalizer_tools::source::Reading;
+use url::Url;
 
 use crate::args::Pages;
 use crate::console::Failure;
@@ -39,4 +43,29 @@ pub fn normalizer_for<'a>(reading: &Reading<'a>, pages: &Pages) -> Result<Normal
         }
         _ => Ok(normalizer),
     }
+}
+
+/// Checked here and not by clap, whose message would repeat any password in it.
+pub fn base(base: Option<&str>) -> Result<Option<Url>, Failure> {
+    let base = base.map(|base| Url::parse(base).map(without_credentials)).transpose();
+    base.map_err(|error| {
+        Failure::about("--base", format_args!("{error}; give one like https://example.com/"))
+    })
+}
+
+/// A page's address from HTTP, or else from `--base`.
+pub fn address(page: &Page, base: Option<&Url>) -> Option<Url> {
+    match (page.response.as_ref().and_then(|response| response.url.clone()), &page.input) {
+        (Some(url), _) => Some(url),
+        (None, Some(Input::File { found_as: Some(relative), .. })) => below(base?, relative),
+        (None, _) => base.cloned(),
+    }
+}
+
+fn below(folder: &Url, relative: &Path) -> Option<Url> {
+    let mut url = folder.clone();
+    url.set_query(None);
+    url.set_fragment(None);
+    url.path_segments_mut().ok()?.pop_if_empty().extend(relative.iter().map(|name| name.to_string_lossy()));
+    Some(url)
 }

@@ -39,7 +39,7 @@ pub struct Guard<'a> {
 impl Guard<'_> {
     /// Fails if the page's own file, at `path`, must be left as it is although its result differs.
     pub fn before_rewrite(&self, page: &Page, path: &Path, original: &Original) -> Result<(), Failure> {
-        if self.args.format == Some(Format::Tree) {
+        if self.args.format() == Some(Format::Tree) {
             let objection = "a page is not replaced by the dump of its tree; use -o with another file";
             return Err(Failure::about(&page.name, objection));
         }
@@ -85,7 +85,7 @@ impl Guard<'_> {
             }
             _ => None,
         };
-        let syntax = (self.args.format == Some(Format::Html) && is_named_xhtml(page) && !self.args.check)
+        let syntax = (self.args.format() == Some(Format::Html) && is_named_xhtml(page) && !self.args.check)
             .then(|| format!("{name}: now in HTML syntax; --format xhtml writes XML"));
         reading.into_iter().chain(syntax).collect()
     }
@@ -116,7 +116,7 @@ impl Guard<'_> {
             let cause = "by its name and its start, this is not HTML";
             return Ok(Some(format!("{}: {cause}", locate(page, &text, 0))));
         }
-        let writes_xhtml = self.args.format.map_or_else(
+        let writes_xhtml = self.args.format().map_or_else(
             || reading.syntax == Syntax::Xhtml || is_named_xhtml(page),
             |format| format == Format::Xhtml,
         );

@@ -26,7 +26,8 @@ pub struct Target {
 impl Targets {
     /// The targets under `-o output`, or with `None` the inputs themselves. A file that is listed twice is
     /// taken out of `batch` the second time. Results that would overwrite each other, or another input, are refused.
-    pub fn plan(batch: &mut Batch, output: Option<&Path>) -> Result<Self, Failure> {
+    /// In a folder the results get `extension`, if there is one.
+    pub fn plan(batch: &mut Batch, output: Option<&Path>, extension: Option<&str>) -> Result<Self, Failure> {
         let is_folder = output.is_some_and(|output| {
             batch.is_many || output.is_dir() || output.to_string_lossy().ends_with(path::is_separator)
         });
@@ -51,7 +52,11 @@ impl Targets {
         for (index, (input, source)) in batch.inputs.iter().zip(&sources).enumerate() {
             let Ok(input) = input else { continue };
             let path = match (output, source) {
-                (Some(output), _) if is_folder => resolver.resolve(&output.join(name_in_folder(input)?)),
+                (Some(output), _) if is_folder => {
+                    let path = output.join(name_in_folder(input)?);
+                    resolver
+                        .resolve(&extension.map_or(path.clone(), |extension| path.with_extension(extension)))
+                }
                 (Some(output), _) => resolver.resolve(output),
                 (None, Some(source)) if fs::metadata(source).map_or(true, |file| file.is_file()) => {
                     source.clone()

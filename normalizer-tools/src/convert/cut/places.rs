@@ -1,0 +1,229 @@
+//! Finds the best place to cut within an estimated size.
+
+use unicode_segmentation::GraphemeCursor;
+
+use super::meter::Meter;
+use crate::convert::tape::{Class, Step, Tape};
+use crate::sight::Kind;
+
+/// How many steps a heading may lie behind the start of its section.
+const HEADING_REACH: usize = 8;
+
+/// Before a step, or this many bytes into its text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub step: usize,
+    pub offset: usize,
+}
+
+/// How good a place is, from the worst to the best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    /// It leaves an empty element, or lies in something unseen.
+    Anywhere,
+    Letter,
+    Word,
+    Sentence,
+    Line,
+    Block,
+    Heading,
+}
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub at: Position,
+    /// The estimate of what comes before it.
+    pub used: usize,
+    /// Nothing fitted, so this is the first place that there is.
+    pub is_least: bool,
+}
+
+struct Search<'a> {
+    meter: &'a Meter<'a>,
+    tape: &'a Tape,
+    from: Position,
+    /// Places before this much is used count for no more than the end of a word.
+    near: usize,
+    /// Something that a reader sees has come. No place before that is any good.
+    has_content: bool,
+    best: Option<(Rank, Place)>,
+}
+
+/// The best place after `from` that uses at most `room`, or the end of the tape if all fits.
+pub fn find(meter: &Meter<'_>, tape: &Tape, from: Position, room: usize, near: usize) -> Place {
+    let mut search = Search { meter, tape, from, near, has_content: false, best: None };
+    // `rank` is that of a cut before the next thing; `None` while the innermost element has nothing in it yet.
+    let (mut used, mut rank, mut follows_heading) = (0, None, false);
+    for (index, step) in tape.steps.iter().enumerate().skip(from.step) {
+        let at = Position { step: index, offset: if index == from.step { from.offset } else { 0 } };
+        let own = match (step.class, step.kind) {
+            (Class::Open, _) if used >= near && rank.is_some() && leads_to_heading(tape, index) => {
+                Rank::Heading
+            }
+            (_, Kind::Cell { .. }) => Rank::Sentence,
+            (_, Kind::LineBreak) => Rank::Line,
+            (Class::Open | Class::Close | Class::Leaf, kind) if kind.breaks_line() => Rank::Block,
+            _ => Rank::Letter,
+        };
+        let ranked = rank.map_or(Rank::Anywhere, |rank: Rank| rank.max(own));
+        let ranked = if follows_heading { ranked.min(Rank::Word) } else { ranked };
+        let text = (step.class == Class::Text).then(|| &tape.first(step)[at.offset..]);
+        let cost = match text {
+            Some(_) if !meter.counts(step) => Some(0),
+            Some(text) => {
+                let fit = meter.count.fit(text, room - used);
+                (fit == text.len()).then(|| meter.count.of(text))
+            }
+            // A gap at the start of a block is not written.
+            None if rank.is_none()
+                && step.class == Class::Leaf
+                && matches!(step.kind, Kind::Block | Kind::Paragraph)
+                && tape.first(step).is_empty() =>
+            {
+                Some(0)
+            }
+            None => Some(meter.markup(tape, step)).filter(|cost| *cost <= room - used),
+        };
+        let is_content = match text {
+            Some(text) => step.kind != Kind::Hidden && !text.trim_ascii_start().is_empty(),
+            None => tape.is_content(step),
+        };
+        let begins = is_content || step.class == Class::Open && step.kind != Kind::Hidden || cost.is_none();
+        let is_spaced = rank.is_some() && text.is_some_and(|text| text.starts_with([' ', '\n']));
+        search.offer(
+            at,
+            used,
+            if begins { ranked.max(if is_spaced { Rank::Word } else { ranked }) } else { Rank::Anywhere },
+        );
+        if let Some(text) = text.filter(|_| meter.counts(step) && (is_content || cost.is_none())) {
+            search.within(
+                step,
+                text,
+                at,
+                used,
+                cost.map_or_else(|| meter.count.fit(text, room - used), |_| text.len()),
+            );
+        }
+        let Some(cost) = cost else { return search.result() };
+        used += cost;
+        rank = match (step.class, text) {
+            _ if step.kind == Kind::Hidden => rank,
+            (Class::Open, _) => None,
+            (_, Some(text)) if is_content => Some(rank_after(text, step.kind).unwrap_or(Rank::Letter)),
+            (_, Some(_)) => rank.map(|rank| rank.max(Rank::Word)),
+            (Class::Leaf, _) if !is_content => rank.map(|rank| rank.max(own)),
+            (Class::Leaf, _) => Some(own.max(Rank::Word)),
+            _ => Some(rank.map_or(own, |rank| rank.max(own))),
+        };
+        search.has_content |= is_content;
+        follows_heading &= !is_content;
+        follows_heading |= step.class == Class::Close && matches!(step.kind, Kind::Heading(_));
+    }
+    Place { at: Position { step: tape.steps.len(), offset: 0 }, used, is_least: false }
+}
+
+impl Search<'_> {
+    #[inline]
+    fn offer(&mut self, at: Position, used: usize, rank: Rank) {
+        let rank = if used < self.near { rank.min(Rank::Word) } else { rank };
+        let rank = if self.has_content { rank } else { Rank::Anywhere };
+        if at > self.from && self.best.is_none_or(|(best, place)| (rank, at) > (best, place.at)) {
+            self.best = Some((rank, Place { at, used, is_least: false }));
+        }
+    }
+
+    /// Offers the best place in the first `fit` bytes of a text that begins at `at`.
+    fn within(&mut self, step: &Step, text: &str, at: Position, used: usize, fit: usize) {
+        let is_unseen = step.kind == Kind::Hidden;
+        let near = self.meter.count.fit(&text[..fit], self.near.saturating_sub(used));
+        let highest = match step.kind {
+            Kind::CodeBlock => Rank::Line,
+            _ if is_unseen || near == fit => Rank::Word,
+            _ => Rank::Sentence,
+        };
+        if self.best.is_some_and(|(best, _)| best > highest) {
+            return;
+        }
+        let blank = if self.has_content || step.kind == Kind::Hidden {
+            0
+        } else {
+            text.len() - text.trim_ascii_start().len()
+        };
+        self.has_content |= blank < fit && !is_unseen;
+        let first = if blank < fit { blank + 1 } else { 1 };
+        let mut found: Option<(Rank, usize)> = None;
+        for offset in
+            (first..=fit.min(text.len().saturating_sub(1))).rev().filter(|&at| text.is_char_boundary(at))
+        {
+            let best = found.map(|(rank, _)| rank);
+            if best >= Some(if offset < near { Rank::Word } else { highest }) {
+                break;
+            }
+            let (before, after) = text.split_at(offset);
+            let rank = match (rank_after(before, step.kind), after.as_bytes()[0]) {
+                // White space that does not fit goes with the next part.
+                (_, b'\n') if offset == fit && step.kind == Kind::CodeBlock => Rank::Line,
+                (None, b' ' | b'\n') if offset == fit && ends_sentence(before) => Rank::Sentence,
+                (None, b' ' | b'\n') if offset == fit => Rank::Word,
+                (rank, _) => rank.unwrap_or(Rank::Letter),
+            };
+            if Some(rank) > best && is_between_graphemes(text, offset) {
+                found = Some((rank, offset));
+            }
+        }
+        if let Some((rank, offset)) = found {
+            let used = used + self.meter.count.of(&text[..offset]);
+            self.offer(
+                Position { offset: at.offset + offset, ..at },
+                used,
+                if is_unseen { Rank::Anywhere } else { rank },
+            );
+        }
+    }
+
+    fn result(&self) -> Place {
+        self.best.map_or_else(|| self.least(), |(_, place)| place)
+    }
+
+    /// After one grapheme or one step that is no start tag.
+    fn least(&self) -> Place {
+        let steps = &self.tape.steps;
+        let opens = steps[self.from.step..].iter().take_while(|step| step.class == Class::Open).count();
+        let mut at = Position { step: steps.len().min(self.from.step + opens + 1), offset: 0 };
+        if let Some(step) = steps.get(self.from.step + opens).filter(|step| step.class == Class::Text) {
+            let text = &self.tape.first(step)[self.from.offset..];
+            let end = GraphemeCursor::new(0, text.len(), true).next_boundary(text, 0).ok().flatten();
+            if let Some(end) = end.filter(|end| *end < text.len()) {
+                at = Position { step: at.step - 1, offset: self.from.offset + end };
+            }
+        }
+        Place { at, used: 0, is_least: true }
+    }
+}
+
+fn leads_to_heading(tape: &Tape, index: usize) -> bool {
+    let ahead = tape.steps[index..].iter().take(HEADING_REACH);
+    let mut starts = ahead.take_while(|step| step.class != Class::Close && !tape.is_content(step));
+    starts.any(|step| matches!(step.kind, Kind::Heading(_)))
+}
+
+/// The rank of a cut after this text, if that is the end of a word or more.
+#[inline]
+fn rank_after(text: &str, kind: Kind) -> Option<Rank> {
+    match text.chars().next_back()? {
+        '\n' if kind == Kind::CodeBlock => Some(Rank::Line),
+        ' ' | '\n' | '\t' if ends_sentence(&text[..text.len() - 1]) => Some(Rank::Sentence),
+        '。' | '！' | '？' => Some(Rank::Sentence),
+        // Chinese and Japanese have no spaces, and a line may end after nearly any character.
+        ' ' | '\n' | '\t' | '\u{3000}'..='\u{9FFF}' | '，' => Some(Rank::Word),
+        _ => None,
+    }
+}
+
+fn ends_sentence(text: &str) -> bool {
+    text.strip_suffix(['"', ')', '”', '’', '»']).unwrap_or(text).ends_with(['.', '!', '?', '…', '।', '؟'])
+}
+
+fn is_between_graphemes(text: &str, offset: usize) -> bool {
+    GraphemeCursor::new(offset, text.len(), true).is_boundary(text, 0) == Ok(true)
+}
