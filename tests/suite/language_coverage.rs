@@ -18,7 +18,7 @@ const EXEMPT_RULES: &[(&str, &str)] = &[
         "flags adoption foster tie within message procedure state spelling",
         "They make up a parser, which the oracle takes as given. conformance.rs and shortcuts.rs test them.",
     ),
-    ("test marker", "They change no output."),
+    ("test marker warning known", "They change no output."),
     ("reserved clause", "They match nothing, and only keep keywords from being names."),
     ("WHITESPACE COMMENT name_char", "They are about characters, which the compiler's own tests cover."),
 ];
@@ -28,7 +28,7 @@ const EXEMPT_WORDS: &[(&str, &str)] = &[
     ("whatwg classic elements", "These files do not promise stable output."),
     ("strict", "stability.rs holds it to its oracle, and `html5` and `safe` show what `extends` does."),
     ("defaults", "Every policy has it without naming it."),
-    ("test marker", "They change no output."),
+    ("test marker warn attributes", "They change no output."),
 ];
 
 /// Those of the first random policies that compile.

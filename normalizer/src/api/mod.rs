@@ -11,6 +11,7 @@ mod sink;
 mod spellings;
 mod stream;
 mod trace;
+mod warnings;
 mod writer;
 
 #[cfg(feature = "encoding")]

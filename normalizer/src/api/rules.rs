@@ -44,6 +44,11 @@ impl Rules {
         Normalizer::new(Held::Borrowed(self))
     }
 
+    /// Whether they have an `allow` line. Such rules are for untrusted input, of which no part may be passed over.
+    pub fn has_allow_list(&self) -> bool {
+        self.tables.policy.has_allow_list
+    }
+
     /// What tells a template from a page, by the `marker` lines. Normalizing itself ignores them.
     ///
     /// ```

@@ -17,7 +17,7 @@ pub use draft::{Anchor, Draft, NOWHERE};
 pub use findings::Finding;
 pub use handover::*;
 pub use item::{Class, Flags, Item};
-pub use pass::{OutputPass, Pass};
+pub use pass::{OutputPass, Pass, abridged};
 pub use saved_tag::SavedTag;
 pub use tag_reader::{ATTRIBUTE_MEMORY, TagReader, lost_in_value, may_repeat};
 pub use tape::{Entry, InputEvent, Link, Tape};

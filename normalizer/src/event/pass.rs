@@ -108,7 +108,7 @@ impl<Next: Observed + ?Sized> Pass<'_, Next> {
 }
 
 /// A name for a finding. In full, a long one would cost its length in each of many findings.
-fn abridged(name: &str) -> Cow<'_, str> {
+pub fn abridged(name: &str) -> Cow<'_, str> {
     match name.char_indices().nth(64) {
         Some((end, _)) => format!("{}…", &name[..end]).into(),
         None => name.into(),

@@ -45,6 +45,11 @@ impl Pool {
         })
     }
 
+    /// A sentence for `lint`, after its code and a space. An empty one stays empty, and gives no finding.
+    pub fn sentence(&mut self, code: &str, text: &str) -> Str {
+        if text.is_empty() { Str::default() } else { self.string(&format!("{code} {text}")) }
+    }
+
     pub fn set(&mut self, kinds: Kinds) -> Set {
         let words = &kinds.0[..self.words_per_set];
         self.sets.get(words).copied().unwrap_or_else(|| {

@@ -31,6 +31,8 @@ pub struct Machine {
     /// The sentences for an attribute that is lost. Their findings name the line that takes it.
     pub unkept: Str,
     pub wrong_scheme: Str,
+    /// The sentence for an attribute that no `attributes of` line names.
+    pub unknown: Str,
 }
 
 impl Machine {
@@ -368,7 +370,7 @@ pub enum Op {
     Report(Str),
 }
 
-/// A sentence for `lint`, in which `{tag}` stands for the token; empty if the rules give none.
+/// A code and a sentence for `lint`, in which `{tag}` stands for the token; empty if the rules give none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Message {
     pub text: Str,

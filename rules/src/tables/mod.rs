@@ -11,6 +11,7 @@ mod names;
 mod plan;
 mod policy;
 mod selector;
+mod warnings;
 
 use std::borrow::Cow;
 use std::{fmt, ops};
@@ -23,6 +24,7 @@ pub use names::*;
 pub use plan::*;
 pub use policy::*;
 pub use selector::*;
+pub use warnings::*;
 
 /// The names that printed tables refer to.
 pub mod literal {

@@ -4,7 +4,7 @@ use bitflags::bitflags;
 
 use super::{
     AttributeRules, Condition, Kind, List, MeaningTable, OriginId, Part, Roles, Selector, Set, Status, Str,
-    Term,
+    Term, Warnings,
 };
 
 /// One bit for each [`Scope`].
@@ -39,6 +39,7 @@ pub struct Policy {
     pub terms: List<Term>,
     pub conditions: List<Condition>,
     pub attributes: AttributeRules,
+    pub warnings: Warnings,
 }
 
 /// What the constraints say about one kind of node.

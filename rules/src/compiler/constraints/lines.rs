@@ -19,6 +19,8 @@ struct Draft {
     offended: Kinds,
     /// What is wrong with an offender, for `lint`.
     fault: String,
+    /// The code of that finding.
+    code: &'static str,
 }
 
 impl Builder<'_, '_> {
@@ -72,7 +74,13 @@ impl Builder<'_, '_> {
             unconditional: true,
             is_implied: false,
         };
-        Draft { source, line, offended: self.parents, fault: "is not allowed".to_owned() }
+        Draft {
+            source,
+            line,
+            offended: self.parents,
+            fault: "is not allowed".to_owned(),
+            code: "not-allowed",
+        }
     }
 
     fn constraint(&mut self, constraint: &Constraint, span: Span, repairs: &[Repair]) -> Draft {
@@ -96,7 +104,12 @@ impl Builder<'_, '_> {
             Relation::NeverInside(inside) => self.never_inside(listed, inside, span),
             Relation::NeverEmpty => {
                 let draft = self.draft(listed, span);
-                Draft { line: Line { if_empty: true, ..draft.line }, fault: "is empty".to_owned(), ..draft }
+                Draft {
+                    line: Line { if_empty: true, ..draft.line },
+                    fault: "is empty".to_owned(),
+                    code: "empty-element",
+                    ..draft
+                }
             }
         };
         self.add_provisos(&mut draft, &constraint.provisos);
@@ -109,7 +122,12 @@ impl Builder<'_, '_> {
         if parents.plain().is_none() {
             draft.line.inside = self.bit(Question::parent(parents.maybe(), parents), span);
         }
-        Draft { offended: parents.maybe(), fault: "is not allowed in {parent}".to_owned(), ..draft }
+        Draft {
+            offended: parents.maybe(),
+            fault: "is not allowed in {parent}".to_owned(),
+            code: "wrong-parent",
+            ..draft
+        }
     }
 
     fn always_child_of(&mut self, subject: Selection, list: &NameList, span: Span) -> Draft {
@@ -122,6 +140,7 @@ impl Builder<'_, '_> {
         Draft {
             offended: others,
             fault: format!("is in {{parent}} but belongs in {}", self.quote(list)),
+            code: "wrong-parent",
             ..draft
         }
     }
@@ -130,10 +149,19 @@ impl Builder<'_, '_> {
         let mut draft = self.draft(subject, span);
         let (scope, offended) = self.inside(inside, span);
         (draft.line.inside, draft.line.offends) = (scope, scope);
-        Draft { offended, fault: format!("is not allowed inside {}", self.quote(&inside.ancestors)), ..draft }
+        Draft {
+            offended,
+            fault: format!("is not allowed inside {}", self.quote(&inside.ancestors)),
+            code: "wrong-ancestor",
+            ..draft
+        }
     }
 
-    fn add_provisos(&mut self, Draft { line, source, fault, .. }: &mut Draft, provisos: &[(bool, Proviso)]) {
+    fn add_provisos(
+        &mut self,
+        Draft { line, source, fault, code, .. }: &mut Draft,
+        provisos: &[(bool, Proviso)],
+    ) {
         let mut earlier = 0;
         for &(holds, ref proviso) in provisos {
             let (scopes, flags) = if holds {
@@ -151,6 +179,7 @@ impl Builder<'_, '_> {
                     earlier |= if holds { scope } else { 0 };
                     source.siblings = source.siblings | after.siblings;
                     "is out of order in {parent}".clone_into(fault);
+                    *code = "out-of-order";
                 }
                 Proviso::Flag(name) => {
                     *flags |= flag(self.compiler, self.flags, name).map_or(Status::empty(), Status::bit)
@@ -185,7 +214,7 @@ impl Builder<'_, '_> {
         (self.bit(Question::Ancestors { opens, until }, span), ancestors)
     }
 
-    fn add(&mut self, Draft { mut source, mut line, offended, fault }: Draft, repairs: &[Repair]) {
+    fn add(&mut self, Draft { mut source, mut line, offended, fault, code }: Draft, repairs: &[Repair]) {
         if self.lines.len() >= MAX_LINES {
             let problem =
                 Problem::new(source.span, format!("more constraints than the limit of {MAX_LINES}"));
@@ -210,7 +239,7 @@ impl Builder<'_, '_> {
             && !line.if_empty;
         line.parents = self.compiler.pool.set(source.parents);
         line.repairs = append(&mut self.repairs, repairs.iter().copied());
-        line.message = self.compiler.pool.string(&format!("{{tag}} {fault}"));
+        line.message = self.compiler.pool.sentence(code, &format!("{{tag}} {fault}"));
         self.lines.push(line);
         self.sources.push(source);
     }

@@ -9,6 +9,7 @@ mod lines;
 mod meanings;
 mod repairs;
 mod scopes;
+mod warnings;
 
 pub(super) use checks::check_repairs;
 
@@ -112,6 +113,7 @@ pub(super) fn compile(
     checks::check_lines(&mut builder);
     let attributes = builder.attributes(allow_list.as_ref());
     let meanings = builder.meanings();
+    let warnings = builder.warnings();
     let scopes = builder.scope_table();
     let candidates = builder.index_lines();
     let edits = builder.subjects.iter().any(|subject| subject.traits.contains(Traits::EDITED));
@@ -137,6 +139,7 @@ pub(super) fn compile(
         terms: builder.terms.into(),
         conditions: builder.conditions.into(),
         attributes,
+        warnings,
     };
     (policy, builder.sources)
 }

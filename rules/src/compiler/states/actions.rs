@@ -164,8 +164,13 @@ impl<'a> Lowering<'_, 'a> {
         let (verb, list) = (command.verb.text.as_str(), command.list.as_ref());
         let target = list.and_then(this);
         let first = items.first().and_then(Item::plain);
-        let text = self.compiler.pool.string(command.text.as_ref().map_or("", |text| &text.text));
+        let (written, code) = (command.text.as_ref().map_or("", |text| &text.text), command.code.as_deref());
+        if verb == "report" && items.is_empty() && !command.until && !written.is_empty() {
+            return Some(Op::Report(self.compiler.pool.sentence(code.unwrap_or("parse-error"), written)));
+        }
+        let text = self.compiler.pool.string(written);
         Some(match (verb, items) {
+            _ if code.is_some() => return self.misused(command),
             ("pop", [_, ..]) if command.until => {
                 let kinds = self.compiler.kinds(list?);
                 let (set, test) = (self.compiler.pool.set(kinds), self.current(kinds, command.span));
@@ -181,7 +186,6 @@ impl<'a> Lowering<'_, 'a> {
                 }
             },
             ("write", []) if !text.is_empty() => Op::Write(text),
-            ("report", []) if !text.is_empty() => Op::Report(text),
             _ if command.text.is_some() => return self.misused(command),
             ("put", [_]) if first == Some("collapsed") => Op::PutCollapsed,
             ("put", [_, place]) if first == Some("in") && place.plain() == Some("document") => {

@@ -161,6 +161,7 @@ pub(super) fn compile(compiler: &mut Compiler<'_>, names: &Names) -> (Machine, F
         cutoff: Message::default(),
         unkept: Default::default(),
         wrong_scheme: Default::default(),
+        unknown: Default::default(),
     };
     settings(compiler, &mut machine);
     let frames =
@@ -186,9 +187,9 @@ fn settings(compiler: &mut Compiler<'_>, machine: &mut Machine) {
                 machine.foster_before = set(compiler, before);
                 machine.foster_within = set(compiler, inside);
             }
-            Form::Message { topic, list, text } => {
+            Form::Message { topic, list, text, code } => {
                 let message = Message {
-                    text: compiler.pool.string(&text.text),
+                    text: compiler.pool.sentence(code.as_ref().unwrap_or(&topic.text), &text.text),
                     origin: compiler.origin(statement.span),
                 };
                 match (topic.text.as_str(), list) {
@@ -199,9 +200,10 @@ fn settings(compiler: &mut Compiler<'_>, machine: &mut Machine) {
                     ("cutoff", None) => machine.cutoff = message,
                     ("unkept", None) => machine.unkept = message.text,
                     ("scheme", None) => machine.wrong_scheme = message.text,
+                    ("unknown", None) => machine.unknown = message.text,
                     _ => compiler.report(super::Problem::new(
                         topic.span,
-                        "expected `unclosed` and a list, `duplicate`, `cutoff`, `unkept` or `scheme`",
+                        "expected `unclosed` and a list, `duplicate`, `cutoff`, `unkept`, `scheme` or `unknown`",
                     )),
                 }
             }

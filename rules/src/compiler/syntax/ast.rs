@@ -75,6 +75,7 @@ pub enum Form {
         topic: Word,
         list: Option<NameList>,
         text: Word,
+        code: Option<String>,
     },
     Procedure {
         name: Word,
@@ -109,6 +110,18 @@ pub enum Form {
     Assign {
         list: NameList,
         value: Word,
+    },
+
+    Warn {
+        list: NameList,
+        unless_child: Option<NameList>,
+        text: Word,
+        code: Option<String>,
+    },
+    /// `attributes of C = NAME...`
+    KnownAttributes {
+        list: NameList,
+        names: Vec<Word>,
     },
 }
 
@@ -186,6 +199,7 @@ pub struct Command {
     pub until: bool,
     pub list: Option<NameList>,
     pub text: Option<Word>,
+    pub code: Option<String>,
 }
 
 pub enum Guard {

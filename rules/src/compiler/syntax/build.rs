@@ -83,9 +83,12 @@ impl Builder<'_> {
                 barrier: self.list(parts)?,
             },
             Rule::within => Form::Within { list: self.list(parts)?, state: self.word(parts)? },
-            Rule::message => {
-                Form::Message { topic: self.word(parts)?, list: self.list(parts), text: self.string(parts)? }
-            }
+            Rule::message => Form::Message {
+                topic: self.word(parts)?,
+                list: self.list(parts),
+                text: self.string(parts)?,
+                code: self.code(parts),
+            },
             Rule::procedure => {
                 Form::Procedure { name: self.word(parts)?, body: self.actions(parts.take(Rule::block)?) }
             }
@@ -110,6 +113,13 @@ impl Builder<'_> {
             Rule::unsafety if parts.has(Rule::kw_attributes) => Form::UnsafeAttributes(self.words(parts)),
             Rule::unsafety => Form::Unsafe(self.list(parts)?),
             Rule::assign => Form::Assign { list: self.list(parts)?, value: self.string(parts)? },
+            Rule::warning => Form::Warn {
+                list: self.list(parts)?,
+                unless_child: self.list(parts),
+                text: self.string(parts)?,
+                code: self.code(parts),
+            },
+            Rule::known => Form::KnownAttributes { list: self.list(parts)?, names: self.words(parts) },
             _ => self.constraint(parts)?,
         };
         Some(Statement { span, form })
@@ -237,7 +247,14 @@ impl Builder<'_> {
             ));
         }
         let (verb, until) = (self.word(parts)?, parts.has(Rule::kw_until));
-        Some(Action::Command(Command { span, verb, until, list: self.list(parts), text: self.string(parts) }))
+        Some(Action::Command(Command {
+            span,
+            verb,
+            until,
+            list: self.list(parts),
+            text: self.string(parts),
+            code: self.code(parts),
+        }))
     }
 
     fn guard(&mut self, pair: Pair<'_>) -> Option<Guard> {
@@ -319,6 +336,10 @@ impl Builder<'_> {
 
     fn word(&self, parts: &mut Parts<'_>) -> Option<Word> {
         parts.take(Rule::word).map(|word| self.text(&word))
+    }
+
+    fn code(&self, parts: &mut Parts<'_>) -> Option<String> {
+        Some(self.word(&mut Parts::of(parts.take(Rule::code)?))?.text)
     }
 
     fn words(&mut self, parts: &mut Parts<'_>) -> Vec<Word> {

@@ -12,7 +12,8 @@ const STATEMENTS: [&str; 15] = [
 const RELATIONS: [&str; 9] =
     ["contains", "always", "never", "keeps", "schemes", "else", "until", "to", "with"];
 /// How the statements that users write most are written.
-const FORMS: [(&str, &str); 10] = [
+const FORMS: [(&str, &str); 11] = [
+    ("warn", "`warn LIST \"sentence\"`"),
     ("extends", "`extends NAME` or `extends \"./base.rules\"`"),
     ("fragment", "`fragment NAME`"),
     ("allow", "`allow LIST`, then perhaps `else` and a repair"),
