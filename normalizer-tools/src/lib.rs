@@ -18,8 +18,10 @@
 
 pub mod convert;
 pub mod extract;
+pub mod fix;
 #[cfg(feature = "input")]
 pub mod input;
+pub mod lint;
 pub mod source;
 pub mod stats;
 

@@ -79,7 +79,7 @@ pub fn same(what: &str, expected: &str, actual: &str) -> Verdict {
 }
 
 /// The start of a text, quoted and with control characters escaped.
-pub(crate) fn excerpt(text: &str) -> String {
+pub fn excerpt(text: &str) -> String {
     let end = text.floor_char_boundary(400);
     format!("{:?}{}", &text[..end], if end < text.len() { "..." } else { "" })
 }

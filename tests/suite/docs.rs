@@ -9,7 +9,8 @@ use normalizer_rules::compiler::{self, Compiled};
 use normalizer_tests::{PRESETS, project};
 
 /// The pages whose `console` blocks need nothing but the page's own `rules` blocks.
-const PAGES: [&str; 13] = [
+const PAGES: [&str; 14] = [
+    "docs/authors.md",
     "README.md",
     "docs/tutorial.md",
     "docs/language.md",

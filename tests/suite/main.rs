@@ -7,6 +7,8 @@ mod command;
 mod conformance;
 mod deviations;
 mod docs;
+mod fix;
+mod fix_templates;
 mod form_owners;
 mod language_coverage;
 mod layers;

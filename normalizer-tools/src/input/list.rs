@@ -15,6 +15,9 @@ use super::{Error, MediaType, Problem};
 
 /// The folder of other people's packages, which a project may have without an ignore file.
 const PACKAGES: &str = "node_modules";
+/// The extensions of templates for pages, and of templates for any text.
+const HTML_TEMPLATES: [&str; 2] = ["php", "vue"];
+const TEXT_TEMPLATES: [&str; 7] = ["ejs", "erb", "hbs", "j2", "jinja", "liquid", "twig"];
 
 /// Where bytes come from. It displays as its name in messages, without credentials.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,6 +93,17 @@ pub fn list_sources(arguments: &[OsString], skip: Option<&Path>) -> (Vec<Result<
     (expand(arguments, skip, Some(&mut skipped), is_page), skipped)
 }
 
+/// Like [`list_sources`], but a folder also gives its templates, such as `.php` and `.vue` files. With
+/// `takes_ignored`, nothing is left out.
+pub fn list_with_templates(
+    arguments: &[OsString],
+    takes_ignored: bool,
+) -> (Vec<Result<Input, Error>>, Skipped) {
+    let mut skipped = Skipped::default();
+    let is_wanted = |entry: &DirEntry| is_page(entry) || is_template(entry);
+    (expand(arguments, None, (!takes_ignored).then_some(&mut skipped), is_wanted), skipped)
+}
+
 /// With `skipped`, only sources are listed, and the rest is counted there.
 fn expand(
     arguments: &[OsString],
@@ -109,7 +123,7 @@ fn expand(
         } else if let Some(url) = address(argument) {
             inputs.push(url.map(Input::Url));
         } else if path.is_dir() {
-            let mut sources = skipped.as_deref_mut().map(|skipped| Sources::new(path, skipped));
+            let mut sources = skipped.as_deref_mut().map(|skipped| Sources::new(path, is_wanted, skipped));
             inputs.extend(walk(path, is_wanted, |entry| {
                 !is_folder(entry, skip.as_deref())
                     && sources.as_mut().is_none_or(|sources| sources.admit(entry))
@@ -151,17 +165,18 @@ fn is_folder(entry: &DirEntry, canonical: Option<&Path>) -> bool {
 struct Sources<'a> {
     root: &'a Path,
     git: IncrementalIgnore,
+    is_wanted: fn(&DirEntry) -> bool,
     skipped: &'a mut Skipped,
 }
 
 impl<'a> Sources<'a> {
-    fn new(root: &'a Path, skipped: &'a mut Skipped) -> Self {
+    fn new(root: &'a Path, is_wanted: fn(&DirEntry) -> bool, skipped: &'a mut Skipped) -> Self {
         // Ignore files above a repository do not count in it. Those of an exported tree still say what is built.
         let in_repository = fs::canonicalize(root)
             .is_ok_and(|root| root.ancestors().any(|folder| folder.join(".git").exists()));
         let mut builder = WalkBuilder::new(root);
         builder.hidden(false).ignore(false).require_git(in_repository);
-        Self { root, git: builder.build_matchers().remove(0), skipped }
+        Self { root, git: builder.build_matchers().remove(0), is_wanted, skipped }
     }
 
     fn admit(&mut self, entry: &DirEntry) -> bool {
@@ -174,7 +189,7 @@ impl<'a> Sources<'a> {
             self.skipped.folders += usize::from(is_foreign);
             !is_foreign
         } else {
-            let is_ignored = is_page(entry) && self.git.matched(relative, false).is_ignore();
+            let is_ignored = (self.is_wanted)(entry) && self.git.matched(relative, false).is_ignore();
             self.skipped.pages += usize::from(is_ignored);
             !is_ignored
         }
@@ -205,6 +220,17 @@ fn walk(
 
 fn is_page(entry: &DirEntry) -> bool {
     MediaType::named_by(entry.path()).is_some() && is_file(entry)
+}
+
+/// `mail.txt.erb` and `nginx.conf.j2` say that they make no HTML.
+fn is_template(entry: &DirEntry) -> bool {
+    let has_extension = |path: &Path, known: &[&str]| {
+        path.extension().is_some_and(|own| known.iter().any(|known| own.eq_ignore_ascii_case(known)))
+    };
+    let (path, stem) = (entry.path(), Path::new(entry.path().file_stem().unwrap_or_default()));
+    let may_make_html = stem.extension().is_none() || MediaType::named_by(stem).is_some();
+    (has_extension(path, &HTML_TEMPLATES) || has_extension(path, &TEXT_TEMPLATES) && may_make_html)
+        && is_file(entry)
 }
 
 fn is_archive(entry: &DirEntry) -> bool {

@@ -36,7 +36,9 @@ use std::time::Duration;
 use entries::State;
 pub use entries::{Entries, Entry};
 pub use error::{Error, Problem};
-pub use list::{Input, Skipped, list, list_sources, list_with_archives, without_credentials};
+pub use list::{
+    Input, Skipped, list, list_sources, list_with_archives, list_with_templates, without_credentials,
+};
 pub use media::MediaType;
 pub use page::{Page, Response};
 use signature::Peeked;

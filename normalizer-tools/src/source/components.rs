@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use normalizer::{Element, Marker, Namespace, Role, Rules};
 
-use super::names::{Class, place_of, spelled};
-use super::{Sign, Trait};
+use super::names::{Class, is_void, place_of, spelled};
+use super::{Sign, Tag, Trait};
 
 #[derive(Default)]
 pub struct Components<'r> {
@@ -122,6 +122,17 @@ impl<'r> Components<'r> {
             *first = Some(Sign { what, span });
         }
     }
+}
+
+/// Whether, in a framework's file, a tag may stand for other markup than a parser takes it for.
+pub fn is_component(tag: &Tag<'_>, is_page: bool) -> bool {
+    let is_foreign = || matches!(Class::of(tag.name), Class::Custom | Class::Prefixed);
+    // SVG has names such as `clipPath`, and old pages have `<Font>`.
+    let is_capitalized = is_mixed_case(tag.name) && tag.name.starts_with(char::is_uppercase);
+    is_word(tag.name)
+        && (tag.is_self_closed && !is_void(tag.name)
+            || is_capitalized && (!is_page || Class::of(tag.name) == Class::Unknown)
+            || tag.name.contains(['-', ':']) && is_foreign())
 }
 
 /// Whether a server reads the tag, as it does `<c:if>` and `<asp:Label>`, and not `<o:p>` or `<http://a>`.

@@ -13,10 +13,13 @@
 mod candidate;
 mod components;
 mod markers;
+mod mask;
 mod names;
 mod outline;
 mod partials;
 mod places;
+mod statements;
+mod tag;
 mod unclosed;
 mod xml;
 
@@ -24,7 +27,11 @@ use std::ops::Range;
 
 use normalizer::{Error, Limits, Normalizer, Rules, Syntax, presets};
 
+pub(crate) use mask::Masked;
+pub(crate) use names::{Class, is_void, place_of, spelled};
 use outline::Outline;
+pub(crate) use statements::Effect;
+pub(crate) use tag::{Tag, Written, tags};
 
 /// How a source is going to be parsed.
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use normalizer::Rules;
+use normalizer::{Event, Role, Rules, presets};
 
 static CLASSES: Rules = normalizer::rules!("src/source/names.rules");
 
@@ -59,6 +59,16 @@ impl Class {
     pub fn may_span_files(self) -> bool {
         self.is_skeleton() || matches!(self, Self::Opening | Self::Closing | Self::Container | Self::Custom)
     }
+}
+
+/// Whether an HTML element of this name has no end tag.
+pub fn is_void(name: &str) -> bool {
+    let mut is_void = false;
+    let run =
+        presets::WHATWG.options().context("body").events(&format!("<{name}>"), &mut |event: Event<'_>| {
+            is_void |= matches!(event, Event::Start(element) if element.is(Role::NoEndTag));
+        });
+    run.is_ok() && is_void
 }
 
 /// The span of `part`, a slice of the `tag` that begins at `start`. XHTML spells some tags anew, and then it has none.

@@ -9,6 +9,7 @@ mod extract;
 #[cfg(feature = "fetch")]
 mod fetch;
 mod files;
+mod fix;
 mod lint;
 mod newline;
 mod normalize;

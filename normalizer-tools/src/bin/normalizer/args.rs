@@ -7,7 +7,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use normalizer::{Encoding, Format, Syntax, UnknownChoice};
 use normalizer_tools::convert::Form;
 
@@ -20,9 +20,10 @@ Examples:
   normalizer --format markdown page.html         print the page as Markdown
   normalizer --check site                        list the files that --write would change
   normalizer lint page.html                      say what is wrong, and where
+  normalizer fix templates                       repair the source, and change nothing else
   normalizer extract crawl.warc.gz               one line of JSON for each page of a crawl
 
-Exit status: 0 done; 1 --check, lint or `rules test` found something; 2 an error.";
+Exit status: 0 done; 1 --check, --diff, lint or `rules test` found something; 2 an error.";
 
 const RULES_EXAMPLES: &str = "\
 Examples:
@@ -54,10 +55,30 @@ pub enum Command {
     )]
     Lint {
         /// Write one line of JSON for each finding
-        #[arg(long)]
+        #[arg(long, conflicts_with = "format")]
         json: bool,
+        /// How to write the findings
+        #[arg(long, value_enum, default_value = "text")]
+        format: LintFormat,
+        /// Leave out the findings with these codes; repeat it, or put commas between them
+        #[arg(long, value_name = "CODE", value_delimiter = ',')]
+        ignore: Vec<String>,
         #[command(flatten)]
-        folders: Folders,
+        authored: Authored,
+        #[command(flatten)]
+        pages: Pages,
+    },
+    /// Repair pages and templates in place, and change nothing else
+    #[command(after_help = "Examples:\n  normalizer fix site\n  normalizer fix --diff --exclude 'vendor/' .")]
+    Fix {
+        /// Change nothing; list the files that would change, and exit with 1 if there are any
+        #[arg(long)]
+        check: bool,
+        /// Change nothing; print the changes, and exit with 1 if there are any
+        #[arg(long)]
+        diff: bool,
+        #[command(flatten)]
+        authored: Authored,
         #[command(flatten)]
         pages: Pages,
     },
@@ -229,6 +250,24 @@ pub struct Folders {
     /// Also take hidden folders, node_modules and what git ignores
     #[arg(long)]
     pub no_ignore: bool,
+}
+
+// Which files `fix` and `lint` take.
+#[derive(Args)]
+pub struct Authored {
+    /// Skip the files and folders that match this pattern, written as in .gitignore; it can be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    #[command(flatten)]
+    pub folders: Folders,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum LintFormat {
+    Text,
+    Json,
+    Github,
+    Sarif,
 }
 
 #[derive(Args)]

@@ -4,10 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::thread;
 
+use ignore::gitignore::GitignoreBuilder;
 use normalizer::{Decoding, Doubt, Normalizer, Syntax};
 use normalizer_tools::input::{self, Entry, Input, MediaType, Page, Reader, Skipped};
 
-use crate::args::{Archives, Folders, Pages};
+use crate::args::{Archives, Authored, Folders, Pages};
 use crate::complaints;
 use crate::console::{self, Failure, counted};
 use crate::parallel::{self, Seats, Weight};
@@ -37,7 +38,32 @@ impl Batch {
         if folders.no_ignore {
             return Self::new(args, skip);
         }
-        let (inputs, Skipped { folders, pages, .. }) = input::list_sources(&args.inputs, skip);
+        let (inputs, skipped) = input::list_sources(&args.inputs, skip);
+        Self::after_skipping(args, inputs, skipped)
+    }
+
+    /// The same with templates, and without what the user excludes.
+    pub fn of_authored(args: &Pages, authored: &Authored) -> Result<Self, Failure> {
+        let (mut patterns, invalid) = (GitignoreBuilder::new(""), |error| Failure::about("--exclude", error));
+        for pattern in &authored.exclude {
+            patterns.add_line(None, pattern.trim_start_matches("./")).map_err(invalid)?;
+        }
+        let patterns = patterns.build().map_err(invalid)?;
+        let is_excluded =
+            |file: &Path| file.ancestors().any(|path| patterns.matched(path, path != file).is_ignore());
+        let (inputs, skipped) = input::list_with_templates(&args.inputs, authored.folders.no_ignore);
+        let mut batch = Self::after_skipping(args, inputs, skipped);
+        batch.inputs.retain(|input| match input {
+            Ok(Input::File { path, found_as }) => {
+                !is_excluded(path) && !found_as.as_deref().is_some_and(is_excluded)
+            }
+            _ => true,
+        });
+        Ok(batch)
+    }
+
+    fn after_skipping(args: &Pages, inputs: Vec<Result<Input, input::Error>>, skipped: Skipped) -> Self {
+        let Skipped { folders, pages, .. } = skipped;
         let counts = [(folders, "folder"), (pages, "page")].into_iter().filter(|(count, _)| *count > 0);
         let counts: Vec<_> = counts.map(|(count, noun)| counted(count, noun)).collect();
         if !counts.is_empty() && (!args.quiet || inputs.is_empty()) {

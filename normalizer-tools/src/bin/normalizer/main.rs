@@ -4,6 +4,7 @@ mod args;
 
 // One module for each command.
 mod extract;
+mod fix;
 mod lint;
 mod normalize;
 mod rules;
@@ -38,7 +39,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use args::{Cli, Command};
+use args::{Cli, Command, LintFormat};
 use console::{Failure, Status};
 
 fn main() -> ExitCode {
@@ -48,7 +49,10 @@ fn main() -> ExitCode {
 
 fn run(Cli { command, output, pages }: Cli) -> Result<Status, Failure> {
     match command {
-        Some(Command::Lint { json, folders, pages }) => lint::run(&pages, &folders, json),
+        Some(Command::Lint { json, format, ignore, authored, pages }) => {
+            lint::run(&pages, &authored, if json { LintFormat::Json } else { format }, &ignore)
+        }
+        Some(Command::Fix { check, diff, authored, pages }) => fix::run(&pages, &authored, check, diff),
         Some(Command::Rules(command)) => rules::run(command),
         Some(Command::Stats { json, archives, pages }) => stats::run(&pages, &archives, json),
         Some(Command::Extract { base, extras, archives, pages }) => {

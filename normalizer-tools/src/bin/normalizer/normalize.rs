@@ -17,14 +17,12 @@ use crate::printable::printable;
 use crate::reporter::Report;
 use crate::rewrite::{Guard, Original};
 use crate::targets::{Target, Targets};
-use crate::update::Update;
+use crate::update::{Pending, SYNCS_AT_ONCE, Update, cannot_write};
 use crate::{complaints, convert};
 
 const CHUNK: usize = 64 << 10;
 /// How much of a streamed page is kept in memory to tell whether it is a template or a partial.
 const STREAM_SAMPLE: usize = 4 << 20;
-/// A file system serves the syncs that wait together with one write to its journal.
-const SYNCS_AT_ONCE: usize = 16;
 const LONGEST_BYTE_ORDER_MARK: u64 = 3;
 
 pub fn run(pages: &Pages, args: &Output) -> Result<Status, Failure> {
@@ -108,22 +106,6 @@ fn type_in_place(page: &Page) -> MediaType {
         .map(MediaType::of_path)
         .filter(|_| page.media_type == MediaType::Html)
         .unwrap_or(page.media_type)
-}
-
-/// A result that is written, and has yet to be synced and put in place.
-struct Pending {
-    update: Update,
-    name: String,
-}
-
-impl Pending {
-    fn commit(self) -> Result<(), Failure> {
-        self.update.commit().map_err(|error| cannot_write(&self.name, &error))
-    }
-}
-
-fn cannot_write(name: &str, error: &io::Error) -> Failure {
-    Failure::about(name, format_args!("cannot write: {error}"))
 }
 
 struct Job<'a> {

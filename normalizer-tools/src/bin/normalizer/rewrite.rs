@@ -132,7 +132,13 @@ impl Guard<'_> {
             .or_else(|| writes_xhtml.then(|| source.undeclared_prefix())?);
         Ok(sign.map(|sign| {
             let may_be_fragment = sign.what == Trait::Wrapped && self.normalizer.context_name().is_none();
-            describe(page, &text, &sign) + if may_be_fragment { "; try --fragment or --context" } else { "" }
+            let suits_fix = !matches!(
+                sign.what,
+                Trait::Unclosed | Trait::Xml | Trait::Declaration | Trait::Prefix | Trait::SelfClosed
+            );
+            describe(page, &text, &sign)
+                + if may_be_fragment { "; try --fragment or --context" } else { "" }
+                + if suits_fix { "; `normalizer fix` repairs such a file" } else { "" }
         }))
     }
 
@@ -168,11 +174,15 @@ impl Guard<'_> {
 }
 
 /// A rename needs no permission for the file itself, and root needs none at all, so this has to be asked.
-fn check_writable(name: &str, path: &Path) -> Result<(), Failure> {
+pub fn is_read_only(path: &Path) -> bool {
     let is_denied = || {
         File::options().write(true).open(path).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
     };
-    if fs::metadata(path).is_ok_and(|file| file.is_file() && (file.permissions().readonly() || is_denied())) {
+    fs::metadata(path).is_ok_and(|file| file.is_file() && (file.permissions().readonly() || is_denied()))
+}
+
+fn check_writable(name: &str, path: &Path) -> Result<(), Failure> {
+    if is_read_only(path) {
         return Err(Failure::about(name, format_args!("it is read-only; {LEFT_ALONE}")));
     }
     Ok(())
@@ -202,7 +212,7 @@ fn looks_like_utf_8(bytes: &[u8]) -> bool {
     }
 }
 
-fn locate(page: &Page, text: &str, offset: usize) -> String {
+pub fn locate(page: &Page, text: &str, offset: usize) -> String {
     let (line, column) = Positions::new(text).at(offset);
     format!("{}:{line}:{column}", page.name)
 }

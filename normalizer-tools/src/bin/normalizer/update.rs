@@ -6,6 +6,34 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use crate::console::Failure;
+
+/// A file system serves the syncs that wait together with one write to its journal.
+pub const SYNCS_AT_ONCE: usize = 16;
+
+/// A result that is written, and has yet to be synced and put in place.
+pub struct Pending {
+    pub update: Update,
+    pub name: String,
+}
+
+impl Pending {
+    /// Writes a whole content for a target, which messages call `name`.
+    pub fn of(target: &Path, content: &[u8], name: String) -> Result<Self, Failure> {
+        let written =
+            Update::new(target, false).and_then(|mut update| update.write_all(content).map(|()| update));
+        Ok(Self { update: written.map_err(|error| cannot_write(&name, &error))?, name })
+    }
+
+    pub fn commit(self) -> Result<(), Failure> {
+        self.update.commit().map_err(|error| cannot_write(&self.name, &error))
+    }
+}
+
+pub fn cannot_write(name: &str, error: &io::Error) -> Failure {
+    Failure::about(name, format_args!("cannot write: {error}"))
+}
+
 /// The new content of a file. It is compared with the old as it arrives, and from the first difference
 /// goes to a temporary file beside the target. Dropped without [`Update::commit`], it leaves no trace.
 pub struct Update {
