@@ -19,7 +19,7 @@ impl Hold {
         while let Some(entry) = draft.tape.entries.get(self.head as usize) {
             self.head = match entry {
                 _ if !pass.budget.goes_on() => return,
-                Entry::Pin(pin) if pin.at >= draft.lapsed_before => return,
+                Entry::Pin(pin) if pin.at >= draft.marks.lapsed_before => return,
                 Entry::Jump(Link { to: NOWHERE, .. }) => return,
                 Entry::Pin(link) | Entry::Jump(link) => link.to,
                 Entry::InInput(_) | Entry::Copied(_) | Entry::Vacant => {
@@ -32,14 +32,12 @@ impl Hold {
     }
 
     /// After a release: the offset from which the events that wait point into the input.
-    #[inline]
     pub fn needed_from(&self, draft: &Draft) -> Option<usize> {
         draft.tape.entries.get(self.head as usize).and_then(|entry| draft.tape.offset(entry))
     }
 
     /// After a release between tokens, at `now`: lets pins lapse if the tape takes too much memory. The older half
     /// is enough for a huge table. If not, soon all lapse. Returns whether any did.
-    #[inline]
     pub fn make_room(&self, budget: &mut Budget, draft: &mut Draft, now: usize) -> bool {
         if draft.tape.bytes() <= budget.tape_room || self.needed_from(draft).is_none() {
             return false;
@@ -52,8 +50,8 @@ impl Hold {
             return false;
         }
         let middle = tape.entries[tape.entries.len() / 2..].iter().find_map(|entry| tape.offset(entry));
-        draft.lapsed_before = draft.lapsed_before.max(middle.filter(|_| !is_full).unwrap_or(now));
-        budget.crowded_before = draft.lapsed_before;
+        draft.marks.lapsed_before = draft.marks.lapsed_before.max(middle.filter(|_| !is_full).unwrap_or(now));
+        budget.crowded_before = draft.marks.lapsed_before;
         true
     }
 
@@ -63,7 +61,7 @@ impl Hold {
         let lapses = self.needed_from(draft).is_some_and(|oldest| oldest < horizon)
             && draft.detours_reach(budget, now);
         if lapses {
-            draft.lapsed_before = draft.lapsed_before.max(horizon);
+            draft.marks.lapsed_before = draft.marks.lapsed_before.max(horizon);
         }
         lapses
     }

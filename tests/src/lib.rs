@@ -6,6 +6,7 @@ mod case;
 pub mod check;
 pub mod chunks;
 pub mod coprocess;
+pub mod doors;
 pub mod events;
 pub mod oracle;
 pub mod peer;

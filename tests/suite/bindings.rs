@@ -4,7 +4,35 @@ use std::fmt::{Debug, Display};
 use std::fs;
 use std::str::FromStr;
 
-use normalizer::{Format, Layout, Rules, RulesError, Syntax, UnknownChoice};
+use normalizer::{
+    Error, Event, EventStream, Format, Layout, Normalizer, Rules, RulesError, Stream, Syntax, UnknownChoice,
+    Writer,
+};
+
+#[test]
+fn what_a_server_keeps_can_be_shown_sent_and_shared() {
+    fn shown(value: impl Debug + Send + Sync + 'static) -> String {
+        format!("{value:?}")
+    }
+    let normalizer = Normalizer::from(Rules::from_source("own.rules", "extends safe").unwrap());
+    let mut stream: Stream<'static, Vec<u8>> = normalizer.stream(Vec::new());
+    stream.feed("<p>secret<b").unwrap();
+    let events: EventStream<'static, Writer<'static>> = normalizer.event_stream(normalizer.writer());
+    let error: Error = normalizer.clone().context("?").events("", &mut |_: Event<'_>| {}).unwrap_err();
+    assert!(shown(stream).contains("offset: 11"));
+    assert!(shown(events).contains("is_stopped: false"));
+    assert!(shown(error).contains("Context"));
+    assert!(shown(normalizer).contains("Rules"));
+}
+
+#[test]
+fn a_stream_outlives_the_other_owners_of_its_rules_and_changes_threads() {
+    let rules = std::sync::Arc::new(Rules::from_source("own.rules", "extends safe\nunwrap b").unwrap());
+    let mut stream = Normalizer::from(rules).stream(Vec::new());
+    stream.feed("<i><b>a").unwrap();
+    let finish = move || stream.feed("b").and_then(|()| stream.finish()).map(|()| stream.into_inner());
+    assert_eq!(std::thread::spawn(finish).join().unwrap().unwrap(), b"<i>ab</i>");
+}
 
 #[test]
 fn choices_parse_and_display_by_their_names() {

@@ -72,6 +72,14 @@ fn a_control_outside_its_form_refers_to_it() {
 }
 
 #[test]
+fn a_form_gets_its_id_while_it_waits_for_the_end_of_a_row() {
+    let html =
+        normalizer::presets::STRICT.options().context("tbody").normalize("<tr><form><select>").unwrap();
+    let id = r#""form-1-811c9dc5""#;
+    assert_eq!(html, format!("<tr></tr><tr><td><form id={id}></form></td></tr><select form={id}></select>"));
+}
+
+#[test]
 fn an_allow_list_judges_the_references_too() {
     let input = "<div><form></div><input>";
     let table = [

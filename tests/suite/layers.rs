@@ -55,10 +55,30 @@ fn breaches(root: &Path, layers: &[&[&str]]) -> Vec<String> {
     imports::read(root).iter().filter_map(breach).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
+const RUNTIME: &str = "normalizer/src/lib.rs";
+
+#[test]
+fn the_runtimes_imports_point_down() {
+    let layers: [&[&str]; 7] = [
+        &["api"],
+        &["pipeline"],
+        &["decode", "tokenizer", "machine", "hold", "constraints", "write"],
+        &["event"],
+        &["source"],
+        &["budget"],
+        &["error", "shortcuts"],
+    ];
+    assert_eq!(breaches(&project(RUNTIME), &layers), [""; 0]);
+}
+
 #[test]
 fn no_modules_import_each_other() {
-    let roots =
-        ["rules/src/lib.rs", "normalizer-tools/src/lib.rs", "normalizer-tools/src/bin/normalizer/main.rs"];
+    let roots = [
+        RUNTIME,
+        "rules/src/lib.rs",
+        "normalizer-tools/src/lib.rs",
+        "normalizer-tools/src/bin/normalizer/main.rs",
+    ];
     let found: Vec<_> = (roots.iter())
         .flat_map(|root| cycles(&project(root)).into_iter().map(move |import| format!("{root}: {import}")))
         .collect();

@@ -20,6 +20,7 @@ mod recipes;
 mod repairs;
 mod rules_files;
 mod shortcuts;
+mod sinks;
 mod stability;
 mod streaming;
 mod validator;

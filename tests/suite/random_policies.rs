@@ -9,7 +9,7 @@ use normalizer_tests::check::{self, Verdict, same};
 use normalizer_tests::oracle::LEFT_AS_IT_IS;
 use normalizer_tests::policies::Policy;
 use normalizer_tests::random_rules::Source;
-use normalizer_tests::{Case, events, random};
+use normalizer_tests::{Case, doors, events, random};
 use rayon::prelude::*;
 
 const INPUTS_PER_POLICY: usize = 60;
@@ -131,6 +131,19 @@ fn an_unrelated_line_changes_nothing() {
                 let output = |rules| case.normalizer(rules).layout(layout).normalize(&case.input);
                 same(&format!("the {layout:?} output with {line:?}"), &output(&without)?, &output(&with)?)
             })
+        }))
+    });
+}
+
+#[test]
+fn shortcuts_change_nothing() {
+    check(80, |source, _| {
+        let rules = Rules::from_source("random.rules", &source.text())?;
+        Ok(Box::new(move |case| {
+            // Skimming begins only in a long input, and after a stretch that it can pass.
+            let page = format!("<div>{}{}</div>", "<span>a</span> ".repeat(140), case.input.repeat(3));
+            let input = if case.input.len() % 4 == 0 { &page } else { &case.input };
+            doors::agree_without_shortcuts(&case.normalizer(&rules), input)
         }))
     });
 }

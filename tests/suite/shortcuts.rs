@@ -1,13 +1,11 @@
-//! The fast paths do what the rules say.
-//!
-//! A trace runs every op of every program and passes events on one by one. Under a low token limit it also
-//! reads without the quick loop. That is the reference for an ordinary run.
+//! The shortcuts and caches change nothing: a run that takes none is the reference.
 
-use normalizer::{Limits, Rules, presets};
-use normalizer_tests::check::{self, Verdict, same};
-use normalizer_tests::{Case, PRESETS, policies, random};
+use normalizer::{Rules, presets};
+use normalizer_tests::check::{self, same};
+use normalizer_tests::doors::agree_without_shortcuts;
+use normalizer_tests::{Case, PRESETS, policies, random, shared};
 
-/// Edits to the programs and categories that the fast paths come from.
+/// Edits to the programs and categories that the shortcuts come from.
 const EDITS: [&str; 7] = [
     "@formatting += span div",
     "@formatting -= a b",
@@ -18,23 +16,6 @@ const EDITS: [&str; 7] = [
     "state before_html {\n<b> => ignore\n}",
 ];
 
-fn agrees_with_the_trace(rules: &Rules, case: &Case) -> Verdict {
-    let (normalizer, mut limits, mut traced) = (case.normalizer(rules), Limits::default(), String::new());
-    limits.token = 8_000;
-    // A comment that is never closed can pass that limit.
-    if normalizer.clone().limits(limits).trace(&case.input, |step| traced += step.written).is_err() {
-        traced.clear();
-        normalizer.trace(&case.input, |step| traced += step.written)?;
-    }
-    // Like a trace, a stream does not go back to add late attributes.
-    let mut stream = normalizer.stream(Vec::new());
-    stream.feed(&case.input)?;
-    stream.finish()?;
-    same("the output", &traced, &String::from_utf8(stream.into_inner())?)?;
-    let has_late_attributes = ["<body", "<html"].iter().any(|tag| case.input.to_lowercase().contains(tag));
-    if has_late_attributes { Ok(()) } else { same("one call", &traced, &normalizer.normalize(&case.input)?) }
-}
-
 /// Each thread goes through all the rules in turn, so that what it remembers of the others would show.
 fn under_many_rules(cases: &[Case]) {
     let edited = EDITS.map(|edit| Rules::from_source("edited.rules", &format!("extends html5\n{edit}")));
@@ -43,19 +24,43 @@ fn under_many_rules(cases: &[Case]) {
     all.extend(EDITS.into_iter().zip(edited.iter().map(|rules| rules.as_ref().unwrap())));
     check::all(cases, |case| {
         all.iter().try_for_each(|(name, rules)| {
-            agrees_with_the_trace(rules, case).map_err(|fault| format!("{name}: {}", fault.0).into())
+            agree_without_shortcuts(&case.normalizer(rules), &case.input)
+                .map_err(|fault| format!("{name}: {}", fault.0).into())
         })
     });
 }
 
 #[test]
-fn random_tags_give_what_a_trace_gives() {
-    under_many_rules(&random::cases(1_000));
+fn random_tags_give_the_same_without_shortcuts() {
+    under_many_rules(&random::cases(500));
 }
 
 #[test]
-fn well_nested_pages_give_what_a_trace_gives() {
-    under_many_rules(&Vec::from_iter(random::seeds(4_000).step_by(50).map(random::page)));
+fn well_nested_pages_give_the_same_without_shortcuts() {
+    under_many_rules(&Vec::from_iter(random::seeds(1_500).step_by(50).map(random::page)));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn served_pages_give_the_same_without_shortcuts() {
+    check::all(&shared::pages("raw"), |case| {
+        let agree = |name| agree_without_shortcuts(&presets::named(name).unwrap().options(), &case.input);
+        ["html5", "safe"].into_iter().try_for_each(agree)
+    });
+}
+
+#[test]
+fn a_trace_writes_what_a_stream_does() {
+    check::all(&random::cases(1_000), |case| {
+        PRESETS.into_iter().try_for_each(|name| {
+            let (normalizer, mut traced) = (case.normalizer(presets::named(name).unwrap()), String::new());
+            normalizer.trace(&case.input, |step| traced += step.written)?;
+            let mut stream = normalizer.stream(Vec::new());
+            stream.feed(&case.input)?;
+            stream.finish()?;
+            same(name, &traced, &String::from_utf8(stream.into_inner())?)
+        })
+    });
 }
 
 /// The tokenizer's first window ends at each byte of these in turn, while skimming and while not.

@@ -6,6 +6,7 @@ use normalizer_rules::tables::Status;
 
 use super::Rules;
 use crate::budget::Limits;
+use crate::error::Error;
 use crate::pipeline::Job;
 use crate::shortcuts::Shortcuts;
 use crate::write::{Format, Layout};
@@ -38,7 +39,7 @@ pub enum Syntax {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Normalizer<'r> {
-    pub(super) rules: Held<'r>,
+    rules: Held<'r>,
     context: Context,
     scripting: bool,
     pub(super) syntax: Syntax,
@@ -51,7 +52,7 @@ pub struct Normalizer<'r> {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Held<'r> {
+enum Held<'r> {
     Borrowed(&'r Rules),
     Shared(Arc<Rules>),
 }
@@ -63,8 +64,23 @@ enum Context {
     Element(String),
 }
 
+impl Rules {
+    /// Normalizes a string with the default options.
+    ///
+    /// # Errors
+    /// If the input passes one of the [`Limits`](crate::Limits), or the rules loop.
+    pub fn normalize(&self, html: &str) -> Result<String, Error> {
+        self.options().normalize(html)
+    }
+
+    /// A normalizer with these rules, on which to set options.
+    pub const fn options(&self) -> Normalizer<'_> {
+        Normalizer::new(Held::Borrowed(self))
+    }
+}
+
 impl<'r> Normalizer<'r> {
-    pub(super) const fn new(rules: Held<'r>) -> Self {
+    const fn new(rules: Held<'r>) -> Self {
         Self {
             rules,
             context: Context::AsTheRulesSay,

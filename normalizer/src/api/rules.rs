@@ -4,9 +4,6 @@ use std::fmt;
 
 use normalizer_rules::tables::{MarkerRule, Tables};
 
-use super::options::{Held, Normalizer};
-use crate::error::Error;
-
 #[cfg(feature = "compile")]
 use normalizer_rules::compiler::{self, Compiled, RulesError};
 
@@ -29,19 +26,6 @@ impl Rules {
     #[doc(hidden)]
     pub const fn __from_tables(tables: Tables) -> Self {
         Self { tables }
-    }
-
-    /// Normalizes a string with the default options.
-    ///
-    /// # Errors
-    /// If the input passes one of the [`Limits`](crate::Limits), or the rules loop.
-    pub fn normalize(&self, html: &str) -> Result<String, Error> {
-        self.options().normalize(html)
-    }
-
-    /// A normalizer with these rules, on which to set options.
-    pub const fn options(&self) -> Normalizer<'_> {
-        Normalizer::new(Held::Borrowed(self))
     }
 
     /// Whether they have an `allow` line. Such rules are for untrusted input, of which no part may be passed over.

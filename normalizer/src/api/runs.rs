@@ -22,18 +22,18 @@ impl<'r> Normalizer<'r> {
     }
 
     /// A writer for all the output of an input.
-    #[inline]
+    #[inline(always)]
     pub(super) fn writer_for(&self, html: &str) -> AnyWriter {
         let capacity = html.len() + html.len() / 8 + 128;
         self.any_writer(Purpose { merges_within: Some(self.limits.hold), capacity })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn any_writer(&self, purpose: Purpose) -> AnyWriter {
         AnyWriter::new(self.format, self.layout, &self.limits, purpose)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&self, html: &str, writer: &mut AnyWriter) -> Result<String, Error> {
         self.run(html, Status::empty(), writer.get())?;
         Ok(writer.get().buffer().take_string())

@@ -49,7 +49,6 @@ impl Budget {
 
     /// Sets the bounds for a piece of input. The output is judged as if the input ended at `horizon`, and
     /// `written` bytes of it exist already. `room` is what a stream has left of the memory limit.
-    #[inline]
     pub fn prepare(&mut self, horizon: usize, written: usize, room: usize) {
         (self.most_output, self.most_buffered) =
             (self.limits.output_for(horizon), written.saturating_add(room));
@@ -59,7 +58,6 @@ impl Budget {
         }
     }
 
-    #[inline(always)]
     pub fn goes_on(&self) -> bool {
         !self.is_halted
     }
@@ -117,7 +115,6 @@ impl Budget {
     }
 
     /// About how many bytes of input the counted work is worth.
-    #[inline]
     pub fn made(&self) -> usize {
         self.generated.iter().fold(self.repeated, |sum, &bytes| sum.saturating_add(bytes))
     }

@@ -37,7 +37,6 @@ impl Tally {
         self.add(bytes + ALLOCATION);
     }
 
-    #[inline]
     pub fn list<T>(&mut self, list: &mut Vec<T>) -> &mut Self {
         if let Some(room) = self.smaller_room(list.len(), list.capacity(), size_of::<T>()) {
             list.shrink_to(room);
@@ -46,7 +45,6 @@ impl Tally {
         self.count(list.len() * size_of::<T>(), list.capacity() * size_of::<T>())
     }
 
-    #[inline]
     pub fn text(&mut self, text: &mut String) -> &mut Self {
         if let Some(room) = self.smaller_room(text.len(), text.capacity(), 1) {
             text.shrink_to(room);
@@ -59,7 +57,6 @@ impl Tally {
         self
     }
 
-    #[inline]
     fn smaller_room(&self, len: usize, capacity: usize, item_size: usize) -> Option<usize> {
         (capacity * item_size > self.least_room && len < capacity / 2)
             .then(|| (len + len / 4).max(self.least_room / item_size))

@@ -13,7 +13,6 @@ use crate::event::{Attr, AttrFlags, AttributeList, Item, bits};
 use crate::source::{Input, lower_word, name_word};
 
 /// Whether an element with these attributes may have other scopes or roles than its kind.
-#[inline(always)]
 pub fn is_tested(subject: &Subject, attributes: &[Attr]) -> bool {
     subject.is_always_tested || subject.tested_attributes & bits(attributes) != 0
 }
@@ -47,7 +46,6 @@ fn passes(input: &Input<'_>, tag: &Item<'_>, test: TestId) -> bool {
 }
 
 /// A name with the roles that a start tag's attributes give it.
-#[inline]
 pub fn with_tested_roles(input: &Input<'_>, name: Name, tag: &Item<'_>) -> Name {
     let tests = input.tables.policy.role_tests.iter();
     let passed =
@@ -224,7 +222,6 @@ fn find<'t>(input: &Input<'t>, names: &[AttributeName], source: &[u8], len: usiz
         .map_or(&[], |found| input.tables.policy.attributes.lines.part(names[found].lines))
 }
 
-#[inline(always)]
 fn applies(input: &Input<'_>, tag: &Item<'_>, on: Elements) -> bool {
     input.tables.contains(on.surely, tag.name.kind()) || selects(input, tag, on.tested)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use normalizer_rules::tables::{Kind, Name, Outcome, Parent, Role, Traits};
+use normalizer_rules::tables::{Kind, Name, Outcome, Parent, Role, Subject, Traits};
 
 use super::attributes::{self, is_tested};
 use super::frames::OutputFrame;
@@ -25,15 +25,14 @@ const IN_BATCHES: Traits = Traits::FILTERED
     .union(Traits::AWAITED);
 
 impl TapeReader for Constraints {
-    #[inline]
     fn take(&mut self, pass: &mut Pass<'_>, tape: &Tape, mut at: usize) -> usize {
-        if !self.is_active {
+        if !self.doc.is_active {
             let end = at + tape.entries[at..].iter().take_while(|entry| !entry.is_link()).count();
             write(pass, tape, at..end);
             return end;
         }
         loop {
-            if !self.is_careful && pass.input.may(Shortcuts::BATCHES) {
+            if !self.doc.is_careful && pass.input.may(Shortcuts::BATCHES) {
                 at = self.take_batch(pass, tape, at);
             }
             let Some(entry) = tape.entries.get(at).filter(|entry| !entry.is_link() && pass.budget.goes_on())
@@ -41,7 +40,7 @@ impl TapeReader for Constraints {
                 return at;
             };
             self.take_with_care(pass, tape, entry);
-            pass.has_room_to_write(self.position);
+            pass.has_room_to_write(self.doc.position);
             at += 1;
         }
     }
@@ -62,49 +61,50 @@ fn write(pass: &mut Pass<'_>, tape: &Tape, Range { mut start, end }: Range<usize
 
 impl Constraints {
     /// What the current element is to its children, unless something is under way.
-    #[inline]
     pub fn parent(&self) -> Option<Parent> {
-        if self.is_active { (!self.is_careful).then(|| self.top().parent) } else { Some(Parent::default()) }
+        if self.doc.is_active {
+            (!self.doc.is_careful).then(|| self.top().parent)
+        } else {
+            Some(Parent::default())
+        }
     }
 
     /// Gives a frame to an element whose start tag has passed.
-    #[inline]
     pub fn push_passed(&mut self, input: &Input<'_>, name: Name, start: usize, len: u32) {
-        if self.is_active {
-            self.depth += LEVEL;
+        if self.doc.is_active {
+            self.doc.depth += LEVEL;
             let parent = input.subject(name.kind()).under(self.top().parent);
-            self.frames.push(OutputFrame::new(name, start, len, parent, self.depth));
+            self.frames.push(OutputFrame::new(name, start, len, parent, self.doc.depth));
         }
     }
 
     /// Ends the current element, if that needs no more than to pop its frame. Returns whether so.
     #[inline(always)]
     pub fn pop_passed(&mut self) -> bool {
-        let pops = self.is_active && !self.top().is_busy && self.top().depth == self.depth;
+        let pops = self.doc.is_active && !self.top().is_busy && self.top().depth == self.doc.depth;
         if pops {
             self.frames.pop();
-            self.depth -= LEVEL;
+            self.doc.depth -= LEVEL;
         }
-        pops || !self.is_active
+        pops || !self.doc.is_active
     }
 
     /// Takes note of whether what has passed ends in a word.
-    #[inline]
     pub fn note_word(&mut self, is_after_word: bool) {
         self.gap.is_after_word = is_after_word;
     }
 
     pub(super) fn take_with_care(&mut self, pass: &mut Pass<'_>, tape: &Tape, entry: &Entry) {
-        if let Entry::Vacant = entry {
-            self.end_run(pass);
-            self.settle(pass);
-        }
-        tape.play(entry, |class, item| match class {
-            Class::Start => self.start(pass, item),
-            Class::End => self.end(pass, item),
-            Class::Text => self.text(pass, item),
-            _ => self.other(pass, class, item),
-        });
+        tape.play(
+            entry,
+            #[inline(always)]
+            |class, item| match class {
+                Class::Start => self.start(pass, item),
+                Class::End => self.end(pass, item),
+                Class::Text => self.text(pass, item),
+                _ => self.other(pass, class, item),
+            },
+        );
     }
 
     /// Writes the events from an index on, for as long as they need no frame. Returns the index of the first that does.
@@ -117,7 +117,7 @@ impl Constraints {
         // The entries before `written` have been written or left out, and the gap knows of those before `noted`.
         let (mut at, mut written, mut noted) = (from, from, from);
         loop {
-            at += levels.pass(subjects, &tape.entries[at..]);
+            at += levels.pass(&pass.input.tables.policy, &tape.entries[at..]);
             let (event, parent) = match tape.entries.get(at).filter(|_| !levels.is_full()) {
                 Some(Entry::InInput(event)) => (event, levels.top().parent),
                 Some(Entry::Vacant) => {
@@ -168,7 +168,7 @@ impl Constraints {
                         levels.push(Some(Level { parent: inner, from_end: tape.entries.len() - at }));
                     }
                     if subject.traits.contains(Traits::AWAITED) {
-                        self.moved.note_target(event.name.kind());
+                        self.doc.moved.note_target(event.name.kind());
                     }
                     if subject.traits.contains(Traits::EDITED)
                         && self.write_edited(pass, tape, written..at, event)
@@ -186,7 +186,7 @@ impl Constraints {
         for depth in 1..levels.depth + 1 {
             match levels.at(depth).and_then(|level| start_tag(tape, level)) {
                 Some(tag) => self.push_passed(&pass.input, tag.name, tag.start, tag.len),
-                None => self.depth += LEVEL,
+                None => self.doc.depth += LEVEL,
             }
         }
         self.levels = room;
@@ -237,7 +237,8 @@ impl Constraints {
             Entry::InInput(event) => event.name.is(Role::BreaksLine).then_some(false),
             Entry::Copied(_) | Entry::Vacant | Entry::Jump(_) | Entry::Pin(_) => None,
         };
-        self.note_word(tape.entries[range].iter().rev().find_map(is_word).unwrap_or(self.gap.is_after_word));
+        self.gap.is_after_word =
+            tape.entries[range].iter().rev().find_map(is_word).unwrap_or(self.gap.is_after_word);
     }
 }
 
@@ -269,4 +270,14 @@ fn only_text<'t>(
         }
         _ => None,
     }
+}
+
+/// Whether an element that holds a run of text is written as it came, and matters to the gap as in a batch.
+pub fn passes_with_text(input: &Input<'_>, kind: Kind, parent: Parent) -> bool {
+    let subject = input.subject(kind);
+    let as_if_rendered = Subject { doubtful_under: subject.suspect_under, ..*subject };
+    !input.tables.policy.active
+        || subject.traits == Traits::HIDDEN
+            && as_if_rendered.passes_untouched(parent, true)
+            && input.subject(Kind::TEXT).passes_untouched(subject.under(parent), false)
 }

@@ -12,11 +12,11 @@ impl Constraints {
     /// A comment, a processing instruction, a doctype, late attributes or a tag that was cut off.
     #[inline(never)]
     pub(super) fn other(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
-        if self.dropping != 0 {
-            return self.moved.add(&pass.input, class, &item);
+        if self.doc.dropping != 0 {
+            return self.doc.moved.add(&pass.input, class, &item);
         }
         self.end_run(pass);
-        self.position = item.start;
+        self.doc.position = item.start;
         match class {
             Class::Cutoff => {
                 if self.judge(pass, &item, item.name.kind()).0 == Outcome::Escape {
@@ -32,7 +32,7 @@ impl Constraints {
 
     fn comment(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
         let base = self.base();
-        self.is_in_noted_text = self.is_in_noted_text && self.comment_offends(base, pass, &item);
+        self.doc.is_in_noted_text = self.doc.is_in_noted_text && self.comment_offends(base, pass, &item);
         // Like whitespace, a comment stays in an open wrapper, unless that makes a difference to a constraint.
         if !(base..self.frames.len()).any(|parent| self.minds_comment(parent, pass, &item)) {
             return self.put_filler(pass, class, item);
@@ -42,7 +42,7 @@ impl Constraints {
             self.note_child(pass, Kind::COMMENT);
             return self.put_filler(pass, class, item);
         }
-        self.depth += LEVEL;
+        self.doc.depth += LEVEL;
         match self.make_room(pass, class, &item, Kind::COMMENT, Occasion::First) {
             (Outcome::Keep(_), _) => {
                 self.note_child(pass, Kind::COMMENT);
@@ -56,13 +56,13 @@ impl Constraints {
                 }
             }
             (Outcome::Move(targets), _) => {
-                self.moved.begin(&pass.input, targets, class, &item);
-                self.moved.end();
+                self.doc.moved.begin(&pass.input, targets, class, &item);
+                self.doc.moved.end();
             }
             (Outcome::Unwrap | Outcome::Drop | Outcome::Split { .. }, _) => {}
         }
         self.do_duties(pass, None);
-        self.depth -= LEVEL;
+        self.doc.depth -= LEVEL;
     }
 
     fn comment_offends(&mut self, parent: usize, pass: &Pass<'_>, comment: &Item<'_>) -> bool {
@@ -80,10 +80,10 @@ impl Constraints {
     /// It is too late to repair those that offend there.
     pub(super) fn drop_stranded_comments(&mut self, pass: &mut Pass<'_>, mark: usize, parent: usize) {
         let OutputFrame { name, parent: place, .. } = self.frames[parent];
-        let any_comment = Item::implied(Name::NONE, self.position);
+        let any_comment = Item::implied(Name::NONE, self.doc.position);
         if !pass.input.subject(Kind::COMMENT).is_suspect(place)
             || !self.minds_comment(parent, pass, &any_comment)
-            || !pass.budget.repeat(self.queue.entries.len() - mark, self.position)
+            || !pass.budget.repeat(self.queue.entries.len() - mark, self.doc.position)
         {
             return;
         }
@@ -103,7 +103,7 @@ impl Constraints {
     }
 
     fn late_attributes(&mut self, pass: &mut Pass<'_>, tag: Item<'_>) {
-        let own = self.first_frame_from(self.depth);
+        let own = self.first_frame_from(self.doc.depth);
         if self.frames.get(own).is_none_or(|frame| !frame.name.is_same_element(tag.name) || frame.is_optional)
         {
             return;

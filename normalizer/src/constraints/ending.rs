@@ -12,36 +12,37 @@ use crate::event::{Class, Entry, Item, Tape};
 impl Constraints {
     #[inline(never)]
     pub(super) fn end(&mut self, pass: &mut Pass<'_>, tag: Item<'_>) {
-        if self.dropping != 0 && self.depth > self.dropping {
-            self.moved.add(&pass.input, Class::End, &tag);
-            self.depth -= LEVEL;
+        if self.doc.dropping != 0 && self.doc.depth > self.doc.dropping {
+            self.doc.moved.add(&pass.input, Class::End, &tag);
+            self.doc.depth -= LEVEL;
             return;
         }
         self.end_run(pass);
-        self.position = tag.start;
+        self.doc.position = tag.start;
         // Nothing can be placed after the body.
-        if self.moved.is_waiting() && self.dropping == 0 && self.is_body(tag.name) {
+        if self.doc.moved.is_waiting() && self.doc.dropping == 0 && self.is_body(tag.name) {
             self.place_unclaimed(pass);
         }
-        self.is_in_noted_text &= self.top().depth != self.depth;
-        if let Some(Undecided { mark, .. }) = self.undecided.pop_if(|undecided| undecided.depth == self.depth)
+        self.doc.is_in_noted_text &= self.top().depth != self.doc.depth;
+        if let Some(Undecided { mark, .. }) =
+            self.undecided.pop_if(|undecided| undecided.depth == self.doc.depth)
         {
             self.judge_empty(pass, mark);
         }
-        if std::mem::take(&mut self.dropping) != 0 {
-            self.moved.add(&pass.input, Class::End, &tag);
-            self.moved.end();
+        if std::mem::take(&mut self.doc.dropping) != 0 {
+            self.doc.moved.add(&pass.input, Class::End, &tag);
+            self.doc.moved.end();
         }
-        let own = self.first_frame_from(self.depth);
+        let own = self.first_frame_from(self.doc.depth);
         if self.frames.get(own).is_some_and(|frame| self.may_be_joined(pass, frame)) {
             self.close_from(pass, own + 1, None);
             self.commit(pass, false);
-            (self.top_mut().standing, self.lingered) = (Standing::Lingering, tag.start..tag.end);
+            (self.top_mut().standing, self.doc.lingered) = (Standing::Lingering, tag.start..tag.end);
         } else {
             self.close_from(pass, own, Some(tag));
         }
         self.do_duties(pass, Some(tag));
-        self.depth -= LEVEL;
+        self.doc.depth -= LEVEL;
         self.settle(pass);
     }
 
@@ -49,7 +50,7 @@ impl Constraints {
     fn is_body(&self, name: Name) -> bool {
         let OutputFrame { name: outermost, depth, .. } = self.frames[0];
         let levels = if outermost.kind() == Kind::DOCUMENT { 2 } else { u32::from(outermost.is(Role::Root)) };
-        self.depth == depth + levels * LEVEL && name.is(Role::NeverSplit) && !name.is(Role::Head)
+        self.doc.depth == depth + levels * LEVEL && name.is(Role::NeverSplit) && !name.is(Role::Head)
     }
 
     fn may_be_joined(&self, pass: &Pass<'_>, frame: &OutputFrame) -> bool {
@@ -69,7 +70,7 @@ impl Constraints {
 
     /// Does what is due at the current depth. Text that was split out has a depth of its own, and no end tag.
     pub(super) fn do_duties(&mut self, pass: &mut Pass<'_>, end_tag: Option<Item<'_>>) {
-        while let Some((_, duty)) = self.duties.pop_if(|duty| duty.0 == self.depth) {
+        while let Some((_, duty)) = self.duties.pop_if(|duty| duty.0 == self.doc.depth) {
             let end_tag = end_tag.filter(|tag| !tag.is_implied());
             let keeps_apart = match duty {
                 Duty::KeepApart => true,
@@ -78,7 +79,7 @@ impl Constraints {
                     breaks_line && end_tag.is_none()
                 }
                 Duty::Write { after, breaks_line } => {
-                    self.say(pass, Item::literal(pass.input.tables.str(after), self.position));
+                    self.say(pass, Item::literal(pass.input.tables.str(after), self.doc.position));
                     breaks_line
                 }
                 Duty::Reopen(copies) => {
@@ -103,8 +104,8 @@ impl Constraints {
 
     /// The element at the current depth has proved empty. It is taken back and starts over.
     fn judge_empty(&mut self, pass: &mut Pass<'_>, mark: usize) {
-        let own_depth = self.depth;
-        for index in (self.first_frame_from(self.depth)..self.frames.len()).rev() {
+        let own_depth = self.doc.depth;
+        for index in (self.first_frame_from(self.doc.depth)..self.frames.len()).rev() {
             self.frames[index].is_optional = true;
             self.close_from(pass, index, None);
         }
@@ -122,7 +123,7 @@ impl Constraints {
         if kept <= mark && !has_said && self.unwrap_in_queue(pass, mark) {
             return;
         }
-        pass.budget.repeat(self.queue.entries.len() - mark, self.position);
+        pass.budget.repeat(self.queue.entries.len() - mark, self.doc.position);
         let mut taken = Tape::default();
         for (class, item) in self.queue.events(mark) {
             let is_own_tag = class == Class::Note && taken.entries.is_empty();
@@ -131,7 +132,8 @@ impl Constraints {
             }
         }
         self.queue.entries.truncate(kept.max(mark));
-        self.detached = self.detached.min(self.queue.entries.len());
+        self.doc.detached = self.doc.detached.min(self.queue.entries.len());
+        self.doc.queued_at.take_if(|_| self.queue.entries.is_empty());
         for index in mark..kept {
             if self.queue.event(&self.queue.entries[index]).is_some_and(|(class, _)| class != Class::Start) {
                 self.queue.entries[index] = Entry::Vacant;
@@ -140,7 +142,7 @@ impl Constraints {
         for (class, item) in taken.events(0) {
             match class {
                 _ if !pass.budget.goes_on() => break,
-                Class::Text if self.dropping != 0 => self.keep_apart(Separator::Space),
+                Class::Text if self.doc.dropping != 0 => self.keep_apart(Separator::Space),
                 Class::Note => self.open(pass, item, Occasion::Empty),
                 Class::Text => self.put_filler(pass, Class::Text, item),
                 _ => self.other(pass, class, item),

@@ -82,12 +82,12 @@ impl Constraints {
     }
 
     /// Opens an element of a kind under the top frame. `source` is its tag in the input, which attribute tests see.
-    pub(super) fn push(&mut self, pass: &mut Pass<'_>, source: Item<'_>, kind: Kind, waits: bool) {
+    pub(super) fn push(&mut self, pass: &mut Pass<'_>, source: &Item<'_>, kind: Kind, waits: bool) {
         let name = if kind == source.name.kind() { source.name } else { pass.input.name_of(kind) };
         let (input, parent) = (&pass.input, self.top());
-        let name = super::attributes::with_tested_roles(input, name, &source);
+        let name = super::attributes::with_tested_roles(input, name, source);
         let subject = input.subject(name.kind());
-        let probe = |test| super::attributes::probe(input, &source, test);
+        let probe = |test| super::attributes::probe(input, source, test);
         let inside = input.tables.scopes_in(parent.parent.inside, name.kind(), subject.tested, &probe);
         let may_be_split = subject.traits.contains(Traits::SPLIT)
             || parent.parent.inside & input.tables.policy.split_scopes != 0;
@@ -96,39 +96,36 @@ impl Constraints {
             && !subject.traits.intersects(Traits::JOINED | Traits::HIDDEN)
             && name == input.name_of(kind).with_id(name.id());
         let len = if source.attributes.is_empty() { 0 } else { (source.end - source.start) as u32 };
-        let mut frame = OutputFrame::new(
-            name,
-            source.start,
-            len,
-            Parent { inside, as_parent: subject.as_parent },
-            self.depth,
-        );
-        frame.is_busy = !is_plain;
-
-        let mut tag = if kind == source.name.kind() {
-            Item { name, ..source }
-        } else {
-            Item { name, ..source.without(Flags::AS_READ | Flags::GATHERS) }
+        let (inside, outside) = (Parent { inside, as_parent: subject.as_parent }, parent.parent.inside);
+        let frame = OutputFrame {
+            is_busy: !is_plain,
+            ..OutputFrame::new(name, source.start, len, inside, self.doc.depth)
         };
-        let mut edited = std::mem::take(&mut self.edited);
-        if subject.traits.contains(Traits::EDITED) && super::attributes::edit(pass, &tag, true, &mut edited) {
-            tag = edited.on(tag);
-        }
+
         // While a gap waits for a word, so do inline tags: it reads better before them than inside.
-        if waits || may_be_split || self.gap.is_open() && !name.is(Role::BreaksLine) {
-            self.gap.at = self.gap.at.min(self.queue.entries.len());
-            let mark = self.enqueue(pass, Class::Start, &tag);
-            self.pending.push((mark, self.top().parent.inside));
-        } else {
+        let waits = waits || may_be_split || self.gap.is_open() && !name.is(Role::BreaksLine);
+        if !waits {
             self.commit(pass, false);
-            self.send(pass, Class::Start, tag);
+        }
+        let lost = (Flags::AS_READ | Flags::GATHERS).only_if(kind != source.name.kind());
+        let mut tag = Item { name, ..source.without(lost) };
+        if subject.traits.contains(Traits::EDITED)
+            && super::attributes::edit(pass, &tag, true, &mut self.edited)
+        {
+            tag = self.edited.on(tag);
+        }
+        if waits {
+            self.gap.at = self.gap.at.min(self.queue.entries.len());
+            self.pending.push((self.queue.push(&pass.input, Class::Start, &tag), outside));
+        } else {
+            self.doc.is_before_content = false;
+            self.gap.send(pass, Class::Start, tag, self.doc.position);
         }
         self.note_child(pass, name.kind());
         self.frames.push(frame);
-        self.is_in_noted_text = false;
-        self.edited = edited;
+        self.doc.is_in_noted_text = false;
         if !source.attributes.is_empty() && source.own.is_some() {
-            self.save(self.frames.len() - 1, SavedTag::of(&pass.input, &source));
+            self.save(self.frames.len() - 1, SavedTag::of(&pass.input, source));
         }
     }
 
@@ -160,7 +157,7 @@ impl Constraints {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_child(&mut self, pass: &Pass<'_>, kind: Kind) {
         let OutputFrame { name, parent, .. } = self.top_mut();
         parent.inside = pass.input.tables.scopes_after(parent.inside, name.kind(), kind);
@@ -177,7 +174,7 @@ impl Constraints {
     fn close_top(&mut self, pass: &mut Pass<'_>, end_tag: Option<Item<'_>>) {
         let OutputFrame { name, standing, is_optional, is_saved, .. } = *self.top();
         let end_tag = end_tag.filter(|tag| tag.name.is_same_element(name));
-        let end_tag = end_tag.map_or(Item::implied(name, self.position), |tag| Item { name, ..tag });
+        let end_tag = end_tag.map_or(Item::implied(name, self.doc.position), |tag| Item { name, ..tag });
         if let Some((mark, inside)) = self.pending.pop_if(|_| is_optional) {
             let parent = self.frames.len() - 2;
             self.frames[parent].parent.inside = inside;
@@ -194,7 +191,7 @@ impl Constraints {
             self.send(pass, Class::End, end_tag);
         }
         self.frames.pop();
-        self.is_in_noted_text = false;
+        self.doc.is_in_noted_text = false;
         if is_saved {
             self.saved.truncate(self.frames.len());
         }
@@ -202,10 +199,14 @@ impl Constraints {
 
     /// The end tag that the lingering element had, which may be long gone from the input at hand.
     fn lingering_end(&self, name: Name) -> Item<'static> {
-        Item { own: Some(""), ..Item::new(name, Flags::empty(), self.lingered.start, self.lingered.end) }
+        Item {
+            own: Some(""),
+            ..Item::new(name, Flags::empty(), self.doc.lingered.start, self.doc.lingered.end)
+        }
     }
 
     /// Sends the queue if it has no reason left to wait. Every event ends with this.
+    #[inline(always)]
     pub(super) fn settle(&mut self, pass: &mut Pass<'_>) {
         if self.pending.is_empty() && self.undecided.is_empty() && self.top().standing != Standing::Lingering
         {
@@ -215,15 +216,16 @@ impl Constraints {
     }
 
     /// Sends all that waits: content has come. `before_word` says that the content starts with a word.
-    #[inline]
+    #[inline(always)]
     pub(super) fn commit(&mut self, pass: &mut Pass<'_>, before_word: bool) {
         if !self.queue.entries.is_empty() {
             self.send_queue(pass, before_word);
         }
     }
 
+    #[inline(never)]
     fn send_queue(&mut self, pass: &mut Pass<'_>, before_word: bool) {
-        let mut queue = std::mem::take(&mut self.queue);
+        let (queue, at) = (&self.queue, self.doc.position);
         let separates = |(class, item): (Class, Item<'_>)| {
             class == Class::Text || class == Class::Start && item.name.is(Role::BreaksLine)
         };
@@ -231,16 +233,18 @@ impl Constraints {
         let gap_at = std::mem::take(&mut self.gap.at);
         for (index, entry) in queue.entries.iter().enumerate() {
             if needs_gap && index == gap_at {
-                self.fill_gap(pass);
+                self.gap.fill(pass, at);
             }
             if let Some((class, item)) = queue.event(entry).filter(|&(class, _)| class != Class::Note) {
-                self.send(pass, class, item);
+                self.doc.is_before_content &= !matches!(class, Class::Start | Class::Text);
+                self.gap.send(pass, class, item, at);
                 if !pass.has_room_to_write(item.start) {
                     break;
                 }
             }
         }
-        (self.queue, self.detached) = (queue.emptied(), 0);
+        self.queue.clear();
+        (self.doc.detached, self.doc.queued_at) = (0, None);
         self.undecided.clear();
         self.pending.clear();
     }
@@ -250,19 +254,13 @@ impl Constraints {
         if self.queue.entries.is_empty() && self.top().standing != Standing::Lingering {
             return self.send(pass, class, item);
         }
-        let first = if self.queue.entries.is_empty() { item.start } else { self.queued_at };
+        let first = *self
+            .doc
+            .queued_at
+            .get_or_insert_with(|| self.queue.events(0).next().map_or(item.start, |first| first.1.start));
         if item.end.saturating_sub(first) > pass.budget.limits.hold {
             return pass.budget.exceed(Limit::Hold, item.start);
         }
-        self.enqueue(pass, class, &item);
-    }
-
-    /// Adds an event to the queue, and returns its index.
-    #[inline]
-    pub(super) fn enqueue(&mut self, pass: &Pass<'_>, class: Class, item: &Item<'_>) -> u32 {
-        if self.queue.entries.is_empty() {
-            self.queued_at = item.start;
-        }
-        self.queue.push(&pass.input, class, item)
+        self.queue.push(&pass.input, class, &item);
     }
 }

@@ -2,7 +2,8 @@
 
 use normalizer_rules::tables::{Name, Role};
 
-use crate::budget::Tally;
+use super::Pass;
+use crate::budget::{Tally, emptied};
 use crate::event::{Class, Flags, Item};
 use crate::source::{Input, is_space, space_at};
 
@@ -27,7 +28,10 @@ pub struct Gap {
 }
 
 impl Gap {
-    #[inline]
+    pub fn renewed(&mut self) -> Self {
+        Self { outer: emptied(&mut self.outer), ..Self::default() }
+    }
+
     pub fn is_open(&self) -> bool {
         self.owed.is_some()
     }
@@ -40,14 +44,34 @@ impl Gap {
         }
     }
 
-    /// Returns the separator that was owed.
-    pub fn close(&mut self) -> Option<&'static str> {
-        self.owed.take().map(|separator| if separator == Separator::Space { " " } else { "\n" })
+    /// No separator is needed after all.
+    pub fn close(&mut self) {
+        self.owed = None;
     }
 
-    /// A start tag or an end tag is written.
-    #[inline]
-    pub fn pass_tag(&mut self, class: Class, name: Name) {
+    /// Writes the separator that is owed, as if it stood at an offset.
+    pub fn fill(&mut self, pass: &mut Pass<'_>, at: usize) {
+        if let Some(separator) = self.owed.take() {
+            let text = if separator == Separator::Space { " " } else { "\n" };
+            pass.next.event(&pass.input, Class::Text, Item::literal(text, at));
+        }
+    }
+
+    /// Writes an event, after the separator if it needs one. This is the way out for all that is not in a batch.
+    #[inline(always)]
+    pub fn send(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>, at: usize) {
+        if class == Class::Text {
+            if self.is_open() && space_at(item.source(&pass.input).as_bytes(), item.reading()).is_none() {
+                self.fill(pass, at);
+            }
+            (self.is_after_word, self.owed) = (ends_in_word(&pass.input, &item), None);
+        } else if matches!(class, Class::Start | Class::End) {
+            self.pass_tag(class, item.name);
+        }
+        pass.next.event(&pass.input, class, item);
+    }
+
+    fn pass_tag(&mut self, class: Class, name: Name) {
         if name.is(Role::BreaksLine) {
             (self.is_after_word, self.owed) = (false, None);
         } else if name.is(Role::Unrendered) && class == Class::Start {

@@ -1,6 +1,6 @@
 //! A light stack for the elements of one batch. Only those that outlast it get frames.
 
-use normalizer_rules::tables::{Kind, Parent, Subject};
+use normalizer_rules::tables::{Kind, Parent, Policy, Scopes, Subject};
 
 use crate::event::{Class, Entry, Flags};
 
@@ -31,23 +31,19 @@ impl<'r> Levels<'r> {
     }
 
     /// The top frame has become another.
-    #[inline(always)]
     pub fn rest_on(&mut self, parent: Parent) {
         self.all[0] = Level { parent, from_end: 0 };
     }
 
-    #[inline(always)]
     pub fn top(&self) -> Level {
         self.all[self.depth % MAX_LEVELS]
     }
 
     /// The open element at a depth, from 1, unless it is unwrapped.
-    #[inline(always)]
     pub fn at(&self, depth: usize) -> Option<Level> {
         (self.unwrapped >> depth & 1 == 0).then_some(self.all[depth])
     }
 
-    #[inline(always)]
     pub fn is_full(&self) -> bool {
         self.depth >= MAX_LEVELS - 1
     }
@@ -69,10 +65,22 @@ impl<'r> Levels<'r> {
     /// Follows the entries, which reach to the end of the tape, for as long as they pass untouched and end no
     /// element that has a frame or is unwrapped. Returns how many it passed.
     #[inline(always)]
-    pub fn pass(&mut self, subjects: &[Subject], entries: &[Entry]) -> usize {
+    pub fn pass(&mut self, policy: &Policy, entries: &[Entry]) -> usize {
+        // Most rules have so few scopes that one register holds them.
+        let pass = if policy.scopes.len() <= 64 {
+            Self::pass_with::<{ u64::MAX as Scopes }>
+        } else {
+            Self::pass_with::<{ Scopes::MAX }>
+        };
+        pass(self, &policy.subjects, entries)
+    }
+
+    #[inline(never)]
+    fn pass_with<const SCOPES: Scopes>(&mut self, subjects: &[Subject], entries: &[Entry]) -> usize {
         let (text, floor) = (subjects[Kind::TEXT.index()], (self.unwrapped | 1).ilog2() as usize);
         let (mut parent, mut depth, mut rest) = (self.top().parent, self.depth, entries);
         while let [Entry::InInput(event), others @ ..] = rest {
+            parent.inside &= SCOPES;
             // In this form the tests stay branches, which are predicted better than a jump table.
             if event.class as u8 <= Class::Void as u8 {
                 let subject = &subjects[event.name.kind().index()];
@@ -83,6 +91,7 @@ impl<'r> Levels<'r> {
                 }
                 if event.class == Class::Start {
                     (parent, depth) = (subject.under(parent), depth + 1);
+                    parent.inside &= SCOPES;
                     self.all[depth] = Level { parent, from_end: rest.len() };
                 }
             } else if event.class == Class::End && depth > floor {

@@ -20,14 +20,16 @@ mod urls;
 
 use normalizer_rules::tables::{Kind, Name, Scopes, Str};
 
-use crate::budget::{Tally, emptied};
+use crate::budget::Tally;
 use crate::event::{AttributeList, SavedTag, Tape};
 use crate::shortcuts::Shortcuts;
 use crate::source::Input;
 
 pub use attributes::with_tested_roles;
+pub use batch::passes_with_text;
 use frames::{OutputFrame, Standing};
 use gap::Gap;
+pub use gap::ends_in_word;
 use split::SplitElement;
 
 type Pass<'a> = crate::event::OutputPass<'a>;
@@ -71,11 +73,7 @@ enum Run {
 
 #[derive(Default)]
 pub struct Constraints {
-    is_active: bool,
-    /// Something is under way that every event has to be shown to.
-    is_careful: bool,
-    /// [`LEVEL`] for each input element that is open.
-    depth: u32,
+    doc: Document,
     /// The output stack. The first frame is the document or the fragment's context.
     frames: Vec<OutputFrame>,
     /// The room for the light stack of a batch.
@@ -86,14 +84,28 @@ pub struct Constraints {
     pending: Vec<(u32, Scopes)>,
     /// Start tags that may yet be taken back, and the whitespace and comments after them.
     queue: Tape,
-    /// Where the first entry of the queue is in the input.
-    queued_at: usize,
-    /// The entries of the queue below this index no longer point into the input.
-    detached: usize,
     undecided: Vec<Undecided>,
     duties: Vec<(u32, Duty)>,
     /// What `invert` is about to open inside the offender.
     inverted: Vec<SplitElement>,
+    gap: Gap,
+    plans: plans::Plans,
+    /// The attributes of the tag at hand, as it is written.
+    edited: AttributeList,
+}
+
+/// The constraints' state in one document, apart from their lists.
+#[derive(Default)]
+struct Document {
+    is_active: bool,
+    /// Something is under way that every event has to be shown to.
+    is_careful: bool,
+    /// [`LEVEL`] for each input element that is open.
+    depth: u32,
+    /// Where the queue begins in the input, once whitespace or a comment has joined it.
+    queued_at: Option<usize>,
+    /// The entries of the queue below this index no longer point into the input.
+    detached: usize,
     /// The depth of the element that is being dropped or moved, or 0.
     dropping: u32,
     moved: moving::Moved,
@@ -103,34 +115,26 @@ pub struct Constraints {
     run: Run,
     /// The top frame's last child is text that `after` has counted, so more text is no new sibling.
     is_in_noted_text: bool,
-    gap: Gap,
     /// The document has lost its root element, so a parser would skip whitespace here.
     is_before_content: bool,
-    plans: plans::Plans,
-    /// The attributes of the tag at hand, as it is written.
-    edited: AttributeList,
 }
 
 impl Constraints {
-    /// The constraints for a new document. These buffers and the plans are all that they have of this one.
-    #[inline(always)]
-    pub fn renewed(&mut self) -> Self {
-        Self {
-            frames: emptied(&mut self.frames),
-            levels: std::mem::take(&mut self.levels),
-            pending: emptied(&mut self.pending),
-            queue: self.queue.emptied(),
-            undecided: emptied(&mut self.undecided),
-            duties: emptied(&mut self.duties),
-            plans: std::mem::take(&mut self.plans),
-            edited: std::mem::take(&mut self.edited),
-            ..Self::default()
-        }
+    /// Forgets the document. Only the room of the lists, and the plans, stay.
+    pub fn renew(&mut self) {
+        (self.doc, self.gap) = (Document::default(), self.gap.renewed());
+        self.queue.clear();
+        self.frames.clear();
+        self.saved.clear();
+        self.pending.clear();
+        self.undecided.clear();
+        self.duties.clear();
+        self.inverted.clear();
     }
 
     pub fn begin(&mut self, input: &Input<'_>, context: Option<Name>) {
-        self.is_active = input.tables.policy.active;
-        if self.is_active {
+        self.doc.is_active = input.tables.policy.active;
+        if self.doc.is_active {
             self.frames.push(OutputFrame::root(input.tables, context));
             self.levels.resize(levels::MAX_LEVELS, levels::Level::default());
         }
@@ -145,36 +149,34 @@ impl Constraints {
             }
         }
         self.queue.tally(tally);
-        self.moved.tally(tally);
+        self.doc.moved.tally(tally);
         self.gap.tally(tally);
         tally.list(&mut self.frames).list(&mut self.saved).list(&mut self.pending).list(&mut self.undecided);
         self.edited.tally(tally.list(&mut self.duties).list(&mut self.inverted));
     }
 
-    #[inline(always)]
     fn top(&self) -> &OutputFrame {
         &self.frames[self.frames.len() - 1]
     }
 
     /// Whether a node of a kind has to be judged under the top frame. Without the shortcut, every node is.
-    #[inline(always)]
     fn is_suspect(&self, input: &Input<'_>, kind: Kind) -> bool {
         input.subject(kind).is_suspect(self.top().parent) || !input.may(Shortcuts::BATCHES)
     }
 
     fn update_care(&mut self) {
-        self.is_careful = self.dropping != 0
-            || self.run != Run::Unjudged
+        self.doc.is_careful = self.doc.dropping != 0
+            || self.doc.run != Run::Unjudged
             || self.gap.is_open()
-            || self.is_before_content
-            || self.is_in_noted_text
-            || self.moved.is_waiting()
+            || self.doc.is_before_content
+            || self.doc.is_in_noted_text
+            || self.doc.moved.is_waiting()
             || !self.queue.entries.is_empty()
             || self.top().standing != Standing::Element;
     }
 
     pub fn finish(&mut self, pass: &mut Pass<'_>) {
-        if self.is_active && self.is_careful {
+        if self.doc.is_active && self.doc.is_careful {
             self.end_run(pass);
             self.place_unclaimed(pass);
             self.close_from(pass, 1, None);
@@ -185,11 +187,11 @@ impl Constraints {
     /// Copies what points into the input at hand, which is about to go.
     pub fn detach(&mut self, input: &Input<'_>) {
         self.detach_frames(input);
-        self.queue.detach(self.detached, input);
-        self.detached = self.queue.entries.len();
+        self.queue.detach(self.doc.detached, input);
+        self.doc.detached = self.queue.entries.len();
     }
 
     pub fn names(&self) -> impl Iterator<Item = Name> {
-        self.frames.iter().map(|frame| frame.name).chain(self.queue.names()).chain(self.moved.names())
+        self.frames.iter().map(|frame| frame.name).chain(self.queue.names()).chain(self.doc.moved.names())
     }
 }

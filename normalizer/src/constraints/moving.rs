@@ -1,6 +1,7 @@
 //! `move`: an offender waits, as the input had it, for the first element of some names, and is judged again there.
 
 use normalizer_rules::tables::{Kind, Name, Part, Traits};
+use smallvec::SmallVec;
 
 use super::gap::Separator;
 use super::{Constraints, LEVEL, Pass};
@@ -15,7 +16,7 @@ pub struct Moved {
     /// The index of the waiting tape that takes the events of the offender at hand.
     current: Option<usize>,
     /// The awaited elements that have begun.
-    begun: Vec<Kind>,
+    begun: SmallVec<[Kind; 4]>,
     /// Once what no element has claimed is being placed: the depth of the body or the fragment.
     last_resort: Option<u32>,
 }
@@ -26,7 +27,6 @@ impl Moved {
     }
 
     /// An element that some line waits for has begun.
-    #[inline]
     pub fn note_target(&mut self, kind: Kind) {
         if !self.begun.contains(&kind) {
             self.begun.push(kind);
@@ -56,7 +56,6 @@ impl Moved {
     }
 
     /// Takes another event of the offender, if it is being moved and not dropped.
-    #[inline]
     pub fn add(&mut self, input: &Input<'_>, class: Class, item: &Item<'_>) {
         if let Some(index) = self.current {
             let tape = &mut self.waiting[index].1;
@@ -82,10 +81,11 @@ impl Constraints {
     /// An element of this kind has begun, and takes what has waited for it.
     pub(super) fn place_moved(&mut self, pass: &mut Pass<'_>, kind: Kind) {
         let policy = &pass.input.tables.policy;
-        if policy.subjects[kind.index()].traits.contains(Traits::AWAITED) && self.moved.current.is_none() {
-            self.moved.note_target(kind);
+        if policy.subjects[kind.index()].traits.contains(Traits::AWAITED) && self.doc.moved.current.is_none()
+        {
+            self.doc.moved.note_target(kind);
             let is_due = |(targets, _): &mut (Part, Tape)| policy.repair_kinds.part(*targets).contains(&kind);
-            for (_, tape) in Vec::from_iter(self.moved.waiting.extract_if(.., is_due)) {
+            for (_, tape) in Vec::from_iter(self.doc.moved.waiting.extract_if(.., is_due)) {
                 self.replay(pass, &tape);
             }
         }
@@ -93,10 +93,10 @@ impl Constraints {
 
     /// What still waits at the end of the body or the fragment is judged there. Offenders inside it follow it.
     pub(super) fn place_unclaimed(&mut self, pass: &mut Pass<'_>) {
-        self.moved.last_resort = Some(self.depth);
-        while self.moved.is_waiting() {
-            for (_, tape) in std::mem::take(&mut self.moved.waiting) {
-                if pass.budget.repeat(tape.bytes() / 32, self.position) {
+        self.doc.moved.last_resort = Some(self.doc.depth);
+        while self.doc.moved.is_waiting() {
+            for (_, tape) in std::mem::take(&mut self.doc.moved.waiting) {
+                if pass.budget.repeat(tape.bytes() / 32, self.doc.position) {
                     self.replay(pass, &tape);
                 }
             }
@@ -107,6 +107,8 @@ impl Constraints {
         for entry in &tape.entries {
             self.take_with_care(pass, tape, entry);
             if let Entry::Vacant = entry {
+                self.end_run(pass);
+                self.settle(pass);
                 self.keep_apart(Separator::Newline);
             }
         }

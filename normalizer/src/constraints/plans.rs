@@ -44,7 +44,6 @@ pub struct Plans(Vec<Option<KnownPlan>>);
 
 impl Plans {
     /// Judges an item, as a node of a kind, under a parent of another that has these scopes.
-    #[inline]
     pub fn on(
         &mut self,
         input: &Input<'_>,

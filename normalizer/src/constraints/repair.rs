@@ -23,38 +23,39 @@ pub enum Occasion {
 
 impl Constraints {
     #[inline(never)]
-    pub(super) fn start(&mut self, pass: &mut Pass<'_>, tag: Item<'_>) {
-        let tag = Item { name: with_tested_roles(&pass.input, tag.name, &tag), ..tag };
-        if self.dropping != 0 {
-            self.moved.add(&pass.input, Class::Start, &tag);
-            self.depth += LEVEL;
+    pub(super) fn start(&mut self, pass: &mut Pass<'_>, mut tag: Item<'_>) {
+        tag.name = with_tested_roles(&pass.input, tag.name, &tag);
+        if self.doc.dropping != 0 {
+            self.doc.moved.add(&pass.input, Class::Start, &tag);
+            self.doc.depth += LEVEL;
             if tag.name.is(Role::BreaksLine) {
                 self.keep_apart(Separator::Newline);
             }
             return;
         }
-        self.position = tag.start;
+        self.doc.position = tag.start;
         self.end_run(pass);
-        self.depth += LEVEL;
+        self.doc.depth += LEVEL;
         if self.top().standing == Standing::Element && !self.is_suspect(&pass.input, tag.name.kind()) {
-            self.push(pass, tag, tag.name.kind(), false);
+            self.push(pass, &tag, tag.name.kind(), false);
         } else {
             self.open(pass, tag, Occasion::First);
         }
         self.settle(pass);
-        if self.dropping == 0 {
+        if self.doc.dropping == 0 {
             // The place of the body stays what it is, whatever becomes of its tags.
             let body = tag.name.is(Role::NeverSplit).then_some(tag.name.kind());
-            let written = Some(self.top()).filter(|top| top.depth == self.depth).map(|top| top.name.kind());
+            let written =
+                Some(self.top()).filter(|top| top.depth == self.doc.depth).map(|top| top.name.kind());
             body.into_iter().chain(written).for_each(|kind| self.place_moved(pass, kind));
         }
     }
 
     pub(super) fn open(&mut self, pass: &mut Pass<'_>, tag: Item<'_>, occasion: Occasion) {
         let (outcome, plan) = self.make_room(pass, Class::Start, &tag, tag.name.kind(), occasion);
-        let (depth, broke_line) = (self.depth, tag.name.is(Role::BreaksLine));
+        let (depth, broke_line) = (self.doc.depth, tag.name.is(Role::BreaksLine));
         if plan.unless_empty && !matches!(outcome, Outcome::Drop | Outcome::Move(_)) {
-            let mark = self.enqueue(pass, Class::Note, &tag) as usize;
+            let mark = self.queue.push(&pass.input, Class::Note, &tag) as usize;
             self.undecided.push(Undecided { depth, mark });
         }
         let breaks_line =
@@ -65,13 +66,13 @@ impl Constraints {
         }
         match outcome {
             Outcome::Keep(kind) => {
-                self.push(pass, tag, kind, plan.unless_empty);
+                self.push(pass, &tag, kind, plan.unless_empty);
                 self.duties.extend(loses_break.then_some((depth, Duty::KeepApart)));
             }
-            Outcome::Drop => self.dropping = depth,
+            Outcome::Drop => self.doc.dropping = depth,
             Outcome::Move(targets) => {
-                self.dropping = depth;
-                self.moved.begin(&pass.input, targets, Class::Start, &tag);
+                self.doc.dropping = depth;
+                self.doc.moved.begin(&pass.input, targets, Class::Start, &tag);
             }
             Outcome::Escape => {
                 self.escape(pass, tag);
@@ -83,7 +84,7 @@ impl Constraints {
             }
             Outcome::Unwrap | Outcome::Split { .. } => {
                 self.duties.extend(broke_line.then_some((depth, Duty::KeepApart)));
-                self.is_before_content |= depth == LEVEL && self.frames[0].name.kind() == Kind::DOCUMENT;
+                self.doc.is_before_content |= depth == LEVEL && self.frames[0].name.kind() == Kind::DOCUMENT;
             }
         }
         if self.duties.last().is_some_and(|duty| duty.0 == depth) && self.top().depth == depth {
@@ -139,7 +140,7 @@ impl Constraints {
         loop {
             let (outcome, plan) = self.judge_under(self.base(), pass, item, kind, knowledge);
             let is_too_late = matches!(outcome, Outcome::Move(targets)
-                if self.moved.has_missed(pass.input.tables.policy.repair_kinds.part(targets), self.depth));
+                if self.doc.moved.has_missed(pass.input.tables.policy.repair_kinds.part(targets), self.doc.depth));
             // Text that the policy has left in the document, by taking the body's tags, is no fault of the input.
             let is_bare = is_too_late && self.frames[self.base()].name.kind() == Kind::DOCUMENT;
             if pass.is_linting()
@@ -179,15 +180,15 @@ impl Constraints {
             self.enter_wrappers(pass, plan.wrappers(), Kind::TEXT);
             let first = self.base() + 1;
             for frame in &mut self.frames[first..] {
-                (frame.standing, frame.depth) = (Standing::Element, self.depth - 1);
+                (frame.standing, frame.depth) = (Standing::Element, self.doc.depth - 1);
             }
-            self.duties.push((self.depth, Duty::FreeWrappers));
+            self.duties.push((self.doc.depth, Duty::FreeWrappers));
         }
     }
 
     /// Undoes [`Self::bind_wrappers`].
     pub(super) fn free_wrappers(&mut self, pass: &mut Pass<'_>) {
-        let first = self.first_frame_from(self.depth - 1);
+        let first = self.first_frame_from(self.doc.depth - 1);
         if first < self.frames.len() {
             self.close_from(pass, self.base() + 1, None);
             self.frames[first..].iter_mut().for_each(|frame| frame.standing = Standing::Wrapper);
@@ -224,8 +225,8 @@ impl Constraints {
                 _ => {
                     self.close_from(pass, level, None);
                     let name = pass.input.name_of(kind);
-                    pass.generate_element(Maker::Constraints, name, "", self.position);
-                    self.push(pass, Item::implied(name, self.position), kind, true);
+                    pass.generate_element(Maker::Constraints, name, "", self.doc.position);
+                    self.push(pass, &Item::implied(name, self.doc.position), kind, true);
                     let frame = self.top_mut();
                     (frame.standing, frame.is_optional, frame.is_busy) = (Standing::Wrapper, true, true);
                 }

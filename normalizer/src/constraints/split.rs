@@ -34,7 +34,7 @@ impl Constraints {
         {
             ancestor -= 1;
         }
-        let may_go_on = pass.budget.repeat((self.frames.len() - ancestor) / 8, self.position);
+        let may_go_on = pass.budget.repeat((self.frames.len() - ancestor) / 8, self.doc.position);
         if ancestor == 0 || self.frames[ancestor].name.is(Role::NeverSplit) || !may_go_on {
             return false;
         }
@@ -51,14 +51,14 @@ impl Constraints {
                     has_id: !frame.lacks_id && index >= first_unwritten,
                     tag: self.tag_of(index, &pass.input),
                 };
-                pass.budget.repeat(copy.tag.source(&pass.input).len() / 32, self.position);
+                pass.budget.repeat(copy.tag.source(&pass.input).len() / 32, self.doc.position);
                 let is_offended =
                     index == ancestor || tables.policy.subjects[frame.name.kind().index()].opens & scope != 0;
                 if keeps_between && !is_offended {
                     between.push(copy.clone());
                     copy.has_id = false;
                 } else if cut == Cut::Invert && is_offended {
-                    self.inverted.push(SplitElement { depth: self.depth + 1, ..copy.clone() });
+                    self.inverted.push(SplitElement { depth: self.doc.depth + 1, ..copy.clone() });
                     copy.has_id = false;
                 }
                 copies.push(copy);
@@ -67,11 +67,11 @@ impl Constraints {
         self.close_from(pass, ancestor, None);
         match self.duties.last_mut() {
             // Split before: what is to be reopened keeps its first form, and now starts further out.
-            Some((depth, Duty::Reopen(known))) if *depth == self.depth => {
+            Some((depth, Duty::Reopen(known))) if *depth == self.doc.depth => {
                 copies.retain(|copy| known.first().is_none_or(|first| copy.depth < first.depth));
                 known.splice(..0, copies);
             }
-            _ => self.duties.push((self.depth, Duty::Reopen(copies))),
+            _ => self.duties.push((self.doc.depth, Duty::Reopen(copies))),
         }
         self.reopen(pass, &between);
         true
@@ -96,24 +96,24 @@ impl Constraints {
     }
 
     pub(super) fn reopen(&mut self, pass: &mut Pass<'_>, copies: &[SplitElement]) {
-        let (depth, mut reader) = (self.depth, TagReader::default());
+        let (depth, mut reader) = (self.doc.depth, TagReader::default());
         for copy in copies {
-            if !pass.budget.repeat(1 + copy.tag.source(&pass.input).len() / 32, self.position) {
+            if !pass.budget.repeat(1 + copy.tag.source(&pass.input).len() / 32, self.doc.position) {
                 break;
             }
-            let whole = copy.tag.item(&pass.input, &mut reader, copy.name, self.position);
+            let whole = copy.tag.item(&pass.input, &mut reader, copy.name, self.doc.position);
             let is_kept = |attr: &&Attr| copy.has_id || whole.is_copied(&pass.input, attr);
             let attributes: Vec<Attr> = whole.attributes.iter().filter(is_kept).copied().collect();
             let tag = Item { attributes: &attributes, ..whole };
-            self.depth = copy.depth;
+            self.doc.depth = copy.depth;
             if let (Outcome::Keep(kind), _) =
                 self.make_room(pass, Class::Start, &tag, tag.name.kind(), Occasion::Copy)
             {
-                self.push(pass, tag, kind, true);
+                self.push(pass, &tag, kind, true);
                 let frame = self.top_mut();
                 (frame.is_optional, frame.lacks_id, frame.is_busy) = (true, !copy.has_id, true);
             }
         }
-        self.depth = depth;
+        self.doc.depth = depth;
     }
 }

@@ -1,9 +1,9 @@
-//! Text under the constraints, and the way out for every event that is not in a batch.
+//! Text under the constraints.
 
 use normalizer_rules::tables::{Kind, Name, Outcome};
 
 use super::frames::Standing;
-use super::gap::{Separator, ends_in_word};
+use super::gap::Separator;
 use super::repair::Occasion;
 use super::{Constraints, LEVEL, Pass, Run};
 use crate::budget::Maker;
@@ -13,25 +13,25 @@ use crate::source::{leading_space, space_at};
 impl Constraints {
     #[inline(never)]
     pub(super) fn text(&mut self, pass: &mut Pass<'_>, text: Item<'_>) {
-        if self.dropping == 0 {
-            self.position = text.start;
+        if self.doc.dropping == 0 {
+            self.doc.position = text.start;
             self.place_text(pass, text);
             self.settle(pass);
         } else {
-            self.moved.add(&pass.input, Class::Text, &text);
+            self.doc.moved.add(&pass.input, Class::Text, &text);
         }
     }
 
     fn place_text(&mut self, pass: &mut Pass<'_>, text: Item<'_>) {
         let (bytes, start, end) = text.bytes(&pass.input);
         let (len, space) = (end - start, leading_space(&bytes[start..end], text.reading()));
-        let is_plain = self.is_in_noted_text
+        let is_plain = self.doc.is_in_noted_text
             || self.top().standing == Standing::Element
-                && !self.is_before_content
+                && !self.doc.is_before_content
                 && !self.is_suspect(&pass.input, Kind::TEXT);
-        match self.run {
+        match self.doc.run {
             Run::Dropped => return self.note_dropped(&bytes[start..end], &text),
-            Run::Moved => return self.moved.add(&pass.input, Class::Text, &text),
+            Run::Moved => return self.doc.moved.add(&pass.input, Class::Text, &text),
             Run::Placed => return self.send(pass, Class::Text, text),
             Run::Unjudged if is_plain && space < len => {
                 self.commit(pass, space == 0);
@@ -40,30 +40,30 @@ impl Constraints {
             Run::Unjudged => {}
         }
         // Whitespace never offends. Where the run was cut cannot matter, so it goes its own way even before a word.
-        if space > 0 && !self.is_before_content {
+        if space > 0 && !self.doc.is_before_content {
             self.put_filler(pass, Class::Text, text.slice(0, space));
         }
         if space == len {
             return;
         }
         let words = text.slice(space, len);
-        self.depth += LEVEL;
+        self.doc.depth += LEVEL;
         let (outcome, plan) = self.make_room(pass, Class::Text, &words, Kind::TEXT, Occasion::First);
-        let was_split = self.duties.last().is_some_and(|duty| duty.0 == self.depth);
-        self.depth -= LEVEL;
+        let was_split = self.duties.last().is_some_and(|duty| duty.0 == self.doc.depth);
+        self.doc.depth -= LEVEL;
         if outcome == Outcome::Drop {
-            self.run = Run::Dropped;
+            self.doc.run = Run::Dropped;
             return self.note_dropped(&bytes[start + space..end], &text);
         }
         if let Outcome::Move(targets) = outcome {
-            self.run = Run::Moved;
-            return self.moved.begin(&pass.input, targets, Class::Text, &words);
+            self.doc.run = Run::Moved;
+            return self.doc.moved.begin(&pass.input, targets, Class::Text, &words);
         }
         self.note_child(pass, Kind::TEXT);
         let parent = pass.input.subject(self.top().name.kind());
-        self.is_in_noted_text = parent.orders & pass.input.subject(Kind::TEXT).precedes != 0;
+        self.doc.is_in_noted_text = parent.orders & pass.input.subject(Kind::TEXT).precedes != 0;
         if was_split || !plan.violated().is_empty() {
-            self.run = Run::Placed;
+            self.doc.run = Run::Placed;
         }
         self.commit(pass, true);
         self.send(pass, Class::Text, words);
@@ -76,13 +76,13 @@ impl Constraints {
     }
 
     /// Something that is no text has come.
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_run(&mut self, pass: &mut Pass<'_>) {
-        if std::mem::take(&mut self.run) != Run::Unjudged {
-            self.moved.end();
-            self.depth += LEVEL;
+        if std::mem::take(&mut self.doc.run) != Run::Unjudged {
+            self.doc.moved.end();
+            self.doc.depth += LEVEL;
             self.do_duties(pass, None);
-            self.depth -= LEVEL;
+            self.doc.depth -= LEVEL;
         }
     }
 
@@ -97,15 +97,15 @@ impl Constraints {
     /// Writes text for a repair. It is judged like any other.
     pub(super) fn say(&mut self, pass: &mut Pass<'_>, text: Item<'_>) {
         let len = text.source(&pass.input).len();
-        if len == 0 || !pass.budget.generate(Maker::Constraints, len, self.position) {
+        if len == 0 || !pass.budget.generate(Maker::Constraints, len, self.doc.position) {
             return;
         }
-        if self.undecided.last().is_some_and(|undecided| undecided.depth == self.depth) {
+        if self.undecided.last().is_some_and(|undecided| undecided.depth == self.doc.depth) {
             // It stands for a tag, so it does not make its own element non-empty.
             let source = text.source(&pass.input);
             let (_, plan) = self.judge(pass, &text, Kind::TEXT);
             self.enter_wrappers(pass, plan.wrappers(), Kind::TEXT);
-            self.enqueue(pass, Class::Text, &Item::literal(source, text.start));
+            self.queue.push(&pass.input, Class::Text, &Item::literal(source, text.start));
             return;
         }
         self.place_text(pass, text);
@@ -117,25 +117,9 @@ impl Constraints {
         self.gap.open(separator, self.queue.entries.len());
     }
 
-    pub(super) fn fill_gap(&mut self, pass: &mut Pass<'_>) {
-        if let Some(separator) = self.gap.close() {
-            pass.next.event(&pass.input, Class::Text, Item::literal(separator, self.position));
-        }
-    }
-
+    #[inline(always)]
     pub(super) fn send(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
-        if class == Class::Text {
-            if self.gap.is_open() {
-                if space_at(item.source(&pass.input).as_bytes(), item.reading()).is_none() {
-                    self.fill_gap(pass);
-                }
-                self.gap.close();
-            }
-            (self.is_before_content, self.gap.is_after_word) = (false, ends_in_word(&pass.input, &item));
-        } else if matches!(class, Class::Start | Class::End) {
-            self.is_before_content = false;
-            self.gap.pass_tag(class, item.name);
-        }
-        pass.next.event(&pass.input, class, item);
+        self.doc.is_before_content &= !matches!(class, Class::Start | Class::End | Class::Text);
+        self.gap.send(pass, class, item, self.doc.position);
     }
 }

@@ -3,90 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use normalizer_rules::tables::{Meanings, Tables, name_bit, pack};
+use normalizer_rules::tables::{Meanings, name_bit, pack};
 
-use super::{Flags, Item};
+use super::{Attr, AttrFlags, Item};
 use crate::budget::Tally;
 use crate::source::{Input, Reading, lower_name, lower_word, name_word, unescape};
-
-/// An attribute, by offsets from the start of its tag, or in [`Item::computed`].
-#[derive(Clone, Copy, Default)]
-pub struct Attr {
-    pub name_start: u32,
-    pub name_end: u32,
-    pub value_start: u32,
-    pub value_end: u32,
-    pub flags: AttrFlags,
-    /// `attribute_bit` of its name.
-    pub bit: u8,
-}
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Default, PartialEq, Eq)]
-    pub struct AttrFlags: u16 {
-        /// The name is its source.
-        const PLAIN_NAME = 1;
-        /// The attribute's source, with the byte before it, is ` name="value"` as the writer would write it.
-        const VERBATIM = Flags::VERBATIM.bits();
-        /// The value decodes to itself.
-        const DECODED = 1 << 2;
-        /// The value can stand between double quotes as it is.
-        const PLAIN_VALUE = 1 << 3;
-        /// The name has the capitals that the rules give it on a foreign element.
-        const RESPELLED = 1 << 4;
-        /// The name has a NUL or, with [`Self::PLAIN_NAME`], capitals that stay.
-        const IRREGULAR_NAME = 1 << 5;
-        /// The name and the value are not in the tag's source, but in [`Item::computed`].
-        const COMPUTED = 1 << 6;
-        /// With [`Self::COMPUTED`]: the name and the value are in the strings of the rules.
-        const IN_RULES = 1 << 7;
-        /// What an attribute has until reading it shows otherwise: the first four.
-        const NORMAL = (1 << 4) - 1;
-        /// The flags of an attribute that has been computed, and so needs no decoding.
-        const READY = Self::COMPUTED.bits() | Self::PLAIN_NAME.bits() | Self::DECODED.bits();
-        /// The flags by which a name is not simply its source in lower case.
-        const ODD_NAME = Self::RESPELLED.bits() | Self::IRREGULAR_NAME.bits() | Self::COMPUTED.bits();
-    }
-}
-
-impl Attr {
-    #[inline(always)]
-    pub fn has(&self, flags: AttrFlags) -> bool {
-        self.flags.intersects(flags)
-    }
-
-    #[inline(always)]
-    pub fn name_range(&self) -> Range<usize> {
-        self.name_start as usize..self.name_end as usize
-    }
-
-    #[inline(always)]
-    pub fn value_range(&self) -> Range<usize> {
-        self.value_start as usize..self.value_end as usize
-    }
-
-    /// The same attribute in another text, to which this adds its source.
-    pub fn copied(&self, source: &str, text: &mut String) -> Self {
-        let offsets = [self.name_start, self.name_end, self.value_start, self.value_end];
-        let [name_start, name_end, value_start, value_end] =
-            offsets.map(|at| at - self.name_start + text.len() as u32);
-        text.push_str(source);
-        Self {
-            name_start,
-            name_end,
-            value_start,
-            value_end,
-            flags: self.flags - AttrFlags::VERBATIM,
-            ..*self
-        }
-    }
-
-    /// Rules out most attributes of foreign elements that keep their spelling.
-    #[inline(always)]
-    pub fn may_be_respelled(&self, tables: &Tables) -> bool {
-        tables.names.respelled_attributes[self.name_range().len().min(31)] >> self.bit & 1 != 0
-    }
-}
 
 /// The union of `attribute_bit` over some attributes.
 #[inline(always)]

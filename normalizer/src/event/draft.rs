@@ -36,11 +36,17 @@ struct Detour {
 #[derive(Default)]
 pub struct Draft {
     pub tape: Tape,
+    detours: Vec<Detour>,
+    pub marks: Landmarks,
+}
+
+/// The state of a draft, apart from its lists.
+#[derive(Default)]
+pub struct Landmarks {
     /// The pins before this offset have lapsed, and may be gone from the tape.
     pub lapsed_before: usize,
     /// How many entries the tape had after the last release.
     pub offered: usize,
-    detours: Vec<Detour>,
     /// The index of the first detour that leads to an aside.
     first_aside: Option<usize>,
     asides: usize,
@@ -49,15 +55,17 @@ pub struct Draft {
 }
 
 impl Draft {
-    #[inline(always)]
-    pub fn new(tape: Tape) -> Self {
-        Self { tape, ..Self::default() }
+    #[inline]
+    pub fn renew(&mut self) {
+        self.tape.clear();
+        self.detours.clear();
+        self.marks = Landmarks::default();
     }
 
     /// Whether enough has gathered since the last release to pay for another.
     #[inline(always)]
     pub fn has_batch(&self) -> bool {
-        self.tape.entries.len() >= self.offered + BATCH || self.tape.copied_bytes() > BATCH_OF_COPIES
+        self.tape.entries.len() >= self.marks.offered + BATCH || self.tape.copied_bytes() > BATCH_OF_COPIES
     }
 
     /// Whether the tape is so long that it should start over as soon as it can.
@@ -70,7 +78,7 @@ impl Draft {
     #[inline]
     pub fn start_over(&mut self) {
         if self.detours.is_empty() {
-            self.tape.truncate(if self.asides == 0 { Extent::default() } else { self.kept });
+            self.tape.truncate(if self.marks.asides == 0 { Extent::default() } else { self.marks.kept });
         }
     }
 
@@ -106,7 +114,7 @@ impl Draft {
     /// Removes the pin that was set at an offset.
     #[inline]
     pub fn unpin(&mut self, pin: Anchor, at: usize) {
-        if at >= self.lapsed_before {
+        if at >= self.marks.lapsed_before {
             let link = *self.link(pin);
             self.tape.entries[pin as usize] =
                 if link.to == pin + 1 { Entry::Vacant } else { Entry::Jump(link) };
@@ -120,7 +128,7 @@ impl Draft {
     /// Whether the detours that are under way are within the limits at `now`. If not, that is an error.
     pub fn detours_reach(&self, budget: &mut Budget, now: usize) -> bool {
         let pinned = self.detours.iter().find(|detour| !detour.is_aside);
-        let aside = self.first_aside.map(|first| &self.detours[first]);
+        let aside = self.marks.first_aside.map(|first| &self.detours[first]);
         pinned.into_iter().chain(aside).all(|detour| detour.reaches(budget, now))
     }
 
@@ -136,9 +144,9 @@ impl Draft {
         let resume = self.jump(NOWHERE, at);
         if *aside == NOWHERE {
             *aside = self.jump(NOWHERE, at);
-            self.asides += 1;
+            self.marks.asides += 1;
         }
-        self.first_aside.get_or_insert(self.detours.len());
+        self.marks.first_aside.get_or_insert(self.detours.len());
         self.detour(*aside, Detour { resume, back: NOWHERE, at, is_aside: true });
     }
 
@@ -156,9 +164,9 @@ impl Draft {
         self.jump(detour.back, now);
         self.land(detour.resume);
         detour.reaches(budget, now);
-        if self.first_aside.take_if(|first| *first == self.detours.len()).is_some() {
+        if self.marks.first_aside.take_if(|first| *first == self.detours.len()).is_some() {
             self.tape.detach(detour.back as usize, input);
-            self.kept = self.tape.extent();
+            self.marks.kept = self.tape.extent();
         }
     }
 
@@ -192,12 +200,17 @@ impl Draft {
         let (mut attributes, source) = (AttributeList::of(&tag), tag.source(input).to_owned());
         edit(&tag, &mut attributes);
         let tag = Item { own: Some(&source), ..Item::new(tag.name, tag.flags, tag.start, tag.end) };
-        self.tape.entries[index] = self.tape.entry_for(input, class, &attributes.on(tag));
+        self.tape.push(input, class, &attributes.on(tag));
+        self.tape.entries.swap_remove(index);
+        if self.marks.kept.has(index) {
+            // The tag may wait in an aside, and its new parts have to last as long.
+            self.marks.kept = self.tape.extent();
+        }
     }
 
     /// The element that an aside waited for has ended.
     pub fn send_aside(&mut self, aside: Anchor) {
-        self.asides -= 1;
+        self.marks.asides -= 1;
         let Link { at, last, .. } = *self.link(aside);
         self.jump(aside, at);
         self.land(last);

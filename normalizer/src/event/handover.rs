@@ -2,7 +2,7 @@
 
 use normalizer_rules::tables::{Name, OriginId, Roles, StateId, Tables};
 
-use super::{Attr, Class, Draft, Entry, Finding, Flags, InputEvent, Item, OutputPass, Tape};
+use super::{Attr, Class, Draft, Entry, Finding, Flags, InputEvent, Item, Tape};
 use crate::budget::Budget;
 use crate::source::Input;
 
@@ -44,12 +44,6 @@ pub enum Release {
 /// What follows the machine.
 pub trait Outlet: Observed {
     fn release(&mut self, input: &mut Input<'_>, budget: &mut Budget, draft: &mut Draft, why: Release);
-}
-
-/// What follows the hold-back.
-pub trait TapeReader {
-    /// Takes the events of a tape from an index up to its next link, its end or a halt, and returns that index.
-    fn take(&mut self, pass: &mut OutputPass<'_>, tape: &Tape, from: usize) -> usize;
 }
 
 /// What follows the constraints: a writer, or the caller's sink. It takes balanced events.
@@ -126,7 +120,8 @@ pub enum Refusal {
 
 /// A consumer that can copy a stretch of verbatim tokens from the input, in place of taking their events.
 pub trait Copier {
-    /// If it would now write such a stretch as it stands, the roles that must not occur in it.
+    /// If it would now write such a stretch as it stands, the roles that must not occur in it. Those of raw text
+    /// may, on an element whose text was read as such.
     fn notable(&mut self) -> Option<Roles>;
 
     /// Takes a stretch, by its offsets and the flags of its text.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use normalizer_rules::tables::{Kind, Name, OriginId, Status, Str};
 
-use super::{Attr, Class, Consumer, Finding, Item, Observed, Refusal, Usage};
+use super::{Attr, Class, Consumer, Finding, Item, Observed, Refusal, Tape, Usage};
 use crate::budget::{Budget, Maker};
 use crate::error::{Limit, RuleLine};
 use crate::source::Input;
@@ -18,6 +18,12 @@ pub struct Pass<'a, Next: ?Sized> {
 
 /// A pass that leads straight to the consumer.
 pub type OutputPass<'a> = Pass<'a, &'a mut dyn Consumer>;
+
+/// What follows the hold-back.
+pub trait TapeReader {
+    /// Takes the events of a tape from an index up to its next link, its end or a halt, and returns that index.
+    fn take(&mut self, pass: &mut OutputPass<'_>, tape: &Tape, from: usize) -> usize;
+}
 
 impl OutputPass<'_> {
     /// Whether the work may go on, now that the consumer has taken the events up to an offset.

@@ -62,6 +62,12 @@ pub struct Tape {
 #[derive(Clone, Copy, Default)]
 pub struct Extent([usize; 4]);
 
+impl Extent {
+    pub fn has(&self, entry: usize) -> bool {
+        entry < self.0[0]
+    }
+}
+
 impl Entry {
     #[inline(always)]
     pub fn is_link(&self) -> bool {
@@ -112,30 +118,29 @@ impl Tape {
         if item.attributes.is_empty() && item.own.is_none() {
             self.add(class, item, 0..0);
         } else {
-            let entry = self.entry_for(input, class, &item.by_value());
-            self.entries.push(entry);
+            self.push_with_parts(input, class, item);
         }
         self.next() - 1
     }
 
-    /// Stores the parts of an item, and makes the entry that refers to them.
     #[inline(never)]
-    pub fn entry_for(&mut self, input: &Input<'_>, class: Class, item: &Item<'_>) -> Entry {
+    fn push_with_parts(&mut self, input: &Input<'_>, class: Class, item: &Item<'_>) {
         let first = self.attributes.len();
         item.attributes.iter().for_each(|&attr| self.attributes.push(attr));
-        let event = InputEvent::new(class, item, first..self.attributes.len());
-        if item.own.is_none() && item.computed.is_empty() {
-            return Entry::InInput(event);
+        self.add(class, item, first..self.attributes.len());
+        if item.own.is_some() || !item.computed.is_empty() {
+            self.copy(self.entries.len() - 1, item.source(input), item.computed);
         }
-        self.copy(event, item.source(input), item.computed)
     }
 
-    fn copy(&mut self, event: InputEvent, source: &str, computed: &str) -> Entry {
+    /// Gives the event at an index a copy of its source.
+    fn copy(&mut self, index: usize, source: &str, computed: &str) {
+        let Entry::InInput(event) = self.entries[index] else { return };
         let bounds = [0, source.len(), source.len() + computed.len()].map(|len| self.text.len() + len);
         self.text.extend([source, computed]);
         self.copies
             .push(CopiedEvent { event: InputEvent { flags: event.flags - Flags::AS_READ, ..event }, bounds });
-        Entry::Copied(self.copies.len() as u32 - 1)
+        self.entries[index] = Entry::Copied(self.copies.len() as u32 - 1);
     }
 
     #[inline(always)]
@@ -186,8 +191,8 @@ impl Tape {
     pub fn detach(&mut self, from: usize, input: &Input<'_>) {
         for index in from..self.entries.len() {
             if let Entry::InInput(event) = self.entries[index] {
-                let source = if event.len == 0 { "" } else { self.item(&event).span_in(input) };
-                self.entries[index] = self.copy(event, source, "");
+                let source = if event.len == 0 { "" } else { event.item().span_in(input) };
+                self.copy(index, source, "");
             }
         }
     }
@@ -221,11 +226,9 @@ impl Tape {
         self.text.truncate(text);
     }
 
-    /// Takes the tape's room, and leaves it none.
-    #[inline(always)]
-    pub fn emptied(&mut self) -> Self {
+    #[inline]
+    pub fn clear(&mut self) {
         self.truncate(Extent::default());
-        std::mem::take(self)
     }
 
     pub fn names(&self) -> impl Iterator<Item = Name> {

@@ -87,7 +87,8 @@ impl Machine {
         match &tables.machine.tie {
             Some(tie) if tag.name.kind() == tie.owner => self.open_owner(pass, token, tie, &tag.by_value()),
             Some(tie)
-                if self.status.contains(Status::TIES) && tables.contains(tie.controls, tag.name.kind()) =>
+                if self.doc.status.contains(Status::TIES)
+                    && tables.contains(tie.controls, tag.name.kind()) =>
             {
                 self.open_control(pass, token, tie, &tag.by_value());
             }
@@ -120,23 +121,23 @@ impl Machine {
         if self.calls.len() > pass.budget.limits.depth {
             pass.budget.exceed(Limit::Depth, token.item.start);
         }
-        self.calls.push((self.state, self.stack.height()));
+        self.calls.push((self.doc.state, self.stack.height()));
         self.go(pass.input.tables, state);
     }
 
     pub(super) fn set_flags(&mut self, pass: &mut Pass<'_>, status: Status) {
         // The constraints have to see a flag as it was when the events came.
-        if (self.status ^ status).intersects(pass.input.tables.policy.flags) {
+        if (self.doc.status ^ status).intersects(pass.input.tables.policy.flags) {
             self.release(pass, Release::Ready);
         }
-        (self.status, pass.input.flags) = (status, status);
+        (self.doc.status, pass.input.flags) = (status, status);
     }
 
     /// The end of input ends everything.
     #[inline(never)]
     pub(super) fn close_all(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
         self.confirm(pass);
-        if let Some(tag) = self.cut_off.take() {
+        if let Some(tag) = self.doc.cut_off.take() {
             self.draft.tape.push(&pass.input, Class::Cutoff, &tag);
         }
         while self.stack.height() > 0 {

@@ -33,7 +33,7 @@ impl Machine {
 
     #[inline(always)]
     pub(super) fn reconstruct(&mut self, pass: &mut Pass<'_>, token: &Current<'_>) {
-        if self.status.contains(Status::REOPEN) && pass.budget.goes_on() {
+        if self.doc.status.contains(Status::REOPEN) && pass.budget.goes_on() {
             self.reopen(pass, token);
         }
     }

@@ -35,7 +35,7 @@ impl Machine {
                 Quick::Opens(opening) if !is_too_deep => {
                     return ControlFlow::Continue((opening, program.next));
                 }
-                Quick::Opens(_) | Quick::Interpret | Quick::HandOn => break first.start,
+                Quick::Opens(_) | Quick::Interpret | Quick::HandOn | Quick::JustReturn => break first.start,
                 Quick::JustPut | Quick::JustCollapse | Quick::Closes(_) => break first.start,
             };
             first = match compound {
@@ -50,6 +50,7 @@ impl Machine {
                 Compound::IfNotActive if self.formatting.find(&pass.input, tag.name).is_some() => {
                     break program.start;
                 }
+                Compound::OpenRawText(_) => break first.start,
                 Compound::IfNotActive => then(program),
                 Compound::GoAgain | Compound::UnmarkAndGoAgain => {
                     if compound == Compound::UnmarkAndGoAgain {

@@ -44,7 +44,6 @@ impl Machine {
     }
 
     /// A name in the namespace of the current element.
-    #[inline]
     pub(super) fn foreign_name(&self, input: &Input<'_>, name: Name) -> Name {
         input.name_in(name, input.entry(self.stack.top().name.kind()).namespace)
     }
@@ -77,7 +76,6 @@ impl Machine {
     }
 
     /// Sends a token's events to a place until the detour is ended. Returns false if that place is simply here.
-    #[inline(always)]
     pub(super) fn detour(&mut self, pass: &mut Pass<'_>, place: Destination, token: &Item<'_>) -> bool {
         place != Destination::Here && self.detour_far(pass, place, token.start, token.end)
     }
@@ -247,7 +245,6 @@ impl Machine {
     }
 
     /// Removes the pin that was set at an offset.
-    #[inline]
     pub(super) fn drop_pin(&mut self, pass: &mut Pass<'_>, pin: Anchor, at: usize) {
         self.draft.unpin(pin, at);
         // The next pin may come at once, and the tape can only start over while there is none.
@@ -258,21 +255,24 @@ impl Machine {
 
     /// Holds the next element and all after it, for as long as a flag is set.
     pub(super) fn hold_while(&mut self, flag: u8, at: usize) {
-        if self.status.contains(Status::bit(flag)) && self.tentative.is_none() && !self.draft.is_on_detour() {
-            self.tentative =
+        if self.doc.status.contains(Status::bit(flag))
+            && self.doc.tentative.is_none()
+            && !self.draft.is_on_detour()
+        {
+            self.doc.tentative =
                 Some(Tentative { flag, pin: self.draft.pin(at), at, height: self.stack.height() });
         }
     }
 
     pub(super) fn confirm(&mut self, pass: &mut Pass<'_>) {
-        if let Some(Tentative { pin, at, .. }) = self.tentative.take() {
+        if let Some(Tentative { pin, at, .. }) = self.doc.tentative.take() {
             self.drop_pin(pass, pin, at);
         }
     }
 
     /// Removes the tentative element and its content, as if the input had not had them.
     pub(super) fn discard(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>) {
-        let Some(Tentative { pin, at, height, .. }) = self.tentative else { return };
+        let Some(Tentative { pin, at, height, .. }) = self.doc.tentative else { return };
         // Once it has ended or moved, or its parent is to end with it, what is held no longer balances by itself.
         let is_in_place = matches!(self.stack.frames.get(height..height + 2),
             Some([parent, frame]) if parent.is_open() && frame.is_open() && frame.at == at);

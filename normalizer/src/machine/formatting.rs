@@ -57,9 +57,12 @@ pub struct Formatting {
 }
 
 impl Formatting {
-    #[inline(always)]
-    pub fn renewed(&mut self) -> Self {
-        Self { entries: emptied(&mut self.entries), earlier: emptied(&mut self.earlier), ..Self::default() }
+    pub fn renew(&mut self) {
+        *self = Self {
+            entries: emptied(&mut self.entries),
+            earlier: emptied(&mut self.earlier),
+            ..Self::default()
+        };
     }
 
     pub fn tally(&mut self, tally: &mut Tally) {

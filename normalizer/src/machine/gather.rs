@@ -63,7 +63,6 @@ impl Gathering {
 
 impl Machine {
     /// The current element, whose start tag this is, will take late attributes.
-    #[inline]
     pub(super) fn gather(&mut self, pass: &Pass<'_>, tag: &Item<'_>) {
         self.stack.top_mut().marks |= Marks::GATHERS;
         if !tag.attributes.is_empty() {

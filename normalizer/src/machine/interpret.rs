@@ -15,7 +15,7 @@ impl Machine {
     /// Runs the ops from `start` on, for a token.
     #[inline(always)]
     pub(super) fn interpret(&mut self, pass: &mut Pass<'_>, token: &mut Current<'_>, start: u32) {
-        if self.status.contains(Status::TRACING) {
+        if self.doc.status.contains(Status::TRACING) {
             self.trace(pass, token, start)
         } else {
             self.run::<false>(pass, token, start)
@@ -54,7 +54,7 @@ impl Machine {
                         break report_loop(pass, token, here);
                     }
                     at = if matches!(op, Op::UsingMode) {
-                        tables.machine.cell(&self.rules, token.column).start
+                        tables.machine.cell(&self.doc.rules, token.column).start
                     } else {
                         token.place = Destination::Here;
                         self.program_for(tables, token.column).start
@@ -123,17 +123,17 @@ impl Machine {
                     }
                     self.go(tables, state);
                 }
-                Op::Raise(bit) => self.set_flags(pass, self.status | Status::bit(bit)),
+                Op::Raise(bit) => self.set_flags(pass, self.doc.status | Status::bit(bit)),
                 Op::Lower(bit) => {
-                    self.set_flags(pass, self.status - Status::bit(bit));
-                    if self.tentative.is_some_and(|tentative| tentative.flag == bit) {
+                    self.set_flags(pass, self.doc.status - Status::bit(bit));
+                    if self.doc.tentative.is_some_and(|tentative| tentative.flag == bit) {
                         self.confirm(pass);
                     }
                     if tables.machine.tie.is_some_and(|tie| tie.pointer == bit) {
                         self.forget_pointed_owner(pass);
                     }
                 }
-                Op::Point => self.pointed = token.item.start,
+                Op::Point => self.doc.pointed = token.item.start,
 
                 Op::Marker => self.push_marker(),
                 Op::ClearMarker => self.clear_marker(),
@@ -151,11 +151,14 @@ impl Machine {
                 Op::Discard => self.discard(pass, token),
 
                 Op::Tokenize(mode) if token.class != Class::Text => {
-                    self.switch =
-                        Some(Switch { mode: Some((mode, token.read_as)), ..self.switch.unwrap_or_default() });
+                    self.doc.switch = Some(Switch {
+                        mode: Some((mode, token.read_as)),
+                        ..self.doc.switch.unwrap_or_default()
+                    });
                 }
                 Op::SkipNewline if token.class != Class::Text => {
-                    self.switch = Some(Switch { skips_newline: true, ..self.switch.unwrap_or_default() });
+                    self.doc.switch =
+                        Some(Switch { skips_newline: true, ..self.doc.switch.unwrap_or_default() });
                 }
                 // In text it would depend on where the input was cut.
                 Op::Tokenize(_) | Op::SkipNewline => {}
@@ -186,10 +189,10 @@ impl Machine {
             Test::IsActive => token.is_tag() && self.formatting.find(input, tag.name).is_some(),
             Test::IsPointed(kind) => {
                 let found = self.find_named(pass, pass.input.name_of(kind), Set::default());
-                found.is_some_and(|found| self.stack.frames[found].at == self.pointed)
+                found.is_some_and(|found| self.stack.frames[found].at == self.doc.pointed)
             }
             Test::IsDeclared(namespace) => token.declared == Some(namespace),
-            Test::IsDoubleEscaped => self.is_double_escaped,
+            Test::IsDoubleEscaped => self.doc.is_double_escaped,
             Test::HasAttribute(test) if token.class == Class::Doctype => {
                 input.passes(test, |name| token.doctype.and_then(|doctype| doctype.field(name)))
             }

@@ -22,7 +22,7 @@ use normalizer_rules::tables::{
     Column, Kind, Mode, Name, Namespace, OriginId, Program, State, StateId, Status, Tables,
 };
 
-use crate::budget::{Tally, emptied};
+use crate::budget::Tally;
 use crate::event::{Attr, Class, Draft, Flags, Item, Outlet, Release, SavedTag};
 use crate::source::Input;
 use crate::source::markup::Doctype;
@@ -47,8 +47,24 @@ pub struct Switch {
 
 #[derive(Default)]
 pub struct Machine {
+    doc: Document,
     pub draft: Draft,
-    pub switch: Option<Switch>,
+    stack: Stack,
+    formatting: Formatting,
+    /// The states that `return` goes back to, with the height of the stack then.
+    calls: Vec<(StateId, usize)>,
+    gatherings: Vec<gather::Gathering>,
+    prologue: Option<Box<prologue::Prologue>>,
+    /// The rules that have handled the token, while tracing.
+    traced: Vec<OriginId>,
+    /// The attributes of the start tag that is being interpreted.
+    attributes: Vec<Attr>,
+}
+
+/// The machine's state in one document, apart from its lists.
+#[derive(Default)]
+struct Document {
+    switch: Option<Switch>,
     /// The input has ended in a script whose text would take an end tag for more text.
     is_double_escaped: bool,
     /// Events have been offered to the later stages.
@@ -58,25 +74,15 @@ pub struct Machine {
     rules: State,
     /// The status word, without the bits of the current frame and the token.
     status: Status,
-    stack: Stack,
-    formatting: Formatting,
-    /// The states that `return` goes back to, with the height of the stack then.
-    calls: Vec<(StateId, usize)>,
     /// Where the token of the last `point` was.
     pointed: usize,
     tentative: Option<Tentative>,
-    gatherings: Vec<gather::Gathering>,
     owners: owners::Owners,
     /// Present once a document that is read as XHTML has begun.
     xml: Option<Box<xml::Xml>>,
     /// The tag that the input ended in. It waits until the end of input has implied its parents.
     cut_off: Option<Item<'static>>,
-    prologue: Option<Box<prologue::Prologue>>,
-    /// The rules that have handled the token, while tracing.
-    traced: Vec<OriginId>,
     last_text: text::LastText,
-    /// The attributes of the start tag that is being interpreted.
-    attributes: Vec<Attr>,
 }
 
 /// The token that a program is running for.
@@ -137,19 +143,20 @@ fn column(class: Class, name: Name) -> usize {
 }
 
 impl Machine {
-    /// The machine for a new document. These buffers and the prologue are all that it has of this one.
-    #[inline(always)]
-    pub fn renewed(&mut self) -> Self {
-        Self {
-            draft: Draft::new(self.draft.tape.emptied()),
-            stack: Stack::new(emptied(&mut self.stack.frames)),
-            formatting: self.formatting.renewed(),
-            calls: emptied(&mut self.calls),
-            attributes: emptied(&mut self.attributes),
-            prologue: self.prologue.take(),
-            pointed: usize::MAX,
-            ..Self::default()
-        }
+    /// Forgets the document. Only the room of the lists, and the prologue, stay.
+    pub fn renew(&mut self) {
+        self.doc = Document { pointed: usize::MAX, ..Document::default() };
+        self.draft.renew();
+        self.stack.renew();
+        self.formatting.renew();
+        self.calls.clear();
+        self.gatherings.clear();
+        self.traced.clear();
+    }
+
+    /// What the rules have asked of the tokenizer since the last call.
+    pub fn take_switch(&mut self) -> Option<Switch> {
+        self.doc.switch.take()
     }
 
     /// Starts a document, or a fragment in a context.
@@ -157,7 +164,7 @@ impl Machine {
         let rules = &pass.input.tables.machine;
         let kind = context.map_or(Kind::DOCUMENT, |name| name.kind());
         let root = Frame::root(kind, &rules.frames[kind.index()]);
-        (self.status, self.stack.root_kind) = (pass.input.flags, kind);
+        (self.doc.status, self.stack.root_kind) = (pass.input.flags, kind);
         self.stack.frames.push(root);
         self.enter(pass.input.tables, rules.initial);
         if let Some(name) = context.filter(|_| rules.fragment != StateId::NONE) {
@@ -172,16 +179,15 @@ impl Machine {
 
     /// Takes the end of the input.
     pub fn end(&mut self, pass: &mut Pass<'_>, at: usize, is_double_escaped: bool) {
-        self.is_double_escaped = is_double_escaped;
+        self.doc.is_double_escaped = is_double_escaped;
         self.token(pass, Class::Eof, Item::implied(Name::NONE, at));
     }
 
     /// Offers the draft to the later stages.
-    #[inline]
     pub fn release(&mut self, pass: &mut Pass<'_>, why: Release) {
-        self.has_released |= !self.draft.tape.entries.is_empty();
+        self.doc.has_released |= !self.draft.tape.entries.is_empty();
         pass.next.release(&mut pass.input, pass.budget, &mut self.draft, why);
-        self.draft.offered = self.draft.tape.entries.len();
+        self.draft.marks.offered = self.draft.tape.entries.len();
     }
 
     /// Releases events if a batch of them has gathered. The last token ended at `now`.
@@ -195,35 +201,34 @@ impl Machine {
     pub fn tally(&mut self, tally: &mut Tally) {
         self.stack.tally(tally);
         self.formatting.tally(tally);
-        self.owners.tally(tally);
-        self.xml.iter().for_each(|xml| xml.tally(tally));
+        self.doc.owners.tally(tally);
+        self.doc.xml.iter().for_each(|xml| xml.tally(tally));
         self.gatherings.iter().for_each(|gathering| gathering.tally(tally));
         self.draft.tally(tally.list(&mut self.calls).list(&mut self.gatherings).list(&mut self.attributes));
     }
 
     pub fn flags(&self) -> Status {
-        self.status
+        self.doc.status
     }
 
     #[inline(always)]
     fn state_for_token(&self) -> StateId {
         let within = self.stack.top().within;
-        if within == StateId::NONE { self.state } else { within }
+        if within == StateId::NONE { self.doc.state } else { within }
     }
 
     /// The program for a token, whichever state takes it.
     #[inline(always)]
     fn program_for<'t>(&self, tables: &'t Tables, column: usize) -> &'t Program {
         if !self.stack.top().bits.contains(Status::WITHIN) {
-            return tables.machine.cell(&self.rules, column);
+            return tables.machine.cell(&self.doc.rules, column);
         }
         tables.machine.cell(tables.machine.state(self.state_for_token()), column)
     }
 
     /// The current element's bits and the flags: all of the status word but the token's bits.
-    #[inline(always)]
     fn status_word(&self) -> Status {
-        self.stack.top().bits | self.status
+        self.stack.top().bits | self.doc.status
     }
 
     /// Takes any token.
@@ -252,7 +257,7 @@ impl Machine {
     fn interpret_token(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>, start: u32) -> bool {
         self.interpret(pass, &mut Current::new(class, column(class, item.name), item), start);
         self.drain(pass, item.end);
-        self.switch.is_none() && pass.budget.goes_on()
+        self.doc.switch.is_none() && pass.budget.goes_on()
     }
 
     fn cutoff(&mut self, pass: &mut Pass<'_>, item: Item<'_>) {
@@ -261,12 +266,11 @@ impl Machine {
         pass.report(message.text, message.origin, class, &item, &[]);
         // Only a constraint can make something of such a tag.
         let is_wanted = class == Class::Cutoff && pass.input.tables.policy.active;
-        self.cut_off = is_wanted.then(|| Item::new(item.name, Flags::empty(), item.start, item.end));
+        self.doc.cut_off = is_wanted.then(|| Item::new(item.name, Flags::empty(), item.start, item.end));
     }
 
-    #[inline(always)]
     fn go(&mut self, tables: &Tables, state: StateId) {
-        (self.state, self.rules) = (state, *tables.machine.state(state));
+        (self.doc.state, self.doc.rules) = (state, *tables.machine.state(state));
     }
 
     #[inline(always)]
@@ -278,13 +282,13 @@ impl Machine {
     #[inline(always)]
     fn remember(&mut self, pass: &Pass<'_>, tag: impl FnOnce() -> SavedTag) {
         self.formatting.remember(&pass.input, &mut self.stack, tag);
-        self.status = self.status & !Status::REOPEN | Status::ACTIVE;
+        self.doc.status = self.doc.status & !Status::REOPEN | Status::ACTIVE;
     }
 
     #[inline(always)]
     fn push_marker(&mut self) {
         self.formatting.push_marker();
-        self.status &= !(Status::ACTIVE | Status::REOPEN);
+        self.doc.status &= !(Status::ACTIVE | Status::REOPEN);
     }
 
     #[inline(always)]
@@ -296,7 +300,7 @@ impl Machine {
     /// The list of active formatting elements has changed.
     #[inline(always)]
     fn refresh(&mut self) {
-        self.status = self.status & !(Status::ACTIVE | Status::REOPEN) | self.formatting.status();
+        self.doc.status = self.doc.status & !(Status::ACTIVE | Status::REOPEN) | self.formatting.status();
     }
 
     /// Copies what still points into the input at hand, apart from the events that are held back.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use normalizer_rules::tables::{
-    Closing, Column, Compound, Kind, Name, Opening, Program, Quick, StateId, Status, Tables,
+    Closing, Column, Compound, Kind, Mode, Name, Opening, Program, Quick, StateId, Status, Tables,
 };
 
 use super::formatting::MAX_ALIKE;
@@ -81,6 +81,18 @@ impl Outlook {
         })
     }
 
+    /// If an element is only opened, given its raw text and closed again: the mode in which that text is read.
+    pub fn raw_text(&self, tables: &Tables, kind: Kind) -> Option<Mode> {
+        let (rules, rule) = (&tables.machine, &tables.machine.frames[kind.index()]);
+        let path = rules.path(rules.cell(rules.state(self.state), Column::start_tag(kind)), self.status)?;
+        let Quick::Combines(Compound::OpenRawText(mode)) = path.quick else { return None };
+        let (state, status) = (rules.state(path.next), self.status & rule.inherits | rule.sets);
+        let is_undone =
+            state.puts_text(status) && rules.cell(state, Column::end_tag(kind)).quick == Quick::JustReturn;
+        (is_undone && path.fits(self.status | Status::SELF_CLOSING) && !status.contains(Status::WITHIN))
+            .then_some(mode)
+    }
+
     /// The one operation that a token amounts to.
     fn quick(&self, tables: &Tables, column: usize) -> Option<Quick> {
         self.operation(tables.machine.cell(tables.machine.state(self.state), column))
@@ -95,19 +107,17 @@ impl Outlook {
 
 impl Machine {
     /// The outlook, if the stack is below a height and the current element has no state of its own.
-    #[inline]
     pub fn outlook(&self, below: usize) -> Option<Outlook> {
         let (status, entries) = (self.status_word(), self.formatting.since_marker());
         (!status.contains(Status::WITHIN) && self.stack.height() < below && entries.len() < SHORT_WALK).then(
             || {
                 let active_kinds = entries.iter().fold(0, |kinds, entry| kinds | kind_bit(entry.name.kind()));
-                Outlook { status, state: self.state, active: entries.len() as u8, active_kinds }
+                Outlook { status, state: self.doc.state, active: entries.len() as u8, active_kinds }
             },
         )
     }
 
     /// The current element, if its end tag would do no more than [`Self::pop_skimmed`].
-    #[inline]
     pub fn simply_closed(&self, tables: &Tables, outlook: &Outlook) -> Option<Name> {
         let Frame { name, marks, .. } = *self.stack.top();
         let pops =
@@ -115,13 +125,11 @@ impl Machine {
         (marks.is_empty() && self.stack.height() > 0 && pops()).then_some(name)
     }
 
-    #[inline]
     pub fn pop_skimmed(&mut self) {
         self.stack.frames.pop();
     }
 
     /// Gives a frame to a [`Nested`] element that is not held, and whose start tag has been written already.
-    #[inline]
     pub fn push_skimmed(&mut self, pass: &Pass<'_>, name: Name, tag: Range<usize>, is_remembered: bool) {
         self.push(pass.input.tables, name, tag.start, tag.end);
         if is_remembered {

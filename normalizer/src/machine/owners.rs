@@ -167,10 +167,11 @@ impl Machine {
         if self.is_behind_barrier(pass, tie) || form.is_implied() {
             return self.insert(pass, token, form);
         }
-        self.owners.count = self.owners.count.wrapping_add(1);
-        let (own, is_nested) = (self.owners.usable_id(&pass.input, tie, form), !self.owners.open.is_empty());
+        self.doc.owners.count = self.doc.owners.count.wrapping_add(1);
+        let (own, is_nested) =
+            (self.doc.owners.usable_id(&pass.input, tie, form), !self.doc.owners.open.is_empty());
         let (lacks_id, mut pin) = (own.is_none(), None);
-        let id: Arc<str> = own.unwrap_or_else(|| self.owners.spare_id(&pass.input, form)).into();
+        let id: Arc<str> = own.unwrap_or_else(|| self.doc.owners.spare_id(&pass.input, form)).into();
         if is_nested {
             self.send_after_outermost(pass, tie, form, lacks_id.then_some(&id));
         }
@@ -180,7 +181,7 @@ impl Machine {
         let spare = pin.map(|pin| Spare { pin, entry: self.draft.tape.next() - 1 });
         self.stack.top_mut().marks |= Marks::OWNER;
         let holder = self.stack.height();
-        self.owners.open.push(Owner {
+        self.doc.owners.open.push(Owner {
             at: form.start,
             id,
             spare,
@@ -206,7 +207,7 @@ impl Machine {
         }
         let (own, implied) = (Some(form.source(&pass.input)), Item::implied(form.name, form.start));
         self.release(pass, Release::Ready);
-        self.draft.detour_aside(&mut self.owners.open[0].aside, form.start);
+        self.draft.detour_aside(&mut self.doc.owners.open[0].aside, form.start);
         self.draft.tape.push(&pass.input, Class::Start, &attributes.on(Item { own, ..implied }));
         self.draft.tape.push(&pass.input, Class::End, &implied);
         self.draft.end_detour(&pass.input, pass.budget, form.end);
@@ -225,11 +226,12 @@ impl Machine {
         if has_reference || self.is_behind_barrier(pass, tie) {
             return self.insert(pass, token, control);
         }
-        let ancestor = self.owners.open.last_mut().filter(|owner| owner.is_unreliable);
+        let ancestor = self.doc.owners.open.last_mut().filter(|owner| owner.is_unreliable);
         let fallback = ancestor.and_then(|owner| owner.reference(pass, &mut self.draft, tie, control.end));
-        let is_pointed =
-            |owner: &&mut Owner| owner.at == self.pointed && self.status.contains(Status::bit(tie.pointer));
-        let pointed = self.owners.pointed.as_mut().filter(is_pointed);
+        let is_pointed = |owner: &&mut Owner| {
+            owner.at == self.doc.pointed && self.doc.status.contains(Status::bit(tie.pointer))
+        };
+        let pointed = self.doc.owners.pointed.as_mut().filter(is_pointed);
         let by_pointer = pointed.and_then(|owner| owner.reference(pass, &mut self.draft, tie, control.end));
         let Some(id) = by_pointer.as_ref().or(fallback.as_ref()) else {
             return self.insert(pass, token, control);
@@ -240,14 +242,14 @@ impl Machine {
         if by_pointer.is_some() {
             let (entry, holder_at) = (self.draft.tape.next() - 1, self.holder_at(pass));
             // The tape has started over since those that seem to come later.
-            while self.owners.tied.pop_if(|tied| tied.entry >= entry).is_some() {}
-            self.owners.tied.push(Tied { at: control.start, entry, holder_at, fallback });
+            while self.doc.owners.tied.pop_if(|tied| tied.entry >= entry).is_some() {}
+            self.doc.owners.tied.push(Tied { at: control.start, entry, holder_at, fallback });
         }
     }
 
     /// Where the nearest element begins that holds both the pointed form and the current element.
     fn holder_at(&mut self, pass: &Pass<'_>) -> usize {
-        let (Some(form), frames) = (&mut self.owners.pointed, &self.stack.frames) else { return 0 };
+        let (Some(form), frames) = (&mut self.doc.owners.pointed, &self.stack.frames) else { return 0 };
         let holds_form = |frame: &Frame| !frame.has(Marks::HOLE) && frame.at <= form.at;
         let below = &frames[..frames.len().min(form.holder)];
         let mut holder = below.iter().rposition(holds_form).unwrap_or(0);
@@ -266,10 +268,10 @@ impl Machine {
 
     /// Adoption moves a block, and then each of its children. A control that is moved without its form loses it.
     pub(super) fn untie_inside(&mut self, pass: &mut Pass<'_>, block_at: usize, now: usize) {
-        let first = self.owners.tied.partition_point(|tied| tied.at < block_at);
-        pass.budget.repeat(self.owners.tied.len() - first, now);
+        let first = self.doc.owners.tied.partition_point(|tied| tied.at < block_at);
+        pass.budget.repeat(self.doc.owners.tied.len() - first, now);
         for Tied { entry, fallback, .. } in
-            self.owners.tied.extract_if(first.., |tied| tied.holder_at <= block_at)
+            self.doc.owners.tied.extract_if(first.., |tied| tied.holder_at <= block_at)
         {
             self.draft.edit_attributes(&pass.input, entry, |control, attributes| {
                 if let Some((tie, id)) =
@@ -284,17 +286,21 @@ impl Machine {
     /// The frame of a form has ended, at an offset.
     #[inline(never)]
     pub(super) fn end_owner(&mut self, pass: &mut Pass<'_>, frame: &Frame, at: usize) {
-        let Some(index) = self.owners.open.iter().rposition(|owner| owner.at == frame.at) else { return };
-        let owner = self.owners.open.remove(index);
+        let Some(index) = self.doc.owners.open.iter().rposition(|owner| owner.at == frame.at) else { return };
+        let owner = self.doc.owners.open.remove(index);
         if owner.aside != NOWHERE {
             self.draft.send_aside(owner.aside);
         }
         // Rules point at an empty form only after it has ended.
-        let is_pointer_set =
-            pass.input.tables.machine.tie.is_some_and(|tie| self.status.contains(Status::bit(tie.pointer)));
-        if owner.at == self.pointed && is_pointer_set || at == frame.at + frame.len as usize {
+        let is_pointer_set = pass
+            .input
+            .tables
+            .machine
+            .tie
+            .is_some_and(|tie| self.doc.status.contains(Status::bit(tie.pointer)));
+        if owner.at == self.doc.pointed && is_pointer_set || at == frame.at + frame.len as usize {
             self.forget_pointed_owner(pass);
-            self.owners.pointed = Some(owner);
+            self.doc.owners.pointed = Some(owner);
         } else {
             self.let_go(pass, owner);
         }
@@ -308,9 +314,8 @@ impl Machine {
         }
     }
 
-    #[inline]
     pub(super) fn forget_pointed_owner(&mut self, pass: &mut Pass<'_>) {
-        if let Some(owner) = self.owners.pointed.take() {
+        if let Some(owner) = self.doc.owners.pointed.take() {
             self.let_go(pass, owner);
             self.refresh_ties();
         }
@@ -319,15 +324,15 @@ impl Machine {
     /// The element that begins at an offset has left the stack, but stays an ancestor. No parser would put its
     /// later content there, so a repair may cut it in two, and with it the forms inside.
     pub(super) fn doubt_owners_after(&mut self, at: usize) {
-        if let Some(outermost) = self.owners.open.first_mut().filter(|owner| owner.at > at) {
+        if let Some(outermost) = self.doc.owners.open.first_mut().filter(|owner| owner.at > at) {
             outermost.is_unreliable = true;
             self.refresh_ties();
         }
     }
 
     fn refresh_ties(&mut self) {
-        let ties =
-            self.owners.pointed.is_some() || self.owners.open.last().is_some_and(|owner| owner.is_unreliable);
-        self.status = self.status & !Status::TIES | Status::TIES.only_if(ties);
+        let ties = self.doc.owners.pointed.is_some()
+            || self.doc.owners.open.last().is_some_and(|owner| owner.is_unreliable);
+        self.doc.status = self.doc.status & !Status::TIES | Status::TIES.only_if(ties);
     }
 }

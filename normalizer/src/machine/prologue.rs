@@ -40,7 +40,7 @@ impl Machine {
     ) -> &'t Program {
         if at > 0
             || program.quick != Quick::HandOn
-            || self.status.intersects(Status::FRAGMENT | Status::TRACING | Status::XHTML)
+            || self.doc.status.intersects(Status::FRAGMENT | Status::TRACING | Status::XHTML)
             || !pass.input.may(Shortcuts::PROLOGUE)
         {
             return program;
@@ -52,7 +52,7 @@ impl Machine {
     #[inline(never)]
     fn take_prologue(&mut self, pass: &mut Pass<'_>, column: usize) {
         let (tables, rules) = (pass.input.tables, &pass.input.tables.machine);
-        let key = (tables.fingerprint, self.status, pass.budget.limits.depth);
+        let key = (tables.fingerprint, self.doc.status, pass.budget.limits.depth);
         let is_same =
             |&(state, start): &(StateId, u32)| rules.cell(rules.state(state), column).start == start;
         let fits = |known: &&Prologue| known.key == key && known.steps.iter().all(is_same);
@@ -61,14 +61,15 @@ impl Machine {
         };
         self.stack.frames.clone_from(&known.frames);
         self.draft.tape.entries.clone_from(&known.entries);
-        (self.status, pass.input.flags, self.tentative) = (known.status, known.status, known.tentative);
+        (self.doc.status, pass.input.flags, self.doc.tentative) =
+            (known.status, known.status, known.tentative);
         self.go(tables, known.state);
     }
 
     #[cold]
     fn record_prologue(&mut self, pass: &mut Pass<'_>, column: usize) {
         let (tables, mut known) = (pass.input.tables, self.prologue.take().unwrap_or_default());
-        known.key = (tables.fingerprint, self.status, pass.budget.limits.depth);
+        known.key = (tables.fingerprint, self.doc.status, pass.budget.limits.depth);
         known.steps.clear();
         // The token's attributes are on the tape, which is no business of these programs.
         let attributes = std::mem::take(&mut self.draft.tape.attributes);
@@ -83,9 +84,9 @@ impl Machine {
         self.draft.tape.attributes = attributes;
         known.frames.clone_from(&self.stack.frames);
         known.entries.clone_from(&self.draft.tape.entries);
-        (known.state, known.status, known.tentative) = (self.state, self.status, self.tentative);
+        (known.state, known.status, known.tentative) = (self.doc.state, self.doc.status, self.doc.tentative);
         // Events that have left cannot be had again.
-        if pass.budget.goes_on() && !self.has_released {
+        if pass.budget.goes_on() && !self.doc.has_released {
             self.prologue = Some(known);
         }
     }

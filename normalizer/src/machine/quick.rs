@@ -72,15 +72,14 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
         machine.draft.tape.add(Class::Start, &tag, attributes);
         match opening {
             Opening::JustOpen | Opening::JustLeaf => {}
-            Opening::OpenAndRemember => {
-                machine.remember(self.pass, || {
-                    if is_bare { SavedTag::Bare } else { SavedTag::InInput(tag.start, tag.end - tag.start) }
-                });
-            }
-            Opening::OpenAndEnter => machine.enter(tables, next),
-            Opening::OpenEnterAndMark => {
+            Opening::OpenAndRemember => machine.remember(self.pass, || {
+                if is_bare { SavedTag::Bare } else { SavedTag::InInput(tag.start, tag.end - tag.start) }
+            }),
+            Opening::OpenAndEnter | Opening::OpenEnterAndMark => {
                 machine.enter(tables, next);
-                machine.push_marker();
+                if opening == Opening::OpenEnterAndMark {
+                    machine.push_marker();
+                }
             }
         }
         true
@@ -114,10 +113,11 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
                 machine.formatting.pop();
                 machine.refresh();
             }
-            Closing::CloseAndGo => machine.go(tables, program.next),
-            Closing::CloseUnmarkAndGo => {
+            Closing::CloseAndGo | Closing::CloseUnmarkAndGo => {
                 machine.go(tables, program.next);
-                machine.clear_marker();
+                if closing == Closing::CloseUnmarkAndGo {
+                    machine.clear_marker();
+                }
             }
         }
         true
@@ -136,9 +136,9 @@ impl<'i> Receiver<'i> for Quickly<'_, 'i> {
 
     #[inline(always)]
     fn text(&mut self, mut text: Item<'static>) {
-        if !self.machine.rules.puts_text(self.machine.status_word()) {
+        if !self.machine.doc.rules.puts_text(self.machine.status_word()) {
             cold_path();
-            if !self.machine.puts_space(&self.pass.input, &text) {
+            if !self.machine.puts_space(&self.pass.input, text.start, text.end) {
                 return self.machine.text(self.pass, text.by_value());
             }
             text.flags |= Flags::BLANK;

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use normalizer_rules::tables::{FrameRule, Kind, Name, Roles, Set, StateId, Status, Tables};
 
-use crate::budget::Tally;
+use crate::budget::{Tally, emptied};
 use crate::event::{Anchor, NOWHERE};
 
 /// How many frames or entries a search looks at before it turns to an index.
@@ -92,7 +92,6 @@ impl Frame {
         }
     }
 
-    #[inline(always)]
     pub fn has(&self, marks: Marks) -> bool {
         self.marks.intersects(marks)
     }
@@ -101,7 +100,6 @@ impl Frame {
         !self.has(Marks::GHOST | Marks::HOLE)
     }
 
-    #[inline(always)]
     pub fn is_foreign(&self) -> bool {
         self.bits.contains(Status::FOREIGN)
     }
@@ -119,7 +117,6 @@ impl Key {
         Self::AnyOf(set.0)
     }
 
-    #[inline]
     pub fn matches(self, tables: &Tables, frame: &Frame) -> bool {
         match self {
             Self::Named { id, foreign } => frame.name.id() == id && frame.is_foreign() == foreign,
@@ -140,9 +137,8 @@ pub struct Stack {
 }
 
 impl Stack {
-    #[inline(always)]
-    pub fn new(frames: Vec<Frame>) -> Self {
-        Self { frames, ..Self::default() }
+    pub fn renew(&mut self) {
+        *self = Self { frames: emptied(&mut self.frames), ..Self::default() };
     }
 
     pub fn tally(&mut self, tally: &mut Tally) {
@@ -150,12 +146,10 @@ impl Stack {
     }
 
     /// The index of the current element; 0 if only the root is left.
-    #[inline(always)]
     pub fn height(&self) -> usize {
         self.frames.len() - 1
     }
 
-    #[inline(always)]
     pub fn top(&self) -> &Frame {
         &self.frames[self.height()]
     }
@@ -183,7 +177,6 @@ impl Stack {
     }
 
     /// The topmost open element that `wanted` matches, unless one that `until` matches is above it.
-    #[inline]
     pub fn find(&mut self, tables: &Tables, wanted: Key, until: Set) -> Option<usize> {
         for (index, frame) in self.frames.iter().enumerate().skip(1).rev().take(SHORT_WALK) {
             if frame.is_open() && wanted.matches(tables, frame) {

@@ -68,13 +68,12 @@ fn blank_status(pass: &Pass<'_>, item: &mut Item<'_>) -> Status {
 
 impl Machine {
     /// Whether a whole run is plain whitespace, and is simply put.
-    #[inline(always)]
-    pub(super) fn puts_space(&self, input: &Input<'_>, text: &Item<'_>) -> bool {
-        let (program, (bytes, start, end)) =
-            (self.program_for(input.tables, Column::Space as usize), text.bytes(input));
+    #[inline(never)]
+    pub(super) fn puts_space(&self, input: &Input<'_>, start: usize, end: usize) -> bool {
+        let (program, end) = (self.program_for(input.tables, Column::Space as usize), end - input.base);
         let path = input.tables.machine.path(program, self.status_word() | Status::BLANK);
         path.is_some_and(|path| path.quick == Quick::JustPut)
-            && space_end(bytes, start, end, Reading::Literal) == end
+            && space_end(input.text.as_bytes(), start - input.base, end, Reading::Literal) == end
     }
 
     /// Takes a run of text, or a part of one.
@@ -94,8 +93,8 @@ impl Machine {
         let (bytes, start, end) = item.bytes(&pass.input);
         let (source, mut done) = (&bytes[start..end], 0);
         if item.has(Flags::CONTINUED) {
-            done = self.last_text.piece.len(source, &item);
-            if let Some((place, collapse)) = self.last_text.put.filter(|_| done > 0) {
+            done = self.doc.last_text.piece.len(source, &item);
+            if let Some((place, collapse)) = self.doc.last_text.put.filter(|_| done > 0) {
                 self.put_text(pass, item.slice(0, done), place, collapse);
             }
         }
@@ -118,7 +117,7 @@ impl Machine {
 
     #[inline(always)]
     fn piece(&mut self, pass: &mut Pass<'_>, piece: Piece, column: Column, item: Item<'_>, blank: Status) {
-        self.last_text = LastText { piece, ..LastText::default() };
+        self.doc.last_text = LastText { piece, ..LastText::default() };
         let program = self.program_for(pass.input.tables, column as usize);
         let program = self.after_prologue(pass, program, column as usize, item.start);
         if program.fits(self.status_word() | blank) && pass.input.may(Shortcuts::QUICK_LOOP) {
@@ -138,7 +137,7 @@ impl Machine {
         place: Destination,
         collapse: bool,
     ) {
-        self.last_text.put = Some((place, collapse));
+        self.doc.last_text.put = Some((place, collapse));
         let detoured = self.detour(pass, place, &item);
         if collapse {
             self.put_collapsed(pass, item.by_value());
@@ -155,8 +154,9 @@ impl Machine {
     fn put_collapsed(&mut self, pass: &mut Pass<'_>, item: Item<'_>) {
         let ((bytes, start, end), reading) = (item.bytes(&pass.input), item.reading());
         let source = &bytes[start..end];
-        let mut at = if self.last_text.ended_in_space { leading_space(source, reading) } else { 0 };
-        let (mut sent, mut spaces_end) = (at, if self.last_text.ended_in_space { at } else { usize::MAX });
+        let mut at = if self.doc.last_text.ended_in_space { leading_space(source, reading) } else { 0 };
+        let (mut sent, mut spaces_end) =
+            (at, if self.doc.last_text.ended_in_space { at } else { usize::MAX });
         while at < source.len() {
             at = words_end(bytes, start + at, end) - start;
             let len = space_end(bytes, start + at, end, reading) - start - at;
@@ -175,6 +175,6 @@ impl Machine {
         if sent < source.len() {
             self.draft.tape.push(&pass.input, Class::Text, &item.slice(sent, source.len()));
         }
-        self.last_text.ended_in_space = spaces_end == source.len();
+        self.doc.last_text.ended_in_space = spaces_end == source.len();
     }
 }

@@ -59,9 +59,8 @@ pub fn tokens(tokenizer: &mut Tokenizer, machine: &mut Machine, skim: &mut Skim,
 }
 
 /// Does what the rules asked of the tokenizer.
-#[inline]
 fn switch(tokenizer: &mut Tokenizer, machine: &mut Machine) {
-    let Some(Switch { mode, skips_newline }) = machine.switch.take() else { return };
+    let Some(Switch { mode, skips_newline }) = machine.take_switch() else { return };
     if let Some((mode, name)) = mode {
         tokenizer.switch(mode, name, name);
     }
@@ -71,7 +70,6 @@ fn switch(tokenizer: &mut Tokenizer, machine: &mut Machine) {
 }
 
 /// The input at hand has been read: ends the document, or sends on what may leave.
-#[inline]
 pub fn end_of_hand(tokenizer: &Tokenizer, machine: &mut Machine, pass: &mut Pass<'_>) {
     let (end, read) = (pass.input.base + pass.input.text.len(), pass.input.base + tokenizer.position());
     if pass.input.is_last {

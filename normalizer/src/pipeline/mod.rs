@@ -117,14 +117,13 @@ impl Pipeline {
     }
 
     /// Gives every stage the state of a new document. Only buffers and caches stay, however the last one ended.
-    #[inline]
     fn renew(&mut self, limits: &Limits) {
-        self.tokenizer = self.tokenizer.renewed(limits.token);
-        self.machine = self.machine.renewed();
-        self.constraints = self.constraints.renewed();
+        self.tokenizer.renew(limits.token);
+        self.machine.renew();
+        self.constraints.renew();
         (self.hold, self.budget) = (Hold::default(), Budget::new(*limits));
         self.progress = Progress { next_tally: TALLY_INTERVAL, ..Progress::default() };
-        self.names = OtherNames::default();
+        self.names.renew();
     }
 
     /// Takes the input that is new in what is at hand, which must reach back to [`Self::needed_from`].
@@ -226,7 +225,7 @@ fn begin(
     let with_roles = |name| with_tested_roles(&pass.input, name, &Item::implied(name, 0));
     pass.next.out.begin(&pass.input, context.map(with_roles));
     machine.begin(pass, context);
-    if let (Some(Switch { mode: Some((mode, _)), .. }), Some(name)) = (machine.switch.take(), context) {
+    if let (Some(Switch { mode: Some((mode, _)), .. }), Some(name)) = (machine.take_switch(), context) {
         // No start tag has been read, so no end tag ends the text.
         tokenizer.switch(mode, name, Name::NONE);
     }

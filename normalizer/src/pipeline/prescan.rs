@@ -79,7 +79,7 @@ impl Search {
         let mut input = Input::new(self.tables, text, names);
         let tokenizer = tokenizer.get_or_insert_default();
         tokenizer.refill(0);
-        while let Some(token) = tokenizer.next(&mut input) {
+        while let Some(token) = tokenizer.next_markup(&mut input) {
             if *is_past_head && token.start >= PRESCAN {
                 break;
             }
@@ -110,7 +110,7 @@ impl Search {
 
     fn hint(&mut self) -> Option<Encoding> {
         self.text.truncate(PRESCAN);
-        self.tokenizer.iter_mut().for_each(|tokenizer| **tokenizer = tokenizer.renewed(usize::MAX));
+        self.tokenizer.iter_mut().for_each(|tokenizer| tokenizer.renew(usize::MAX));
         self.read(Roles::empty()).or_else(|| meta::declared_by_xml(&self.text))
     }
 }

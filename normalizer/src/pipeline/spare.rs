@@ -15,38 +15,34 @@ thread_local! {
 }
 
 /// The thread's spare pipeline, or a new one. Dropping it makes it the spare.
-pub struct Lent(Option<Box<Pipeline>>);
+pub struct Lent {
+    pipeline: Option<Box<Pipeline>>,
+    is_spare: bool,
+}
 
 impl Lent {
-    #[inline]
     pub fn new(shortcuts: Shortcuts) -> Self {
-        Self(
-            SPARE
-                .try_with(Cell::take)
-                .ok()
-                .flatten()
-                .filter(|_| shortcuts.contains(Shortcuts::SPARE_BUFFERS)),
-        )
+        let is_spare = shortcuts.contains(Shortcuts::SPARE_BUFFERS);
+        Self { pipeline: if is_spare { SPARE.try_with(Cell::take).ok().flatten() } else { None }, is_spare }
     }
 
-    #[inline]
     pub fn get(&mut self) -> &mut Pipeline {
         #[cold]
         fn new() -> Box<Pipeline> {
             Box::default()
         }
-        self.0.get_or_insert_with(new)
+        self.pipeline.get_or_insert_with(new)
     }
 }
 
 impl Drop for Lent {
-    #[inline]
     fn drop(&mut self) {
         let is_kept = |pipeline: &mut Box<Pipeline>| {
-            !std::thread::panicking()
+            self.is_spare
+                && !std::thread::panicking()
                 && (pipeline.progress.next_tally <= TALLY_INTERVAL || is_small(pipeline))
         };
-        if let Some(pipeline) = self.0.take_if(is_kept) {
+        if let Some(pipeline) = self.pipeline.take_if(is_kept) {
             let _ = SPARE.try_with(|spare| spare.set(Some(pipeline)));
         }
     }

@@ -13,5 +13,6 @@ mod words;
 
 pub use input::Input;
 pub use other_names::OtherNames;
+pub use references::{REPLACEMENT, Reading, Unit};
 pub use unescape::*;
 pub use words::{lower_word, name_word};

@@ -21,6 +21,14 @@ impl OtherNames {
     /// What a name costs beside its bytes.
     const OVERHEAD: usize = 64;
 
+    /// Forgets the document.
+    #[inline]
+    pub fn renew(&mut self) {
+        if self.ids.is_some() {
+            *self = Self::default();
+        }
+    }
+
     pub fn tally(&mut self, tally: &mut Tally) {
         self.spellings.iter().for_each(|spelling| tally.add(2 * spelling.len() + Self::OVERHEAD));
         tally.list(&mut self.spellings).list(&mut self.free);

@@ -18,7 +18,6 @@ pub enum Opening {
 }
 
 /// What starts here in the data state; `None` if nothing does, or more input must tell.
-#[inline]
 fn opening(source: &[u8], is_last: bool) -> Option<Opening> {
     Some(match source {
         [] => return None,
@@ -32,7 +31,6 @@ fn opening(source: &[u8], is_last: bool) -> Option<Opening> {
 
 impl Tokenizer {
     /// What starts here, where markup counts; `None` if nothing does, or more input must tell.
-    #[inline]
     pub(super) fn opening(&self, source: &[u8], input: &Input<'_>) -> Option<Opening> {
         let is_last = input.is_last;
         let opening = opening(source, is_last)?;

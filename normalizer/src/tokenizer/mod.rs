@@ -8,9 +8,8 @@
 mod html5lib;
 mod markup;
 pub mod quick;
-mod raw_text;
+pub mod raw_text;
 pub mod scan;
-mod tag;
 mod text;
 
 use normalizer_rules::tables::{Mode, Name};
@@ -33,7 +32,6 @@ pub struct Token {
 }
 
 impl Token {
-    #[inline(always)]
     pub fn item(&self, input: &Input<'_>) -> Item<'static> {
         Item::new(self.name, self.flags, input.base + self.start, input.base + self.end)
     }
@@ -73,22 +71,19 @@ pub struct Tokenizer {
 }
 
 impl Tokenizer {
-    /// The tokenizer for a new document. These buffers are all that it has of this one.
+    /// Forgets the document. Only the room of the window stays.
     #[inline(always)]
-    pub fn renewed(&mut self, blank_limit: usize) -> Self {
-        let (scanner, tags) = (self.scanner.renewed(), std::mem::take(&mut self.tags));
-        Self { scanner, tags, blank_limit: Some(blank_limit), ..Self::default() }
+    pub fn renew(&mut self, blank_limit: usize) {
+        *self = Self { scanner: self.scanner.renewed(), blank_limit: Some(blank_limit), ..Self::default() };
     }
 
     /// The input at hand has grown, after losing this many bytes at its start.
-    #[inline]
     pub fn refill(&mut self, dropped: usize) {
         self.position -= dropped;
         self.scanner.forget();
     }
 
     /// Reading a file into a string leaves its byte order mark there. `text` is the start of the input.
-    #[inline]
     pub fn skip_byte_order_mark(&mut self, text: &str) {
         if self.position == 0 && text.starts_with('\u{FEFF}') {
             self.position = '\u{FEFF}'.len_utf8();
@@ -145,6 +140,16 @@ impl Tokenizer {
         self.mode == Mode::ScriptData && self.raw.is_double_escaped()
     }
 
+    /// Like [`Self::next`], but most text is passed over, unread.
+    #[cfg(feature = "encoding")]
+    pub fn next_markup(&mut self, input: &mut Input<'_>) -> Option<Token> {
+        if self.is_between_tokens() {
+            let rest = &input.text.as_bytes()[self.position..];
+            self.position += memchr::memchr(b'<', rest).unwrap_or(rest.len());
+        }
+        self.next(input)
+    }
+
     /// The next token, or `None` when the input at hand holds no more.
     #[inline(never)]
     pub fn next(&mut self, input: &mut Input<'_>) -> Option<Token> {
@@ -170,6 +175,27 @@ impl Tokenizer {
                 return token;
             }
         }
+    }
+
+    /// Goes on with the tag that the tag reader has begun.
+    #[inline(never)]
+    fn tag(&mut self, input: &mut Input<'_>) -> Option<Token> {
+        let text = &input.text[self.position..];
+        let (read, is_end) = (self.tags.read(text), text.starts_with("</"));
+        if read.is_none() && !input.is_last {
+            self.pending = Pending::Tag;
+            return None;
+        }
+        self.pending = Pending::Nothing;
+        let name = input.name(&text[1 + usize::from(is_end)..self.tags.name_end()]);
+        let (class, (len, flags)) = match read {
+            None => (Class::Cutoff, (text.len(), Flags::empty())),
+            Some((len, flags)) if is_end => {
+                (Class::End, (len, flags & Flags::VERBATIM.only_if(self.tags.attributes.is_empty())))
+            }
+            Some(read) => (Class::Start, read),
+        };
+        Some(self.token(class, name, flags, self.position + len))
     }
 
     fn token(&mut self, class: Class, name: Name, flags: Flags, end: usize) -> Token {

@@ -1,10 +1,9 @@
 //! Text without references: raw text, script data with its escapes, plain text and CDATA sections.
 
+use fearless_simd::Level;
 use memchr::{memchr, memchr2};
 use normalizer_rules::tables::{Mode, Name};
 
-use super::Tokenizer;
-use super::text::Scan;
 use crate::source::blocks::find_pair;
 use crate::source::markup::starts_with;
 use crate::source::{Input, is_space};
@@ -28,7 +27,6 @@ pub struct RawText {
 }
 
 /// Whether `source` starts with `opener` and a whole name; `None` if more input must tell.
-#[inline]
 fn is_tag(source: &[u8], opener: &[u8], name: &str, is_last: bool) -> Option<bool> {
     if !starts_with(source, opener, is_last)?
         || !starts_with(&source[opener.len()..], name.as_bytes(), is_last)?
@@ -69,32 +67,35 @@ impl RawText {
         };
         Some(false)
     }
-}
 
-impl Tokenizer {
-    pub(super) fn scan_raw_text(&mut self, input: &Input<'_>) -> Scan {
-        let (bytes, is_last) = (input.text.as_bytes(), input.is_last);
-        let mut at = self.position + self.run.scanned;
+    /// Scans on from an offset in the input at hand. `None` if nothing in that may end the text.
+    pub fn scan(&mut self, mode: Mode, level: Level, input: &Input<'_>, mut at: usize) -> Option<Scan> {
+        let bytes = input.text.as_bytes();
         loop {
-            let found = match self.mode {
-                Mode::Plaintext => None,
-                Mode::CdataSection => memchr(b']', &bytes[at..]).map(|found| at + found),
-                _ if self.raw.escape == Escape::None => {
-                    find_pair(self.scanner.level, bytes, at, [*b"</", *b"<!"])
-                }
-                _ => memchr2(b'<', b'-', &bytes[at..]).map(|found| at + found),
+            at = match mode {
+                Mode::Plaintext => return None,
+                Mode::CdataSection => at + memchr(b']', &bytes[at..])?,
+                _ if self.escape == Escape::None => find_pair(level, bytes, at, [*b"</", *b"<!"])?,
+                _ => at + memchr2(b'<', b'-', &bytes[at..])?,
             };
-            let Some(found) = found else { return self.end_of_hand(input) };
-            let (ends, skipped) = match self.mode {
-                Mode::CdataSection => (starts_with(&bytes[found..], b"]]>", is_last), 3),
-                Mode::ScriptData => (self.raw.script_ends(&bytes[found..], input), 0),
-                _ => (self.raw.is_end_tag(&bytes[found..], input), 0),
+            let (ends, skipped) = match mode {
+                Mode::CdataSection => (starts_with(&bytes[at..], b"]]>", input.is_last), 3),
+                Mode::ScriptData => (self.script_ends(&bytes[at..], input), 0),
+                _ => (self.is_end_tag(&bytes[at..], input), 0),
             };
             match ends {
-                None => break Scan::Paused(found),
-                Some(true) => break Scan::Ended(found, skipped),
-                Some(false) => at = found + 1,
+                None => return Some(Scan::Paused(at)),
+                Some(true) => return Some(Scan::Ended(at, skipped)),
+                Some(false) => at += 1,
             }
         }
     }
+}
+
+/// Where a scan of text stopped, and why.
+pub enum Scan {
+    /// The run ends here, and this many bytes after it are no token.
+    Ended(usize, usize),
+    /// What follows needs more input.
+    Paused(usize),
 }

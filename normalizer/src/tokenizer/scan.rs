@@ -123,14 +123,12 @@ impl Scanner {
     }
 
     /// The input has changed.
-    #[inline]
     pub fn forget(&mut self) {
         self.origin = Self::NO_ORIGIN;
     }
 
     /// Moves the window, if need be, so that it has a position, which is at most the length. Returns the window
     /// and the position's offset in it.
-    #[inline]
     pub fn cover(&mut self, bytes: &[u8], position: usize) -> (&Window, usize) {
         let window = self.window.get_or_insert_with(Window::new);
         if position.wrapping_sub(self.origin) >= CAPACITY {
@@ -141,13 +139,11 @@ impl Scanner {
     }
 
     /// Whether a token at this offset may have failed to be read only because the window ends soon after.
-    #[inline]
     pub fn may_cut(&self, bytes: &[u8], offset: usize) -> bool {
         offset >= CAPACITY - 1024 && self.origin + CAPACITY < bytes.len()
     }
 
     /// The first stop of text at or after `from`; the length if there is none.
-    #[inline]
     pub fn find_text_stop(&mut self, bytes: &[u8], mut from: usize) -> usize {
         while from < bytes.len() {
             let (window, offset) = self.cover(bytes, from);

@@ -7,6 +7,7 @@ use memchr::{memchr, memchr2};
 use normalizer_rules::tables::{Mode, Name};
 
 use super::markup::Opening;
+use super::raw_text::Scan;
 use super::{Pending, Token, Tokenizer};
 use crate::event::{Class, Flags};
 use crate::source::references::{reference_may_go_on, written_reference};
@@ -32,20 +33,15 @@ impl Run {
     }
 }
 
-/// Where a scan stopped, and why.
-pub enum Scan {
-    /// The run ends here, and this many bytes after it are no token.
-    Ended(usize, usize),
-    /// What follows needs more input.
-    Paused(usize),
-}
-
 impl Tokenizer {
     pub(super) fn text(&mut self, input: &Input<'_>) -> Option<Token> {
         let (bytes, mode) = (input.text.as_bytes(), self.mode);
         let (scan, reading, name) = match mode {
             Mode::Data | Mode::Rcdata => (self.scan_text(input), Reading::Text, Name::NONE),
-            _ => (self.scan_raw_text(input), Reading::Literal, self.raw.element),
+            _ => {
+                let scan = self.raw.scan(mode, self.scanner.level, input, self.position + self.run.scanned);
+                (scan.unwrap_or_else(|| self.end_of_hand(input)), Reading::Literal, self.raw.element)
+            }
         };
         let (Scan::Ended(end, _) | Scan::Paused(end)) = scan;
         let (mut run, mut start) = (self.run, self.position);
@@ -134,7 +130,7 @@ impl Tokenizer {
     }
 
     /// The scan has come to the end of the input at hand. A CR there may be half of a newline.
-    pub(super) fn end_of_hand(&self, input: &Input<'_>) -> Scan {
+    fn end_of_hand(&self, input: &Input<'_>) -> Scan {
         let (len, rest) = (input.text.len(), &input.text.as_bytes()[self.position + self.run.scanned..]);
         if input.is_last {
             Scan::Ended(len, 0)

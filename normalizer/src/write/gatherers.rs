@@ -24,7 +24,6 @@ pub struct Gatherers<T = ()> {
 }
 
 impl<T> Gatherers<T> {
-    #[inline]
     pub fn new(reach: Option<usize>) -> Self {
         Self { open: SmallVec::new(), reach }
     }
@@ -47,7 +46,6 @@ impl<T> Gatherers<T> {
     }
 
     /// The element at a depth ends. Returns its start tag, if that is among these.
-    #[inline]
     pub fn leave(&mut self, depth: usize) -> Option<Gatherer<T>> {
         (self.open.last()?.depth == depth).then(|| self.open.pop())?
     }

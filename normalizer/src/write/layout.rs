@@ -98,13 +98,11 @@ impl<W: Serializer> Laid<W> {
         }
     }
 
-    #[inline]
     fn new_line(&mut self, input: &Input<'_>) {
         self.out.insert(input, &LINE[..LINE.len().min(1 + self.open.len() * INDENT)]);
     }
 
     /// What comes next touches a block's tag, or is one.
-    #[inline]
     fn separate(&mut self, input: &Input<'_>, breaks: bool) {
         self.decide(input, false);
         (self.space, self.is_delicate) = (Space::None, false);
@@ -115,7 +113,6 @@ impl<W: Serializer> Laid<W> {
     }
 
     /// What comes next flows with text.
-    #[inline]
     fn flow(&mut self, input: &Input<'_>) {
         match (self.edge, std::mem::take(&mut self.space)) {
             (Edge::Inline, Space::None) => {}
@@ -149,7 +146,6 @@ impl<W: Serializer> Laid<W> {
     }
 
     /// Makes room for the first tag of a node.
-    #[inline]
     fn place(&mut self, input: &Input<'_>, display: Display) {
         if display == Display::Block || display == Display::None && self.edge != Edge::Inline {
             self.separate(input, true);

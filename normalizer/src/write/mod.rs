@@ -64,18 +64,24 @@ pub enum AnyWriter {
 }
 
 impl AnyWriter {
-    #[inline]
+    #[inline(always)]
     pub fn new(format: Format, layout: Layout, limits: &Limits, purpose: Purpose) -> Self {
-        Self::Other(match (format, layout) {
-            (Format::Html, Layout::Keep) => return Self::Html(HtmlWriter::new(purpose)),
+        match (format, layout) {
+            (Format::Html, Layout::Keep) => Self::Html(HtmlWriter::new(purpose)),
+            _ => Self::Other(Self::other(format, layout, limits, purpose)),
+        }
+    }
+
+    #[inline(never)]
+    fn other(format: Format, layout: Layout, limits: &Limits, purpose: Purpose) -> Box<dyn Serializer> {
+        match (format, layout) {
             (Format::Html, _) => Box::new(Laid::new(HtmlWriter::new(purpose), layout)),
             (Format::Xhtml, Layout::Keep) => Box::new(XhtmlWriter::new(purpose)),
             (Format::Xhtml, _) => Box::new(Laid::new(XhtmlWriter::new(purpose), layout)),
             (Format::Tree, _) => Box::new(tree::TreeWriter::new(purpose, *limits)),
-        })
+        }
     }
 
-    #[inline]
     pub fn get(&mut self) -> &mut dyn Serializer {
         match self {
             Self::Html(writer) => writer,

@@ -64,7 +64,6 @@ impl Prefixes {
     }
 
     /// The element at this depth ends.
-    #[inline]
     pub fn leave(&mut self, depth: usize) {
         while let Some((_, prefix)) = self.declared.pop_if(|(declared_at, _)| *declared_at == depth) {
             if let Some(uri) = self.uris.remove(&prefix) {

@@ -59,18 +59,15 @@ pub fn end(bytes: &[u8], mut at: usize, end: usize, reading: Reading) -> usize {
 
 /// Whether a newline next to the character that starts this UTF-8 may differ from a space. A browser drops
 /// one next to a zero-width space, and may do so in Chinese and Japanese, which begin at U+3000.
-#[inline(always)]
 fn is_delicate(utf8: &[u8]) -> bool {
     matches!(utf8, [0xE2, 0x80, 0x8B, ..] | [0xE3..=0xFF, ..])
 }
 
-#[inline(always)]
 pub fn starts_delicate(words: &[u8], reading: Reading) -> bool {
     if words.starts_with(b"&") { is_delicate(Unit::read(words, reading).bytes()) } else { is_delicate(words) }
 }
 
 /// In `verbatim` words no reference stands for such a character.
-#[inline(always)]
 pub fn ends_delicate(words: &[u8], reading: Reading, verbatim: bool) -> bool {
     !(verbatim && words.last().is_some_and(u8::is_ascii)) && may_end_delicate(words, reading)
 }

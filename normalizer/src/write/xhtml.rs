@@ -316,7 +316,6 @@ impl Serializer for XhtmlWriter {
         &mut self.out
     }
 
-    #[inline]
     fn insert(&mut self, _: &Input<'_>, markup: &str) -> Range<usize> {
         self.close_tag();
         self.out.append(markup)

@@ -230,6 +230,8 @@ pub enum Quick {
     Interpret,
     /// It is interpreted too, but in HTML does the same for any token that is no end tag, and ends in `again`.
     HandOn,
+    /// It is interpreted too, and does nothing but `return`.
+    JustReturn,
     JustPut,
     JustCollapse,
     Opens(Opening),
@@ -261,6 +263,8 @@ pub enum Closing {
 pub enum Compound {
     OpenForeign,
     LeafForeign,
+    /// The tag calls [`Program::next`], opens its element and has its text read in this mode. It is interpreted.
+    OpenRawText(Mode),
     /// The tag closes an element, as `<li>` does the last item, and more follows.
     CloseFirst,
     /// More follows, unless a formatting element of the tag's name is active.

@@ -9,7 +9,7 @@ use crate::Options;
 use crate::report::Table;
 use crate::workloads::{self, Best, Contender, Workload};
 
-const WORKLOADS: [&str; 7] = ["raw", "modern", "legacy", "authored", "soup", "fragments", "tiny"];
+const WORKLOADS: [&str; 8] = ["raw", "modern", "std-docs", "legacy", "authored", "soup", "fragments", "tiny"];
 const RULES: [&Rules; 3] = [&presets::HTML5, &presets::SAFE, &presets::STRICT];
 
 /// A row for each shortcut: how much faster it makes the rules that it helps most.

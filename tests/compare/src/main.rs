@@ -5,6 +5,9 @@ mod table;
 #[path = "../../bench/src/workloads/mod.rs"]
 mod workloads;
 
+use std::panic::catch_unwind;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use anyhow::{Result, bail};
 use normalizer_tests::{Case, PRESETS, check, random, shared};
 use table::Table;
@@ -91,11 +94,19 @@ fn compare_output() {
     let pages = Vec::from_iter(random::seeds(1_000).map(random::page));
     let cases = [shared::corpus(""), shared::pages("raw"), random::cases(100_000), pages].concat();
     for rules in PRESETS {
+        let crashes = AtomicUsize::new(0);
         check::all(&cases, |case| {
-            let mut both = before::outputs(rules, case).into_iter().zip(now::outputs(rules, case));
+            // Where the earlier build panics there is nothing to compare with, but this one still must not.
+            let (before, now) = (catch_unwind(|| before::outputs(rules, case)), now::outputs(rules, case));
+            crashes.fetch_add(usize::from(before.is_err()), Relaxed);
+            let mut both = before.unwrap_or_default().into_iter().zip(now);
             both.try_for_each(|((door, before), (_, now))| check::same(door, &before, &now))
         });
-        println!("{rules}: the same output for {} inputs", cases.len());
+        let crashes = crashes.into_inner();
+        println!(
+            "{rules}: the same output for {} inputs; the earlier build panics on {crashes}",
+            cases.len() - crashes
+        );
     }
 }
 

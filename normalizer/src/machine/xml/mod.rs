@@ -32,12 +32,12 @@ impl Xml {
 impl Machine {
     /// Takes any token of XHTML.
     pub fn xml_token(&mut self, pass: &mut Pass<'_>, class: Class, item: Item<'_>) {
-        let mut xml = self.xml.take().unwrap_or_default();
+        let mut xml = self.doc.xml.take().unwrap_or_default();
         let source = item.span_in(&pass.input);
         let is_blank = class == Class::Text
             && !item.has(Flags::UNFINISHED | Flags::CONTINUED)
             && source.trim_ascii().is_empty();
-        let is_in_prolog = self.stack.height() == 0 && !self.status.contains(Status::FRAGMENT);
+        let is_in_prolog = self.stack.height() == 0 && !self.doc.status.contains(Status::FRAGMENT);
         match class {
             // Not even whitespace may precede an XML declaration.
             Class::Text if is_blank && is_in_prolog && xml.has_begun => {
@@ -76,7 +76,7 @@ impl Machine {
             _ => self.token(pass, class, item),
         }
         xml.has_begun |= !matches!(class, Class::Text | Class::End);
-        self.xml = Some(xml);
+        self.doc.xml = Some(xml);
     }
 
     fn xml_tag(&mut self, pass: &mut Pass<'_>, xml: &mut Xml, class: Class, mut tag: Item<'_>) {
@@ -108,7 +108,7 @@ impl Machine {
         let column = column(class, name);
         let start = self.program_for(pass.input.tables, column).start;
         self.interpret(pass, &mut Current { declared, ..Current::new(class, column, tag) }, start);
-        if let Some(Switch { mode: Some((_, ended_by)), .. }) = &mut self.switch
+        if let Some(Switch { mode: Some((_, ended_by)), .. }) = &mut self.doc.switch
             && written.contains(':')
         {
             // The end tag has the prefix too.

@@ -13,17 +13,18 @@ use std::ops::Range;
 use normalizer_rules::tables::{Name, Role};
 
 use super::Pass;
-use crate::event::{Attr, Flags, Release};
+use crate::constraints::ends_in_word;
+use crate::event::{Attr, Flags, Item, Release};
 use crate::machine::Machine;
 use crate::shortcuts::Shortcuts;
-use crate::source::{Input, is_space, name_word};
+use crate::source::{Input, name_word};
 use crate::tokenizer::Tokenizer;
 
 use permits::{Allows, Permit, Permits, Spot};
 
 const MAX_LEVELS: usize = 32;
 /// A stretch with fewer start tags does not pay for itself. After one, skimming pauses for longer and longer.
-const WORTHWHILE_TAGS: usize = 10;
+const WORTHWHILE_TAGS: usize = 8;
 /// Skimming a shorter document does not pay for itself.
 const WORTHWHILE_BYTES: usize = 2048;
 const MAX_PAUSE: usize = 1023;
@@ -47,13 +48,14 @@ impl Level {
     const LONG: u64 = u64::MAX;
 }
 
-/// The offset after the last text, unless a line break has come since.
+/// What a reader saw last: one of the constants, or else text that ends at this offset.
 #[derive(Clone, Copy, PartialEq)]
 struct Seen(usize);
 
 impl Seen {
     const NOTHING: Self = Self(0);
     const LINE_BREAK: Self = Self(usize::MAX);
+    const WORD: Self = Self(usize::MAX - 1);
 }
 
 /// How far skimming has come.
@@ -103,7 +105,6 @@ impl Memory {
 }
 
 impl Skim {
-    #[inline]
     pub fn renewed(&mut self, pass: &mut Pass<'_>) -> Self {
         let is_long = pass.input.text.len() > WORTHWHILE_BYTES || !pass.input.is_last;
         let may_skim = is_long && pass.input.may(Shortcuts::SKIMMING) && pass.next.out.copier().is_some();
@@ -112,9 +113,8 @@ impl Skim {
     }
 
     /// Skims from the tokenizer's position, if the time for that has come.
-    #[inline]
     pub fn attempt(&mut self, tokenizer: &mut Tokenizer, machine: &mut Machine, pass: &mut Pass<'_>) {
-        if self.wait > 0 {
+        if self.wait > 0 || !tokenizer.is_between_tokens() {
             return;
         }
         let (from, memory) = (tokenizer.position(), self.memory.get_or_insert_with(Memory::new));
@@ -184,7 +184,10 @@ impl Memory {
             while tokenizer.in_window(
                 text,
                 #[inline(always)]
-                |window, origin, at| (self.read(window, base + origin, at, pass), false),
+                |window, origin, at| {
+                    let at = self.read(window, base + origin, at, pass);
+                    self.raw_element(window, base + origin, at, pass).map_or((at, false), |end| (end, true))
+                },
             ) {}
             let ended =
                 (self.reach.depth == 0).then(|| pass_end_tag(&current, tokenizer, machine, pass)).flatten();
@@ -194,17 +197,20 @@ impl Memory {
             next = ended.and_then(|_| spot(machine, pass));
         }
 
-        let Reach { mut depth, mut seen, tags, .. } = self.reach;
+        let Reach { mut depth, mut seen, mut tags, .. } = self.reach;
         if let Some(held) = self.first_held(depth) {
-            (depth, seen) = (held - 1, self.levels[held].seen);
+            (depth, seen, tags) = (held - 1, self.levels[held].seen, tags / 2);
             tokenizer.go_to(self.levels[held].start - base);
         }
         let end = base + tokenizer.position();
         self.leave_out(end..end, pass);
         match seen {
             Seen::NOTHING => {}
-            Seen::LINE_BREAK => pass.next.constraints.note_word(false),
-            Seen(end) => pass.next.constraints.note_word(!is_space(text.as_bytes()[end - 1 - base])),
+            Seen::LINE_BREAK | Seen::WORD => pass.next.constraints.note_word(seen == Seen::WORD),
+            Seen(end) => pass
+                .next
+                .constraints
+                .note_word(ends_in_word(&pass.input, &Item::new(Name::NONE, Flags::empty(), base, end))),
         }
         for &Level { closer, start, len, name_len, permit, .. } in &self.levels[1..depth + 1] {
             let (len, name_len) = (usize::from(len), usize::from(name_len));

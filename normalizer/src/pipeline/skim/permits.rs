@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use normalizer_rules::tables::{Column, Kind, Parent, Role, Roles, Tables};
+use normalizer_rules::tables::{Column, Kind, Mode, Parent, Role, Roles, Tables};
 
+use crate::constraints::passes_with_text;
 use crate::machine::Outlook;
 use crate::source::{Input, cache};
 
@@ -30,7 +31,6 @@ pub struct Permit {
 }
 
 impl Permit {
-    #[inline(always)]
     pub fn lacks(self, allows: Allows) -> bool {
         !self.allows.intersects(allows)
     }
@@ -52,6 +52,9 @@ bitflags::bitflags! {
         /// The machine would pin the element.
         const HELD = 1 << 7;
         const BREAKS_LINE = 1 << 8;
+        /// The element is left as it is, whole, if its content is read as a script's; or as other raw text.
+        const SCRIPT = 1 << 9;
+        const RAW_TEXT = 1 << 10;
     }
 }
 
@@ -72,7 +75,6 @@ impl Default for Permits {
 
 impl Permits {
     /// The permit on the spot where skimming begins. Earlier ones are void after this.
-    #[inline]
     pub fn begin(&mut self, tables: &Tables, spot: Spot) -> Permit {
         if self.fingerprint != tables.fingerprint || self.spots.len() == MAX_SPOTS {
             self.forget(tables.fingerprint);
@@ -104,6 +106,15 @@ impl Permits {
     #[cold]
     fn ask(&mut self, outer: Permit, input: &mut Input<'_>, name: Range<usize>) -> Option<Permit> {
         let (outer, name) = (self.spots[usize::from(outer.spot)], input.name_at(name));
+        if let Some(mode) = outer.outlook.raw_text(input.tables, name.kind()) {
+            let (raw, allows) = (
+                input.raw_text_roles(),
+                if mode == Mode::ScriptData { Allows::SCRIPT } else { Allows::RAW_TEXT },
+            );
+            let is_copied = name.is_any(raw) && !name.is_any((outer.notable - raw) | Role::BreaksLine.bit());
+            return (is_copied && passes_with_text(input, name.kind(), outer.parent))
+                .then_some(Permit { allows, spot: 0 });
+        }
         let (nested, subject) =
             (outer.outlook.nested(input.tables, name.kind())?, input.subject(name.kind()));
         if !subject.passes_untouched(outer.parent, false)

@@ -3,14 +3,15 @@
 use std::hint::{cold_path, select_unpredictable};
 use std::ops::Range;
 
-use normalizer_rules::tables::Name;
+use normalizer_rules::tables::{Mode, Name, Roles};
 
 use super::permits::{Allows, Permit};
-use super::{Level, MAX_LEVELS, Memory, Reach, Seen};
+use super::{Level, MAX_LEVELS, Memory, Reach, Seen, WORTHWHILE_TAGS};
 use crate::event::{Class, Flags, Item};
 use crate::pipeline::Pass;
-use crate::source::{Reading, name_word, space_end};
+use crate::source::{Reading, is_space, name_word, space_end};
 use crate::tokenizer::quick;
+use crate::tokenizer::raw_text::{RawText, Scan};
 use crate::tokenizer::scan::{Stop, WINDOW, Window};
 
 impl Memory {
@@ -45,15 +46,8 @@ impl Memory {
                 (at, depth) = (at + len + "</>".len(), depth - 1);
                 std::mem::replace(&mut permit, self.levels[depth % MAX_LEVELS].permit)
             } else if window.byte(at + 1).is_ascii_lowercase() {
-                let name_end = window.stop(Stop::LowerName, at + 1);
+                let (name_end, word, inner) = self.child(window, offset, at, permit, pass);
                 let name_len = name_end - (at + 1);
-                let word = if name_len < 8 {
-                    name_word(window.word(at + 1), name_len)
-                } else {
-                    long_word(pass, offset + at + 1, name_len)
-                };
-                let inner =
-                    self.permits.on_child(permit, word, &mut pass.input, offset + at + 1..offset + name_end);
                 let mut close = quick::verbatim_attributes(window, name_end);
                 if inner.lacks(if close == name_end { Allows::BARE } else { Allows::ATTRIBUTES })
                     || depth + 1 == MAX_LEVELS
@@ -91,6 +85,76 @@ impl Memory {
         }
         (self.reach.depth, self.reach.seen) = (depth, seen);
         at
+    }
+
+    /// Of the start tag at an offset, inside an element with a permit: the end of its name, its word and its permit.
+    #[inline(always)]
+    fn child(
+        &mut self,
+        window: &Window,
+        offset: usize,
+        at: usize,
+        outer: Permit,
+        pass: &mut Pass<'_>,
+    ) -> (usize, u64, Permit) {
+        let (start, end) = (at + 1, window.stop(Stop::LowerName, at + 1));
+        let name = offset + start..offset + end;
+        let word = if end - start < 8 {
+            name_word(window.word(start), end - start)
+        } else {
+            long_word(pass, name.clone())
+        };
+        (end, word, self.permits.on_child(outer, word, &mut pass.input, name))
+    }
+
+    /// Passes a whole element of raw text, such as a script, if one starts at an offset. Returns its end, which
+    /// may lie beyond the window.
+    #[inline(never)]
+    pub fn raw_element(
+        &mut self,
+        window: &Window,
+        offset: usize,
+        start: usize,
+        pass: &mut Pass<'_>,
+    ) -> Option<usize> {
+        (window.byte(start) == b'<' && window.byte(start + 1).is_ascii_lowercase()).then_some(())?;
+        let (name_end, _, permit) =
+            self.child(window, offset, start, self.levels[self.reach.depth].permit, pass);
+        (!permit.lacks(Allows::SCRIPT | Allows::RAW_TEXT)).then_some(())?;
+        self.attributes.clear();
+        let (close, flags) =
+            quick::attributes(window, start, name_end, Flags::VERBATIM, &mut self.attributes)?;
+        let name =
+            quick::name(window, pass.input.tables, &mut pass.input, offset, start + 1..name_end, false);
+        let (input, mode) =
+            (&pass.input, if permit.lacks(Allows::SCRIPT) { Mode::Rawtext } else { Mode::ScriptData });
+        let from = offset + close + 1 - input.base;
+        let Scan::Ended(to, _) =
+            RawText::new(name, name).scan(mode, fearless_simd::Level::new(), input, from)?
+        else {
+            return None;
+        };
+        let rest = input.text[to + "</".len()..].strip_prefix(input.spelling(name))?.strip_prefix('>')?;
+        let (text, end) = (&input.text.as_bytes()[from..to], input.base + input.text.len() - rest.len());
+        if let Some(control) = memchr::memchr2(b'\r', 0, text) {
+            self.reach.flags |= (!text[control..].contains(&0)).then_some(Flags::HAS_CR)?;
+        }
+        if !flags.contains(Flags::VERBATIM) {
+            // The writer will not see the end tag, so it must not take this for the start of raw text.
+            let tag = Item::new(
+                Name::new(name.id(), name.kind(), Roles::empty()),
+                flags,
+                offset + start,
+                offset + close + 1,
+            );
+            self.first_held(self.reach.depth).is_none().then(|| self.leave_out(tag.start..tag.end, pass))?;
+            pass.next.out.event(&pass.input, Class::Start, Item { attributes: &self.attributes, ..tag });
+        }
+        if text.last().is_some_and(|&last| !is_space(last)) {
+            self.reach.seen = Seen::WORD;
+        }
+        self.reach.tags += WORTHWHILE_TAGS;
+        Some(end - offset)
     }
 
     /// Takes text that has more than letters, given the span up to its first stop. Returns its end.
@@ -157,8 +221,8 @@ fn is_blank(window: &Window, at: usize, stop: usize) -> bool {
 
 /// What stands for a name that one word does not tell from others.
 #[cold]
-fn long_word(pass: &mut Pass<'_>, start: usize, len: usize) -> u64 {
-    u64::MAX - u64::from(pass.input.name_at(start..start + len).kind().0)
+fn long_word(pass: &mut Pass<'_>, name: Range<usize>) -> u64 {
+    u64::MAX - u64::from(pass.input.name_at(name).kind().0)
 }
 
 /// Whether the end tag at an offset is that of a level with a long name.

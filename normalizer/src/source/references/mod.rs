@@ -3,7 +3,59 @@
 
 mod slots;
 
-use super::{Reading, Unit};
+use normalizer_rules::tables::pack;
+
+pub const REPLACEMENT: &str = "\u{FFFD}";
+
+/// How source is read, which decides what `&` means in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    Text,
+    Attribute,
+    /// Without references.
+    Literal,
+    /// It was computed, so even a CR stands for itself.
+    Decoded,
+}
+
+impl Reading {
+    #[inline(always)]
+    pub fn has_references(self) -> bool {
+        matches!(self, Self::Text | Self::Attribute)
+    }
+}
+
+/// What a piece of source stands for, and how long the piece is.
+pub struct Unit {
+    utf8: [u8; 8],
+    utf8_len: u8,
+    pub source_len: usize,
+}
+
+impl Unit {
+    #[inline]
+    fn new(text: &[u8], source_len: usize) -> Self {
+        Self { utf8: pack(text).to_le_bytes(), utf8_len: text.len() as u8, source_len }
+    }
+
+    /// The unit at the start of `source`: a reference, a newline, or else one byte.
+    #[inline]
+    pub fn read(source: &[u8], reading: Reading) -> Self {
+        match source {
+            _ if reading == Reading::Decoded => Self::new(&source[..1], 1),
+            [b'\r', b'\n', ..] => Self::new(b"\n", 2),
+            [b'\r', ..] => Self::new(b"\n", 1),
+            [0, ..] => Self::new(REPLACEMENT.as_bytes(), 1),
+            [b'&', ..] if reading.has_references() => read(source, reading).unwrap_or(Self::new(b"&", 1)),
+            _ => Self::new(&source[..1], 1),
+        }
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.utf8[..usize::from(self.utf8_len)]
+    }
+}
 
 /// With the `&`: the longest named reference, and the longest that needs no `;`.
 const LONGEST: usize = "&CounterClockwiseContourIntegral;".len();
@@ -24,7 +76,7 @@ fn named(name: &[u8]) -> Option<&'static [u8]> {
 }
 
 /// The reference at the start of `source`, which is an `&`.
-pub(super) fn read(source: &[u8], reading: Reading) -> Option<Unit> {
+fn read(source: &[u8], reading: Reading) -> Option<Unit> {
     if source.get(1) == Some(&b'#') {
         return numeric(source);
     }

@@ -25,10 +25,7 @@ pub fn attributes(
             cold_path();
             from = window.skip(at, |byte| is_space(byte) || byte == b'/');
             match window.byte(from) {
-                b'>' => {
-                    let slash = Flags::SELF_CLOSING.only_if(window.byte(from - 1) == b'/');
-                    return Some((from, slash | Flags::VERBATIM_BUT_CLOSE.only_if(!flags.is_empty())));
-                }
+                b'>' => return Some((from, Flags::SELF_CLOSING.only_if(window.byte(from - 1) == b'/'))),
                 ..=b' ' | b'=' => return None,
                 // Only a quote can end a name that neither a space nor a slash follows.
                 _ if from == at && seen == 0 => return None,

@@ -33,7 +33,7 @@ pub struct HtmlWriter {
 }
 
 impl HtmlWriter {
-    #[inline]
+    #[inline(always)]
     pub fn new(purpose: Purpose) -> Self {
         Self {
             out: Buffer::with_capacity(purpose.capacity),
@@ -67,6 +67,31 @@ impl HtmlWriter {
         self.accepts = Flags::VERBATIM.only_if(!eats_newline && self.raw.is_none());
     }
 
+    /// Adds to the run the entries that go on with it, and returns the others.
+    #[inline(always)]
+    fn lengthen_run<'e>(&mut self, mut entries: &'e [Entry]) -> &'e [Entry] {
+        let (mut end, mut flags) = (self.run_end, self.run_flags);
+        while let [Entry::InInput(event), rest @ ..] = entries
+            && event.start == end
+            && event.flags.contains(Flags::VERBATIM)
+            && !event.name.is_any(self.notable)
+        {
+            (end, flags, entries) = (event.end(), flags | event.flags, rest);
+        }
+        (self.run_end, self.run_flags) = (end, flags);
+        entries
+    }
+
+    /// Like [`Consumer::play`], but compiled for the events whose source is known to be in the input.
+    #[inline(never)]
+    fn write_from_input(&mut self, input: &Input<'_>, tape: &Tape, event: &InputEvent) {
+        tape.item(event).play(
+            event.class,
+            #[inline(always)]
+            |class, item| self.event(input, class, item),
+        );
+    }
+
     /// Writes a comment, an instruction, a doctype or late attributes.
     #[inline(never)]
     fn write_other(&mut self, input: &Input<'_>, class: Class, item: Item<'_>) {
@@ -87,7 +112,6 @@ impl HtmlWriter {
 }
 
 impl Consumer for HtmlWriter {
-    #[inline]
     fn begin(&mut self, input: &Input<'_>, context: Option<Name>) {
         self.notable = input.raw_text_roles() | Role::EatsNewline.bit();
         if let Some(name) = context {
@@ -112,41 +136,34 @@ impl Consumer for HtmlWriter {
     }
 
     fn batch(&mut self, input: &Input<'_>, tape: &Tape, mut entries: &[Entry]) {
-        loop {
-            let (accepts, notable, mut end, mut flags) =
-                (self.accepts, self.notable, self.run_end, self.run_flags);
-            let is_copied =
-                |event: &InputEvent| event.flags.intersects(accepts) && !event.name.is_any(notable);
-            while let [Entry::InInput(event), rest @ ..] = entries
-                && event.start == end
-                && is_copied(event)
-            {
-                (end, flags, entries) = (event.end(), flags | event.flags, rest);
-            }
-            (self.run_end, self.run_flags) = (end, flags);
-            match entries {
-                [] => return,
-                [Entry::InInput(event), ..] if is_copied(event) => {
-                    self.copy(input, event.start, event.start, Flags::empty())
+        while let [entry, rest @ ..] = entries {
+            entries = match entry {
+                Entry::InInput(event)
+                    if event.flags.intersects(self.accepts) && !event.name.is_any(self.notable) =>
+                {
+                    self.copy(input, event.start, event.end(), event.flags);
+                    self.lengthen_run(rest)
                 }
-                [Entry::InInput(event), ..] if self.is_bare_tag(event) && input.may(Shortcuts::BARE_TAGS) => {
-                    entries = self.write_bare_tags(input, entries);
+                Entry::InInput(event) if self.is_bare_tag(event) && input.may(Shortcuts::BARE_TAGS) => {
+                    self.write_bare_tags(input, entries)
                 }
-                [Entry::Vacant, rest @ ..] => entries = rest,
-                [entry, rest @ ..] => {
+                Entry::InInput(event) => {
+                    self.write_from_input(input, tape, event);
+                    rest
+                }
+                Entry::Copied(_) => {
                     self.play(input, tape, entry);
-                    entries = rest;
+                    rest
                 }
-            }
+                Entry::Vacant | Entry::Jump(_) | Entry::Pin(_) => rest,
+            };
         }
     }
 
-    #[inline]
     fn pause(&mut self, input: &Input<'_>) {
         self.flush(input);
     }
 
-    #[inline]
     fn finish(&mut self, input: &Input<'_>) {
         self.end_foreign_text(input);
     }
@@ -177,7 +194,6 @@ impl Copier for HtmlWriter {
 }
 
 impl Serializer for HtmlWriter {
-    #[inline]
     fn buffer(&mut self) -> &mut Buffer {
         &mut self.out
     }

@@ -5,8 +5,9 @@ use normalizer_rules::tables::{Name, Role};
 use super::HtmlWriter;
 use super::text::RawText;
 use crate::event::{Attr, AttrFlags, Class, Copier, Entry, Flags, InputEvent, Item};
+use crate::shortcuts::Shortcuts;
 use crate::source::blocks::lowered;
-use crate::source::{Input, Reading};
+use crate::source::{Input, Reading, name_word};
 use crate::write::buffer::put;
 use crate::write::gatherers::Gatherer;
 
@@ -16,12 +17,19 @@ impl HtmlWriter {
         if tag.has(Flags::VERBATIM) {
             return self.copy(input, tag.start, tag.end, Flags::empty());
         }
-        if tag.has(Flags::VERBATIM_BUT_CLOSE) {
-            let len = tag
-                .attributes
-                .last()
-                .map_or_else(|| input.spelling(tag.name).len(), |last| last.value_end as usize);
-            self.copy(input, tag.start, tag.start + len + 1, Flags::empty());
+        if let Some(name_end) = verbatim_name_end(input, &tag) {
+            // The parts of the tag that are in normal form join the run.
+            self.copy(input, tag.start, name_end, Flags::empty());
+            for attr in tag.attributes {
+                if attr.flags & (AttrFlags::VERBATIM | AttrFlags::COMPUTED) == AttrFlags::VERBATIM {
+                    let [start, end] =
+                        [attr.name_start - 1, attr.value_end + 1].map(|at| tag.start + at as usize);
+                    self.copy(input, start, end, Flags::empty());
+                } else {
+                    self.flush(input);
+                    self.push_attribute(input, &tag, attr);
+                }
+            }
             return self.copy(input, tag.end - 1, tag.end, Flags::empty());
         }
         self.flush(input);
@@ -29,7 +37,9 @@ impl HtmlWriter {
             self.push_name(input, false, tag.name, ">");
         } else {
             self.push_name(input, false, tag.name, "");
-            self.push_attributes(input, &tag);
+            for attr in tag.attributes {
+                self.push_attribute(input, &tag, attr);
+            }
             self.out.push_ascii(b'>');
         }
         self.gatherers.note(&tag, 0, self.out.position() - ">".len(), ());
@@ -79,11 +89,15 @@ impl HtmlWriter {
     #[inline(never)]
     pub(super) fn write_bare_tags<'e>(&mut self, input: &Input<'_>, mut entries: &'e [Entry]) -> &'e [Entry] {
         self.flush(input);
-        while let [Entry::InInput(event), rest @ ..] = entries
-            && self.is_bare_tag(event)
-        {
-            self.push_name(input, event.class == Class::End, event.name, ">");
-            self.gatherers.note(&event.item(), 0, self.out.position() - ">".len(), ());
+        while let [entry, rest @ ..] = entries {
+            match entry {
+                Entry::InInput(event) if self.is_bare_tag(event) => {
+                    self.push_name(input, event.class == Class::End, event.name, ">");
+                    self.gatherers.note(&event.item(), 0, self.out.position() - ">".len(), ());
+                }
+                Entry::Vacant => {}
+                _ => break,
+            }
             entries = rest;
         }
         entries
@@ -112,36 +126,30 @@ impl HtmlWriter {
     }
 
     #[inline(always)]
-    fn push_attributes(&mut self, input: &Input<'_>, tag: &Item<'_>) {
-        let (source, start, _) = tag.bytes(input);
-        for attr in tag.attributes {
-            let (name, value) = (attr.name_range(), attr.value_range());
-            let is_plain =
-                attr.flags & (AttrFlags::PLAIN_VALUE | AttrFlags::ODD_NAME) == AttrFlags::PLAIN_VALUE;
-            if is_plain
-                && let (name_len @ ..=16, value_len @ ..=64) =
-                    (name.end.wrapping_sub(name.start), value.end.wrapping_sub(value.start))
-                && let Some(value) = source[start + value.start..].first_chunk::<64>()
-                && let Some(name) = source[start + name.start..].first_chunk::<16>()
-            {
-                self.out.push_with(
-                    #[inline(always)]
-                    |room: &mut [u8; 96]| {
-                        put(room, 0, b" ");
-                        put(room, 1, &lowered(name));
-                        let at = put(room, 1 + name_len, b"=\"");
-                        put(room, at, value);
-                        put(room, at + value_len, b"\"")
-                    },
-                );
-            } else {
-                self.push_attribute(input, tag, attr);
-            }
+    fn push_attribute(&mut self, input: &Input<'_>, tag: &Item<'_>, attr: &Attr) {
+        let ((source, start, _), name, value) = (tag.bytes(input), attr.name_range(), attr.value_range());
+        if attr.flags & (AttrFlags::PLAIN_VALUE | AttrFlags::ODD_NAME) == AttrFlags::PLAIN_VALUE
+            && let (name_len @ ..=16, value_len @ ..=64) =
+                (name.end.wrapping_sub(name.start), value.end.wrapping_sub(value.start))
+            && let Some(value) = source[start + value.start..].first_chunk::<64>()
+            && let Some(name) = source[start + name.start..].first_chunk::<16>()
+        {
+            return self.out.push_with(
+                #[inline(always)]
+                |room: &mut [u8; 96]| {
+                    put(room, 0, b" ");
+                    put(room, 1, &lowered(name));
+                    let at = put(room, 1 + name_len, b"=\"");
+                    put(room, at, value);
+                    put(room, at + value_len, b"\"")
+                },
+            );
         }
+        self.push_any_attribute(input, tag, attr);
     }
 
     #[inline(never)]
-    fn push_attribute(&mut self, input: &Input<'_>, tag: &Item<'_>, attr: &Attr) {
+    fn push_any_attribute(&mut self, input: &Input<'_>, tag: &Item<'_>, attr: &Attr) {
         let (source, start) = tag.bytes_of(input, attr);
         let reading = if attr.has(AttrFlags::COMPUTED) { Reading::Decoded } else { Reading::Attribute };
         let [name, name_end, value, value_end] =
@@ -172,7 +180,19 @@ impl HtmlWriter {
             return self.write_notable_start(input, tag);
         };
         let from = self.out.position();
-        self.push_attributes(input, &tag);
+        tag.attributes.iter().for_each(|attr| self.push_any_attribute(input, &tag, attr));
         self.out.move_back(from, position);
     }
+}
+
+/// If the input has a start tag, with its name as it is written: where that name ends.
+#[inline(always)]
+fn verbatim_name_end(input: &Input<'_>, tag: &Item<'_>) -> Option<usize> {
+    (tag.own.is_none() && !tag.is_implied() && !tag.has(Flags::GATHERS) && input.may(Shortcuts::RUNS))
+        .then_some(())?;
+    let (entry, first) =
+        (input.entry(tag.name.kind()), input.text.as_bytes()[tag.start - input.base + 1..].first_chunk()?);
+    let len = entry.spelling.len();
+    ((1..8).contains(&len) && !entry.respelled && name_word(*first, len) == entry.word)
+        .then_some(tag.start + 1 + len)
 }

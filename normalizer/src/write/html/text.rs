@@ -74,7 +74,6 @@ impl HtmlWriter {
         self.write_foreign_text(input, false);
     }
 
-    #[inline]
     pub(super) fn end_foreign_text(&mut self, input: &Input<'_>) {
         if self.raw.as_ref().is_some_and(|raw| !raw.waiting.is_empty()) {
             self.write_foreign_text(input, true);

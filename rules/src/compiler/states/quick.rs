@@ -1,5 +1,5 @@
 //! Finds the paths through a program that amount to one [`Quick`] operation, and the status bits that
-//! select each. The runtime's fast paths come from here alone, so they follow every edit to the rules.
+//! select each. The runtime's shortcuts come from here alone, so they follow every edit to the rules.
 
 use std::collections::HashMap;
 
@@ -7,8 +7,8 @@ use super::bits::StackBits;
 use super::tag_kind;
 use crate::compiler::Compiler;
 use crate::tables::{
-    Closing, Column, Compound, Kind, Names, Op, Opening, Program, ProgramId, Quick, Role, StateId, Status,
-    Target, Test,
+    Closing, Column, Compound, Kind, Mode, Names, Op, Opening, Program, ProgramId, Quick, Role, StateId,
+    Status, Target, Test,
 };
 
 /// How many ops the search for one cell may look at.
@@ -136,6 +136,8 @@ impl Programs {
         }
         let id = if hands_on(around.ops, start as usize) {
             self.intern(Program { quick: Quick::HandOn, ..never(start as usize) })
+        } else if around.ops[start as usize..].starts_with(&[Op::Return, Op::Done]) {
+            self.intern(Program { quick: Quick::JustReturn, ..never(start as usize) })
         } else {
             Search { around, token, effort: EFFORT, programs: self }.fold(start as usize, Path::NEW)
         };
@@ -296,6 +298,9 @@ impl Search<'_, '_> {
             }
             (NOT_VOID, [Op::Leaf(Target::ThisForeign)]) => {
                 (Quick::Combines(Compound::LeafForeign), StateId::NONE)
+            }
+            (NOT_VOID, &[Op::Call(next), OPEN, Op::Tokenize(mode @ (Mode::Rawtext | Mode::ScriptData))]) => {
+                (Quick::Combines(Compound::OpenRawText(mode)), next)
             }
             (Token::End(_), [Op::Pop]) => (Quick::Closes(Closing::JustClose), StateId::NONE),
             (Token::End(_), &[Op::Pop, Op::Goto(next)]) => (Quick::Closes(Closing::CloseAndGo), next),

@@ -45,13 +45,15 @@ pub fn versions(options: &Options) -> Result<Table> {
 
 /// Replaces what stands between `<!-- NAME -->` and `<!-- end -->` with the table of that name.
 pub fn update_docs(tables: &[Table]) -> Result<()> {
-    let path = project("docs/performance.md");
-    let mut text = fs::read_to_string(&path)?;
     for table in tables {
+        let path =
+            project(if table.name == "shortcuts" { "docs/architecture.md" } else { "docs/performance.md" });
+        let mut text = fs::read_to_string(&path)?;
         let marker = format!("<!-- {} -->\n", table.name);
         let start = text.find(&marker).with_context(|| format!("the docs lack {marker}"))? + marker.len();
         let length = text[start..].find("<!-- end -->").with_context(|| format!("nothing ends {marker}"))?;
         text.replace_range(start..start + length, &format!("\n{table}\n"));
+        fs::write(path, text)?;
     }
-    Ok(fs::write(path, text)?)
+    Ok(())
 }

@@ -1,0 +1,165 @@
+//! Sinks that stop or fail a run, and the writer as a sink.
+
+use std::io;
+
+use normalizer::presets::{self, HTML5, SAFE};
+use normalizer::{Error, Event, Flow, Format, Layout, Limits, Sink, steering};
+use normalizer_tests::check::{self, same};
+use normalizer_tests::{PRESETS, random};
+
+/// Counts start tags, and ends the run at the one of a name.
+struct Until {
+    name: &'static str,
+    fails: bool,
+    seen: usize,
+    has_met: bool,
+}
+
+impl Until {
+    fn new(name: &'static str, fails: bool) -> Self {
+        Self { name, fails, seen: 0, has_met: false }
+    }
+}
+
+impl Sink for Until {
+    fn event(&mut self, event: Event<'_>) {
+        if let Event::Start(element) = event {
+            (self.seen, self.has_met) = (self.seen + 1, element.name() == self.name);
+        }
+    }
+
+    fn flow(&mut self) -> Flow {
+        match std::mem::take(&mut self.has_met) {
+            false => Flow::Continue,
+            true if self.fails => Flow::Fail(io::Error::other("full").into()),
+            true => Flow::Stop,
+        }
+    }
+}
+
+#[test]
+fn a_sink_that_stops_gets_no_further_event_and_no_later_error() {
+    let options = SAFE.options().limits(Limits { depth: 50, ..Limits::default() });
+    for before in [0, 1, 300, 100_000] {
+        let page =
+            format!("{}<hr>{}", "<i>a</i>".repeat(before), "<i>b</i>".repeat(5_000) + &"<div>".repeat(100));
+        let mut sink = Until::new("hr", false);
+        options.events(&page, &mut sink).unwrap();
+        assert_eq!(sink.seen, before + 1);
+    }
+}
+
+#[test]
+fn a_sink_that_fails_gets_its_error_back() {
+    let error = SAFE.options().events("<p>a<hr><p>b", &mut Until::new("hr", true)).unwrap_err();
+    let Error::Sink(own) = error else { panic!("{error}") };
+    assert_eq!(own.downcast::<io::Error>().unwrap().to_string(), "full");
+    assert_eq!(SAFE.normalize("<b>a").unwrap(), "<b>a</b>");
+}
+
+#[test]
+fn a_stream_ignores_the_rest_of_a_stopped_document_and_takes_the_next() {
+    let mut stream = SAFE.options().event_stream(Until::new("hr", false));
+    for (chunk, seen, is_stopped) in
+        [("<p><b>", 2, false), ("a<hr><i>", 3, true), (&"<u>".repeat(200_000), 3, true)]
+    {
+        stream.feed(chunk).unwrap();
+        assert_eq!((stream.get_ref().seen, stream.is_stopped()), (seen, is_stopped));
+    }
+    stream.finish().unwrap();
+    assert!(!stream.is_stopped());
+    stream.feed_bytes(b"a<p>").unwrap();
+    stream.finish().unwrap();
+    assert_eq!(stream.get_ref().seen, 4);
+}
+
+#[test]
+fn a_stream_takes_the_next_document_after_its_sink_has_failed() {
+    let mut stream = SAFE.options().event_stream(Until::new("hr", true));
+    assert!(matches!(stream.feed("<b><hr><i"), Err(Error::Sink(_))));
+    stream.feed("<p>").unwrap();
+    stream.finish().unwrap();
+    assert_eq!(stream.get_ref().seen, 3);
+}
+
+#[test]
+fn a_writer_that_gets_every_event_writes_what_normalize_does() {
+    let forms = [
+        (Format::Html, Layout::Keep),
+        (Format::Html, Layout::Pretty),
+        (Format::Html, Layout::Compact),
+        (Format::Xhtml, Layout::Keep),
+        (Format::Tree, Layout::Keep),
+    ];
+    check::all(&random::cases(1_000), |case| {
+        let all = PRESETS.into_iter().flat_map(|name| forms.map(|form| (name, form)));
+        all.into_iter().try_for_each(|(name, (format, layout))| {
+            let options = case.normalizer(presets::named(name).unwrap()).format(format).layout(layout);
+            let mut writer = options.writer();
+            options.events(&case.input, &mut writer)?;
+            same(
+                &format!("{name} as {format}, {layout}"),
+                &options.normalize(&case.input)?,
+                &writer.finish()?,
+            )
+        })
+    });
+}
+
+#[test]
+fn a_writer_gives_its_output_piece_by_piece() {
+    let options = HTML5.options();
+    let (mut stream, mut pieces) = (options.event_stream(options.writer()), Vec::new());
+    for chunk in ["<p>a<x-", "y>b<body id=c>"] {
+        stream.feed(chunk).unwrap();
+        pieces.push(stream.get_mut().take_ready());
+    }
+    stream.finish().unwrap();
+    pieces.push(stream.into_inner().finish().unwrap());
+    assert_eq!(
+        pieces,
+        ["<html><head></head><body><p>a", "<x-y>b", r#"</x-y></p><body id="c"></body></html>"#]
+    );
+}
+
+#[test]
+fn a_writer_balances_whatever_it_is_given() {
+    type Filter = fn(&Event<'_>) -> bool;
+    let rows: [(Filter, &str); 4] = [
+        (|event| !matches!(event, Event::Start(element) if element.name() != "p"), "<p>a&lt;i&gt;b</p>"),
+        (|event| !matches!(event, Event::End(_)), "<p><x-y>a<script><i>b</script></x-y></p>"),
+        (|event| !matches!(event, Event::Start(_)), "a&lt;i&gt;b"),
+        (|event| !matches!(event, Event::Text(_)), "<p><x-y><script></script></x-y></p>"),
+    ];
+    let options = HTML5.options().context("body");
+    for (keeps, expected) in rows {
+        let mut writer = options.writer();
+        let mut filter = |event: Event<'_>| _ = keeps(&event).then(|| writer.event(event));
+        options.events("<p><x-y>a<script><i></script></x-y>b", &mut filter).unwrap();
+        assert_eq!(writer.finish().unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_writer_ends_a_stopped_run_and_escapes_the_callers_text() {
+    let (options, mut texts) = (SAFE.options(), 0);
+    let mut writer = options.writer();
+    let mut first_text = steering(|event| {
+        texts += usize::from(matches!(event, Event::Text(_)));
+        writer.event(event);
+        if texts == 0 { Flow::Continue } else { Flow::Stop }
+    });
+    options.events("<ul><li><b>a</b>b", &mut first_text).unwrap();
+    drop(first_text);
+    writer.text(" <more> &amp;");
+    assert_eq!(writer.finish().unwrap(), "<ul><li><b>a &lt;more&gt; &amp;amp;</b></li></ul>");
+}
+
+#[test]
+fn a_writer_refuses_the_events_of_other_rules_or_options() {
+    for other in [SAFE.options(), HTML5.options().scripting(false)] {
+        let mut writer = HTML5.options().writer();
+        assert!(matches!(other.events("<p>", &mut writer), Err(Error::Sink(_))));
+        assert!(writer.finish().is_err());
+    }
+}
