@@ -3,6 +3,8 @@
 
 use normalizer::{Attribute, Element, Event, Meanings, Normalizer, Role};
 
+use super::byte_set::ByteSet;
+use super::options::Cut;
 use super::tape::{Class, Step, Tape};
 use crate::sight::{self, Kind};
 
@@ -14,14 +16,17 @@ pub struct Recorder {
     text_kind: Option<Kind>,
     is_raw: bool,
     table_headers: usize,
+    /// Before the first word of what is truncated: how much more white space is kept, so that it leaves room for words.
+    leading_spaces: Option<usize>,
 }
 
 impl Recorder {
-    pub fn new(normalizer: &Normalizer<'_>) -> Self {
+    pub fn new(normalizer: &Normalizer<'_>, cut: Cut) -> Self {
         // No event tells whether a fragment's context holds raw text.
         let is_raw =
             normalizer.context_name().is_some() && normalizer.normalize("<").is_ok_and(|text| text == "<");
-        Self { is_raw, ..Self::default() }
+        let leading_spaces = if let Cut::Truncate(size) = cut { Some(size / 4) } else { None };
+        Self { is_raw, leading_spaces, ..Self::default() }
     }
 
     pub fn event(&mut self, event: &Event<'_>, tape: &mut Tape) {
@@ -37,7 +42,22 @@ impl Recorder {
                 }
             }
             Event::Text(text) => {
-                tape.push_text(self.text_kind.unwrap_or(Kind::Inline), &text.text()).is_special = self.is_raw;
+                let (kind, text) = (self.text_kind.unwrap_or(Kind::Inline), text.text());
+                let mut skipped = 0..0;
+                if kind != Kind::Hidden
+                    && let Some(room) = self.leading_spaces.take()
+                    && kind == Kind::Inline
+                {
+                    let blank = text.len() - text.trim_ascii_start().len();
+                    skipped = blank.min(room)..blank;
+                    self.leading_spaces = (blank == text.len()).then_some(room.saturating_sub(blank));
+                }
+                for piece in [&text[..skipped.start], &text[skipped.end..]]
+                    .into_iter()
+                    .filter(|piece| !piece.is_empty())
+                {
+                    tape.push_text(kind, piece).is_special = self.is_raw;
+                }
             }
             Event::LateAttributes(element) => {
                 tape.push_with(Step::new(Class::Leaf, Kind::Hidden), |index, out| {
@@ -48,7 +68,11 @@ impl Recorder {
             }
             Event::Comment(comment) => unseen(&["<!--", &comment.text(), "-->"].concat()),
             Event::Instruction(node) => unseen(&["<?", node.target(), " ", &node.data(), "?>"].concat()),
-            Event::Doctype(doctype) => unseen(&doctype.to_string()),
+            Event::Doctype(doctype) => {
+                let mut step = Step::new(Class::Leaf, Kind::Hidden);
+                step.is_in_every_part = true;
+                tape.push(step, [&doctype.to_string(), "", ""]);
+            }
             _ => {}
         }
     }
@@ -73,6 +97,7 @@ impl Recorder {
         }
         let mut step = Step::of(if has_end { Class::Open } else { Class::Leaf }, kind, element);
         step.is_special = element.is(Role::EatsNewline);
+        step.is_in_every_part = element.is(Role::Head) && self.open.len() == 2;
         let is_renumbered = kind == Kind::List { is_numbered: true };
         tape.push_with(step, |index, out| match index {
             0 => start_tag(element, element.attributes(), out),
@@ -90,7 +115,7 @@ fn start_tag<'a>(element: &Element<'a>, attributes: impl Iterator<Item = Attribu
     out.extend(["<", element.name()]);
     for attribute in attributes {
         out.extend([" ", &attribute.name(), "=\""]);
-        escape(&attribute.value(), b'"', out);
+        escape(&attribute.value(), &IN_VALUE, out);
         out.push('"');
     }
     out.push('>');
@@ -105,18 +130,25 @@ pub fn copy_of(step: &Step, [tag, _, copy]: [&str; 3]) -> String {
     }
 }
 
-/// `end` is the character that would end the text: a quote, or `<`.
-fn escape(text: &str, end: u8, out: &mut String) {
+// The draft has the writer's escapes, so that it mostly equals the result and that need not be counted again.
+static IN_TEXT: ByteSet = ByteSet::new(b"&<>\r\xC2", 0);
+static IN_VALUE: ByteSet = ByteSet::new(b"&<>\r\xC2\"", 0);
+
+fn escape(text: &str, special: &ByteSet, out: &mut String) {
     let mut written = 0;
-    for at in memchr::memchr3_iter(b'&', b'\r', end, text.as_bytes()) {
-        let reference = match text.as_bytes()[at] {
-            b'&' => "&amp;",
-            b'"' => "&quot;",
-            b'<' => "&lt;",
-            _ => "&#13;",
+    for at in special.find_all(text) {
+        let (reference, length) = match text.as_bytes()[at..] {
+            [b'&', ..] => ("&amp;", 1),
+            [b'"', ..] => ("&quot;", 1),
+            [b'<', ..] => ("&lt;", 1),
+            [b'>', ..] => ("&gt;", 1),
+            [b'\r', ..] => ("&#13;", 1),
+            [0xC2, 0xA0, ..] => ("&nbsp;", 2),
+            _ => continue,
         };
-        out.extend([&text[written..at], reference]);
-        written = at + 1;
+        out.push_str(&text[written..at]);
+        out.push_str(reference);
+        written = at + length;
     }
     out.push_str(&text[written..]);
 }
@@ -130,7 +162,7 @@ pub fn draft(tape: &Tape) -> String {
             Class::Text if step.is_special => out.push_str(first),
             Class::Text => {
                 out.extend((eats_newline && first.starts_with('\n')).then_some('\n'));
-                escape(first, b'<', &mut out);
+                escape(first, &IN_TEXT, &mut out);
             }
             Class::Close => out.extend(end_tags.pop()),
             Class::Leaf => out.push_str(first),

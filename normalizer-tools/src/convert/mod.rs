@@ -9,6 +9,7 @@
 //!
 //! [`Conversion`] has the options, and [`Converter`] works on a stream.
 
+mod byte_set;
 mod cut;
 mod markup;
 mod options;
@@ -53,7 +54,7 @@ impl Conversion {
     pub fn converter<'r>(&self, normalizer: &Normalizer<'r>) -> Converter<'r> {
         let cut = self.cut.unwrap_or(Cut::Split(usize::MAX));
         let source = match self.form {
-            Form::Html => Source::Markup(markup::Recorder::new(normalizer)),
+            Form::Html => Source::Markup(markup::Recorder::new(normalizer, cut)),
             _ => Source::Prose(prose::Reader::new(self.base.clone(), cut.size())),
         };
         let target = match (self.form, self.cut) {
@@ -159,21 +160,24 @@ impl Converter<'_> {
 impl Sink for Converter<'_> {
     #[inline]
     fn event(&mut self, event: Event<'_>) {
+        let steps = self.tape.steps.len();
+        match &mut self.source {
+            Source::Prose(reader) => reader.event(&event, &mut self.tape),
+            Source::Markup(recorder) => recorder.event(&event, &mut self.tape),
+        }
         match &event {
             Event::Start(element) => self.read = self.read.max(element.span().end),
             Event::Text(text) | Event::Comment(text) => self.read = self.read.max(text.span().end),
             _ => {}
         }
-        match &mut self.source {
-            Source::Prose(reader) => reader.event(&event, &mut self.tape),
-            Source::Markup(recorder) => recorder.event(&event, &mut self.tape),
-        }
-        if self.tape.text.len() > self.limit() {
-            self.error = Some(Error::Output(self.limit()));
-        } else if match &mut self.target {
-            Target::Whole(_) => self.tape.steps.len() >= BATCH && self.is_between_blocks(),
+        let has_enough = match &mut self.target {
+            Target::Whole(_) if self.tape.steps.len() == steps => return,
+            Target::Whole(_) => steps >= BATCH && self.is_between_blocks(),
             Target::Parts(cutter) => cutter.has_enough(&self.tape),
-        } {
+        };
+        if self.tape.text.len() > Limits::default().output_allowance && self.tape.text.len() > self.limit() {
+            self.error = Some(Error::Output(self.limit()));
+        } else if has_enough {
             self.advance();
         }
     }

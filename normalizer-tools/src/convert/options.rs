@@ -47,10 +47,11 @@ impl Count {
     #[inline]
     pub(super) fn of(self, text: &str) -> usize {
         if self == Self::Bytes || text.is_ascii() {
-            text.len()
-        } else {
-            text.chars().map(char::len_utf16).sum()
+            return text.len();
         }
+        // A character's first byte counts one, or two if it has four. Sums that fit in a byte become vector instructions.
+        let units = |byte: &u8| u8::from(byte & 0xC0 != 0x80) + u8::from(*byte >= 0xF0);
+        text.as_bytes().chunks(64).map(|block| usize::from(block.iter().map(units).sum::<u8>())).sum()
     }
 
     /// The length in bytes of the longest start of a text that counts at most so much.

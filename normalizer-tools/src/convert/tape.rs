@@ -26,13 +26,30 @@ pub struct Step {
     pub spans: (u16, u16),
     /// In HTML: text that is written without escapes, or a start tag after which a parser drops a newline.
     pub is_special: bool,
+    /// In HTML: a doctype or a head, which every part of a document has.
+    pub is_in_every_part: bool,
     /// Where its three strings begin in the tape, and where the last ends.
     bounds: [usize; 4],
 }
 
 impl Step {
     pub fn new(class: Class, kind: Kind) -> Self {
-        Self { class, kind, number: None, spans: (1, 1), is_special: false, bounds: [0; 4] }
+        Self {
+            class,
+            kind,
+            number: None,
+            spans: (1, 1),
+            is_special: false,
+            is_in_every_part: false,
+            bounds: [0; 4],
+        }
+    }
+
+    /// The lengths of its three strings.
+    #[inline]
+    pub fn lengths(&self) -> [usize; 3] {
+        let [first, second, third, end] = self.bounds;
+        [second - first, third - second, end - third]
     }
 
     /// With the numbers that the element's attributes give.
@@ -77,7 +94,7 @@ impl Tape {
     }
 
     /// Adds a step whose strings `write` appends, given the index of each.
-    #[inline]
+    #[inline(always)]
     pub fn push_with(&mut self, mut step: Step, mut write: impl FnMut(usize, &mut String)) {
         step.bounds[0] = self.text.len();
         for index in 0..3 {
@@ -89,7 +106,7 @@ impl Tape {
 
     #[inline]
     pub fn push_bare(&mut self, class: Class, kind: Kind) {
-        self.push_with(Step::new(class, kind), |_, _| {});
+        self.steps.push(Step { bounds: [self.text.len(); 4], ..Step::new(class, kind) });
     }
 
     /// Adds text to the last step if that is text, so that the steps do not depend on how the input was chunked.
@@ -121,7 +138,8 @@ impl Tape {
 
     #[inline]
     pub fn strings(&self, step: &Step) -> [&str; 3] {
-        [0, 1, 2].map(|index| &self.text[step.bounds[index]..step.bounds[index + 1]])
+        let [first, second, third, end] = step.bounds;
+        [&self.text[first..second], &self.text[second..third], &self.text[third..end]]
     }
 
     /// Keeps so many steps.
@@ -133,9 +151,16 @@ impl Tape {
     }
 
     /// Whether a reader would see something of this step.
+    #[inline]
     pub fn is_content(&self, step: &Step) -> bool {
+        self.shows(step, 0..step.lengths()[0])
+    }
+
+    /// The same for a range of a step's text.
+    #[inline]
+    pub fn shows(&self, step: &Step, text: Range<usize>) -> bool {
         match step.class {
-            Class::Text => step.kind != Kind::Hidden && !self.first(step).trim_ascii_start().is_empty(),
+            Class::Text => step.kind != Kind::Hidden && !self.first(step)[text].trim_ascii_start().is_empty(),
             Class::Leaf => matches!(step.kind, Kind::Image | Kind::Rule | Kind::Control),
             Class::Open | Class::Close => false,
         }

@@ -17,7 +17,7 @@ fn parts(conversion: &Conversion, normalizer: &Normalizer<'_>, html: &str) -> Re
 
 #[test]
 fn a_cut_is_made_at_the_best_place_that_is_near() {
-    let cases: [(Form, usize, &str, &[&str]); 11] = [
+    let cases: [(Form, usize, &str, &[&str]); 12] = [
         (
             Form::Html,
             12,
@@ -65,6 +65,7 @@ fn a_cut_is_made_at_the_best_place_that_is_near() {
             &["| a |\n| --- |\n| 0123456789 |", "| a |\n| --- |\n| abcdefghij |"],
         ),
         (Form::Markdown, 20, "<a href=/far/too/long/to/fit/in>a</a>", &["a"]),
+        (Form::Markdown, 20, "<li><blockquote><h6><b><a href=/abc>a</a>", &["- > ###### **a**"]),
         (Form::Text, 4, "日本語。です", &["日本語。", "です"]),
     ];
     for (form, size, html, expected) in cases {
@@ -83,8 +84,15 @@ fn what_is_truncated_ends_in_an_ellipsis() {
         (Form::Html, 5, "<p>Boil</p><p>it</p>", "<p>Boil…</p>"),
         (Form::Html, 4, "<p>Boil</p>\n", "<p>Boil</p>"),
         (Form::Html, 4, "", ""),
+        (Form::Html, 8, "<div>\n        <p>Boil it well", "<div>\n <p>Boil…</p></div>"),
         (Form::Markdown, 14, "Boil <b>the ripe plums</b>", "Boil **the…**"),
         (Form::Text, 4, "Marmalade", "Mar…"),
+        (
+            Form::Markdown,
+            20,
+            &format!("{}Boil the ripe plums slowly", "<a href=/a></a>".repeat(4)),
+            "[](/a)Boil the ripe…",
+        ),
     ];
     for (form, size, html, expected) in cases {
         assert_eq!(
@@ -93,6 +101,13 @@ fn what_is_truncated_ends_in_an_ellipsis() {
             "{html}"
         );
     }
+}
+
+#[test]
+fn each_part_of_a_document_has_its_doctype() {
+    let conversion = Conversion::to(Form::Html).cut(Cut::Split(2));
+    let parts = parts(&conversion, &HTML5.options(), "<!doctype html><title>a</title><p>bc<p>d").unwrap();
+    assert_eq!(parts[1], "<!DOCTYPE html><html><head></head><body><p>d</p></body></html>");
 }
 
 #[test]

@@ -12,8 +12,21 @@ const LONGEST_HEADING: usize = 256;
 /// A row that is cut later in its cells goes on in the first column.
 const MAX_PADDING: usize = 64;
 
+/// How much a part repeats beside the open elements. Each is tried if nothing fits with the one before.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Repeats {
+    /// The doctype, the headers of tables, and an empty cell for each that a row has had.
+    All,
+    /// Only the empty cells.
+    Columns,
+    /// Nothing, and Markdown and text give up their tables and addresses.
+    Least,
+}
+
 #[derive(Default)]
 pub struct Context {
+    /// The doctype and the empty head, by the number of elements around them, once they have passed.
+    preamble: [Tape; 2],
     /// The `Open` steps of the open elements. A list's number is that of the item that comes next.
     pub open: Tape,
     /// For each of them, how many cells of it have ended.
@@ -40,6 +53,7 @@ impl Context {
         match step.class {
             Class::Open => self.start(tape, index),
             Class::Close => self.end(step.kind),
+            Class::Leaf if step.is_in_every_part => self.preamble[0].extend(tape, index..index + 1),
             _ if self.open_headings == 0 || step.kind == Kind::Hidden => {}
             Class::Text => self.add_to_heading(&tape.first(&step)[text]),
             Class::Leaf => self.add_to_heading(" "),
@@ -87,6 +101,10 @@ impl Context {
     fn end(&mut self, kind: Kind) {
         let Some(ended) = self.open.steps.last().copied() else { return };
         self.cells.pop();
+        if ended.is_in_every_part {
+            self.preamble[1].push(ended, self.open.strings(&ended));
+            self.preamble[1].push_bare(Class::Close, kind);
+        }
         self.open.truncate(self.cells.len());
         match (kind, self.open.steps.last_mut()) {
             (Kind::Item, Some(list @ Step { kind: Kind::List { is_numbered: true }, .. })) => {
@@ -118,8 +136,8 @@ impl Context {
         self.trail.iter().map(|(_, text)| one_line(text)).filter(|text| !text.is_empty()).collect()
     }
 
-    /// The steps that a part begins with. With `keeps_columns`, a table has its header, and a row the cells before.
-    pub fn reopen(&self, is_html: bool, keeps_columns: bool) -> Tape {
+    /// The steps that a part begins with.
+    pub fn reopen(&self, is_html: bool, repeats: Repeats) -> Tape {
         let mut tape = Tape::default();
         let copy = |tape: &mut Tape, from: &Tape, step: &Step| match from.strings(step) {
             strings if is_html && step.class == Class::Open => {
@@ -129,7 +147,10 @@ impl Context {
         };
         let mut tables = self.tables.iter().peekable();
         for (index, step) in self.open.steps.iter().enumerate() {
-            if keeps_columns && matches!(step.kind, Kind::Cell { .. }) {
+            if let Some(preamble) = self.preamble.get(index).filter(|_| repeats == Repeats::All) {
+                preamble.steps.iter().for_each(|step| copy(&mut tape, preamble, step));
+            }
+            if repeats != Repeats::Least && matches!(step.kind, Kind::Cell { .. }) {
                 let cells = index.checked_sub(1).map_or(0, |row| self.cells[row]);
                 for _ in 0..if cells <= MAX_PADDING { cells } else { 0 } {
                     let [_, end_tag, _] = self.open.strings(step);
@@ -142,7 +163,7 @@ impl Context {
             }
             copy(&mut tape, &self.open, step);
             if let Some((_, Some(header))) = tables.next_if(|(table, _)| *table == index)
-                && keeps_columns
+                && repeats == Repeats::All
             {
                 header.steps.iter().for_each(|step| copy(&mut tape, header, step));
             }

@@ -31,7 +31,7 @@ impl<'r> Meter<'r> {
         if self.form == Form::Html && self.count == Count::Text || step.class == Class::Close {
             return 0;
         }
-        let [first, second, third] = tape.strings(step).map(str::len);
+        let [first, second, third] = step.lengths();
         match (self.form, step.kind) {
             (Form::Html, _) => first + second,
             (Form::Markdown, Kind::Link | Kind::Image) => first + second + third + 4,
@@ -49,7 +49,7 @@ impl<'r> Meter<'r> {
     #[inline]
     pub fn weight(&self, tape: &Tape, step: &Step) -> usize {
         match step.class {
-            Class::Text if self.counts(step) => tape.first(step).len(),
+            Class::Text if self.counts(step) => step.lengths()[0],
             Class::Text => 0,
             _ => self.markup(tape, step),
         }

@@ -10,7 +10,7 @@ use normalizer::Normalizer;
 use super::options::{Count, Cut, Error, Form, Part};
 use super::tape::{Class, Step, Tape};
 use crate::sight::Kind;
-use context::Context;
+use context::{Context, Repeats};
 use meter::Meter;
 use places::{Place, Position};
 
@@ -97,10 +97,10 @@ impl<'r> Cutter<'r> {
     pub fn finish(&mut self, tape: &Tape, limit: usize) -> Result<(), Error> {
         let end = Position { step: tape.steps.len(), offset: 0 };
         'parts: while !self.is_done && self.at < end {
-            if places::find(&self.meter, tape, self.at, self.surely_over(), usize::MAX).at == end {
+            if places::all_fits(&self.meter, tape, self.at, self.surely_over()) {
                 let endings = [Ending::AsItIs, Ending::Trimmed];
                 for &ending in &endings[..1 + usize::from(self.truncates)] {
-                    let start = self.context.reopen(self.meter.form == Form::Html, true);
+                    let start = self.context.reopen(self.meter.form == Form::Html, Repeats::All);
                     let (output, size) = self.meter.write(&self.assemble(start, tape, end, ending), limit)?;
                     if size <= self.size {
                         self.accept(tape, end, output, limit)?;
@@ -113,10 +113,10 @@ impl<'r> Cutter<'r> {
         Ok(())
     }
 
-    /// Makes the next part. Tables give up their columns only if nothing fits otherwise.
+    /// Makes the next part.
     fn cut(&mut self, tape: &Tape, limit: usize) -> Result<(), Error> {
-        for keeps_columns in [true, false] {
-            if let Some((end, output)) = self.fit(tape, keeps_columns, limit)? {
+        for repeats in [Repeats::All, Repeats::Columns, Repeats::Least] {
+            if let Some((end, output)) = self.fit(tape, repeats, limit)? {
                 return self.accept(tape, end, output, limit);
             }
         }
@@ -126,13 +126,15 @@ impl<'r> Cutter<'r> {
     fn fit(
         &mut self,
         tape: &Tape,
-        keeps_columns: bool,
+        repeats: Repeats,
         limit: usize,
     ) -> Result<Option<(Position, String)>, Error> {
-        let start = self.context.reopen(self.meter.form == Form::Html, keeps_columns);
-        self.spent += start.steps.len() + start.text.len();
+        let start = self.context.reopen(self.meter.form == Form::Html, repeats);
         let repeated: usize = start.steps.iter().map(|step| self.meter.weight(&start, step)).sum();
-        if keeps_columns && repeated > self.size / 2 && start.steps.len() > self.context.open.steps.len() {
+        if repeats == Repeats::All
+            && repeated > self.size / 2
+            && start.steps.len() > self.context.open.steps.len()
+        {
             return Ok(None);
         }
         let ending = if self.truncates { Ending::Ellipsis } else { Ending::AsItIs };
@@ -142,12 +144,13 @@ impl<'r> Cutter<'r> {
             let near = room - room / if self.truncates { 4 } else { 2 };
             let Place { at, used, is_least } = places::find(&self.meter, tape, self.at, room, near);
             let mut part = self.assemble(start.clone(), tape, at, ending);
-            if !keeps_columns {
-                let tables = part.steps.iter_mut().filter(|step| step.kind == Kind::Table);
-                tables.for_each(|table| table.kind = Kind::LayoutTable);
+            self.spent += 4 * start.steps.len() + start.text.len();
+            if repeats == Repeats::Least && self.meter.form != Form::Html {
+                part = simplified(&part);
             }
             let (output, size) = self.meter.write(&part, limit)?;
-            if size <= self.size && !part.steps.is_empty() {
+            // Markdown and text lose nothing by passing over a start that shows nothing.
+            if size <= self.size && (!part.steps.is_empty() || self.meter.form != Form::Html) {
                 return Ok(Some((at, output)));
             }
             if is_least || room == 0 || size <= self.size {
@@ -163,7 +166,7 @@ impl<'r> Cutter<'r> {
     /// The range of a step's text that lies between `self.at` and `end`.
     fn text_range(&self, tape: &Tape, index: usize, end: Position) -> std::ops::Range<usize> {
         let start = if index == self.at.step { self.at.offset } else { 0 };
-        start..if index == end.step { end.offset } else { tape.first(&tape.steps[index]).len() }
+        start..if index == end.step { end.offset } else { tape.steps[index].lengths()[0] }
     }
 
     /// The balanced steps of the part that ends here. With an ellipsis and no content, there are none.
@@ -194,18 +197,33 @@ impl<'r> Cutter<'r> {
         let mut headings = None;
         for index in self.at.step..end.step + usize::from(end.offset > 0) {
             let step = &tape.steps[index];
-            if headings.is_none() && !self.context.is_in_heading() && tape.is_content(step) {
+            let text = self.text_range(tape, index, end);
+            if headings.is_none() && !self.context.is_in_heading() && tape.shows(step, text.clone()) {
                 headings = Some(self.context.headings());
             }
-            self.context.pass(tape, index, self.text_range(tape, index, end));
+            self.context.pass(tape, index, text);
             self.passed += if index < end.step { self.meter.weight(tape, step) } else { 0 };
         }
-        (self.at, self.is_done) = (end, self.truncates);
+        (self.at, self.is_done) = (end, self.truncates && !text.is_empty());
         let headings = headings.unwrap_or_else(|| self.context.headings());
         self.spent += text.len() + headings.iter().map(String::len).sum::<usize>();
         self.parts.extend((!text.is_empty()).then_some(Part { headings, text }));
         if self.spent > limit { Err(Error::Output(limit)) } else { Ok(()) }
     }
+}
+
+/// Markdown or text with the least markup: tables are blocks, and links and images only their words.
+fn simplified(part: &Tape) -> Tape {
+    let mut simple = Tape::default();
+    for step in &part.steps {
+        match step.kind {
+            Kind::Table => simple.push_bare(step.class, Kind::LayoutTable),
+            Kind::Link => simple.push_bare(step.class, Kind::Inline),
+            Kind::Image => _ = simple.push_text(Kind::Inline, part.strings(step)[2]),
+            _ => simple.push(*step, part.strings(step)),
+        }
+    }
+    simple
 }
 
 /// Drops what follows the last content, and puts a suffix there.

@@ -44,6 +44,8 @@ struct Search<'a> {
     from: Position,
     /// Places before this much is used count for no more than the end of a word.
     near: usize,
+    /// Texts that end before that are searched too.
+    is_thorough: bool,
     /// Something that a reader sees has come. No place before that is any good.
     has_content: bool,
     best: Option<(Rank, Place)>,
@@ -51,78 +53,101 @@ struct Search<'a> {
 
 /// The best place after `from` that uses at most `room`, or the end of the tape if all fits.
 pub fn find(meter: &Meter<'_>, tape: &Tape, from: Position, room: usize, near: usize) -> Place {
-    let mut search = Search { meter, tape, from, near, has_content: false, best: None };
-    // `rank` is that of a cut before the next thing; `None` while the innermost element has nothing in it yet.
-    let (mut used, mut rank, mut follows_heading) = (0, None, false);
-    for (index, step) in tape.steps.iter().enumerate().skip(from.step) {
-        let at = Position { step: index, offset: if index == from.step { from.offset } else { 0 } };
-        let own = match (step.class, step.kind) {
-            (Class::Open, _) if used >= near && rank.is_some() && leads_to_heading(tape, index) => {
-                Rank::Heading
-            }
-            (_, Kind::Cell { .. }) => Rank::Sentence,
-            (_, Kind::LineBreak) => Rank::Line,
-            (Class::Open | Class::Close | Class::Leaf, kind) if kind.breaks_line() => Rank::Block,
-            _ => Rank::Letter,
-        };
-        let ranked = rank.map_or(Rank::Anywhere, |rank: Rank| rank.max(own));
-        let ranked = if follows_heading { ranked.min(Rank::Word) } else { ranked };
-        let text = (step.class == Class::Text).then(|| &tape.first(step)[at.offset..]);
-        let cost = match text {
-            Some(_) if !meter.counts(step) => Some(0),
-            Some(text) => {
-                let fit = meter.count.fit(text, room - used);
-                (fit == text.len()).then(|| meter.count.of(text))
-            }
-            // A gap at the start of a block is not written.
-            None if rank.is_none()
-                && step.class == Class::Leaf
-                && matches!(step.kind, Kind::Block | Kind::Paragraph)
-                && tape.first(step).is_empty() =>
-            {
-                Some(0)
-            }
-            None => Some(meter.markup(tape, step)).filter(|cost| *cost <= room - used),
-        };
-        let is_content = match text {
-            Some(text) => step.kind != Kind::Hidden && !text.trim_ascii_start().is_empty(),
-            None => tape.is_content(step),
-        };
-        let begins = is_content || step.class == Class::Open && step.kind != Kind::Hidden || cost.is_none();
-        let is_spaced = rank.is_some() && text.is_some_and(|text| text.starts_with([' ', '\n']));
-        search.offer(
-            at,
-            used,
-            if begins { ranked.max(if is_spaced { Rank::Word } else { ranked }) } else { Rank::Anywhere },
-        );
-        if let Some(text) = text.filter(|_| meter.counts(step) && (is_content || cost.is_none())) {
-            search.within(
-                step,
-                text,
-                at,
-                used,
-                cost.map_or_else(|| meter.count.fit(text, room - used), |_| text.len()),
-            );
-        }
-        let Some(cost) = cost else { return search.result() };
-        used += cost;
-        rank = match (step.class, text) {
-            _ if step.kind == Kind::Hidden => rank,
-            (Class::Open, _) => None,
-            (_, Some(text)) if is_content => Some(rank_after(text, step.kind).unwrap_or(Rank::Letter)),
-            (_, Some(_)) => rank.map(|rank| rank.max(Rank::Word)),
-            (Class::Leaf, _) if !is_content => rank.map(|rank| rank.max(own)),
-            (Class::Leaf, _) => Some(own.max(Rank::Word)),
-            _ => Some(rank.map_or(own, |rank| rank.max(own))),
-        };
-        search.has_content |= is_content;
-        follows_heading &= !is_content;
-        follows_heading |= step.class == Class::Close && matches!(step.kind, Kind::Heading(_));
+    let search = |is_thorough| {
+        Search { meter, tape, from, near, is_thorough, has_content: false, best: None }.run(room)
+    };
+    match search(false) {
+        (rank, place) if rank >= Rank::Word && place.used >= near => place,
+        _ => search(true).1,
     }
-    Place { at: Position { step: tape.steps.len(), offset: 0 }, used, is_least: false }
+}
+
+/// Whether the estimate of all that follows is at most `room`.
+pub fn all_fits(meter: &Meter<'_>, tape: &Tape, from: Position, room: usize) -> bool {
+    let mut steps =
+        tape.steps[from.step..].iter().zip(std::iter::once(from.offset).chain(std::iter::repeat(0)));
+    steps
+        .try_fold(room, |room, (step, offset)| Some(room - cost(meter, tape, step, offset, room).ok()?))
+        .is_some()
+}
+
+/// The estimate of a step from an offset on; or, if that is more than `room`, how many bytes of its text fit.
+#[inline]
+fn cost(meter: &Meter<'_>, tape: &Tape, step: &Step, offset: usize, room: usize) -> Result<usize, usize> {
+    match step.class {
+        Class::Text if !meter.counts(step) => Ok(0),
+        Class::Text => {
+            let text = &tape.first(step)[offset..];
+            let fit = meter.count.fit(text, room);
+            if fit == text.len() { Ok(meter.count.of(text)) } else { Err(fit) }
+        }
+        _ => Some(meter.markup(tape, step)).filter(|cost| *cost <= room).ok_or(0),
+    }
+}
+
+/// The rank that a step gives to a cut next to it.
+#[inline]
+fn rank_beside(step: &Step) -> Rank {
+    match step.kind {
+        _ if step.class == Class::Text => Rank::Letter,
+        Kind::Cell { .. } => Rank::Sentence,
+        Kind::LineBreak => Rank::Line,
+        kind if kind.breaks_line() => Rank::Block,
+        _ => Rank::Letter,
+    }
 }
 
 impl Search<'_> {
+    fn run(mut self, room: usize) -> (Rank, Place) {
+        let (meter, tape, from) = (self.meter, self.tape, self.from);
+        // `rank` is that of a cut before the next thing; `None` while the innermost element has nothing in it yet.
+        let (mut used, mut rank, mut follows_heading) = (0, None::<Rank>, false);
+        for (index, step) in tape.steps.iter().enumerate().skip(from.step) {
+            let at = Position { step: index, offset: if index == from.step { from.offset } else { 0 } };
+            // A gap at the start of a block of Markdown or text is not written.
+            if rank.is_none() && step.class == Class::Leaf && step.kind == Kind::Paragraph {
+                continue;
+            }
+            let cost = cost(meter, tape, step, at.offset, room - used);
+            let text = (step.class == Class::Text).then(|| &tape.first(step)[at.offset..]);
+            let fit = cost.err().unwrap_or(text.map_or(0, str::len));
+            let (own, is_content) = (rank_beside(step), tape.shows(step, at.offset..at.offset + fit));
+            let begins =
+                is_content || step.class == Class::Open && step.kind != Kind::Hidden || cost.is_err();
+            let before = match rank.filter(|_| begins) {
+                None => Rank::Anywhere,
+                Some(_) if follows_heading => Rank::Word,
+                Some(_)
+                    if used >= self.near && step.class == Class::Open && leads_to_heading(tape, index) =>
+                {
+                    Rank::Heading
+                }
+                Some(rank) if text.is_some_and(|text| text.starts_with([' ', '\n'])) => rank.max(Rank::Word),
+                Some(rank) => rank.max(own),
+            };
+            self.offer(at, used, before);
+            let is_searched = |cost| is_content && (self.is_thorough || used + cost >= self.near);
+            if let Some(text) = text.filter(|_| cost.ok().is_none_or(is_searched)) {
+                self.within(step, text, at, used, fit);
+            }
+            let Ok(cost) = cost else { return self.best.unwrap_or_else(|| (Rank::Anywhere, self.least())) };
+            used += cost;
+            rank = match (step.class, text) {
+                _ if step.kind == Kind::Hidden => rank,
+                (Class::Open, _) => None,
+                (_, Some(text)) if is_content => Some(rank_after(text, step.kind).unwrap_or(Rank::Letter)),
+                (_, Some(_)) => rank.map(|rank| rank.max(Rank::Word)),
+                (Class::Leaf, _) if is_content => Some(own.max(Rank::Word)),
+                (Class::Leaf, _) => rank.map(|rank| rank.max(own)),
+                _ => Some(rank.map_or(own, |rank| rank.max(own))),
+            };
+            self.has_content |= is_content;
+            follows_heading &= !is_content;
+            follows_heading |= step.class == Class::Close && matches!(step.kind, Kind::Heading(_));
+        }
+        (Rank::Heading, Place { at: Position { step: tape.steps.len(), offset: 0 }, used, is_least: false })
+    }
+
     #[inline]
     fn offer(&mut self, at: Position, used: usize, rank: Rank) {
         let rank = if used < self.near { rank.min(Rank::Word) } else { rank };
@@ -147,7 +172,7 @@ impl Search<'_> {
         let blank = if self.has_content || step.kind == Kind::Hidden {
             0
         } else {
-            text.len() - text.trim_ascii_start().len()
+            fit - text[..fit].trim_ascii_start().len()
         };
         self.has_content |= blank < fit && !is_unseen;
         let first = if blank < fit { blank + 1 } else { 1 };
@@ -179,10 +204,6 @@ impl Search<'_> {
                 if is_unseen { Rank::Anywhere } else { rank },
             );
         }
-    }
-
-    fn result(&self) -> Place {
-        self.best.map_or_else(|| self.least(), |(_, place)| place)
     }
 
     /// After one grapheme or one step that is no start tag.

@@ -187,7 +187,7 @@ impl Lines {
         }
         if text.is_empty() {
             out.truncate(line_start + out[line_start..].trim_ascii_end().len());
-        } else if self.prefix.is_empty() {
+        } else if self.prefix.is_empty() || memchr::memchr(b'\n', text.as_bytes()).is_none() {
             out.push_str(text);
         } else {
             for (index, line) in text.split('\n').enumerate() {

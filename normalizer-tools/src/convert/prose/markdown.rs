@@ -4,6 +4,7 @@ use std::iter::repeat_n;
 use std::ops::Range;
 
 use super::inline::{Inline, Mark};
+use crate::convert::byte_set::ByteSet;
 use crate::sight::Kind;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -13,14 +14,9 @@ pub enum Place {
     Cell,
 }
 
-const MAY_BE_SYNTAX: [bool; 256] = {
-    let (mut table, bytes, mut index) = ([false; 256], b"\n\\`*_~[]<&!|#", 0);
-    while index < bytes.len() {
-        table[bytes[index] as usize] = true;
-        index += 1;
-    }
-    table
-};
+static IN_TEXT: ByteSet = ByteSet::new(b"\n\\`*_~[]<&!|#", 0);
+static IN_QUOTED: ByteSet = ByteSet::new(b"\\&|\"<>()", 0);
+static ENDS_ADDRESS: ByteSet = ByteSet::new(b"()\x7F ", b' ');
 
 struct Escaper<'a> {
     inline: &'a Inline,
@@ -96,10 +92,8 @@ impl Escaper<'_> {
     }
 
     fn address(&mut self, address: &str) {
-        let is_plain = |byte| byte > b' ' && !matches!(byte, b'(' | b')' | b'<' | b'\\' | b'&' | b'|' | 0x7F);
-        // Without an early exit this is compiled to vector instructions.
-        if address.bytes().fold(true, |all, byte| all & is_plain(byte)) {
-            return self.out.push_str(address);
+        if ENDS_ADDRESS.find(address, 0).is_none() {
+            return self.quoted(address, |byte| byte == b'<');
         }
         let depth = address.bytes().try_fold(0_u8, |depth, byte| match byte {
             b'(' => Some(depth + 1).filter(|depth| *depth <= 3),
@@ -118,7 +112,8 @@ impl Escaper<'_> {
     /// Writes an address or a title, in which backslashes and references are read.
     fn quoted(&mut self, text: &str, is_special: impl Fn(u8) -> bool) {
         let mut written = 0;
-        for (at, byte) in text.bytes().enumerate() {
+        for at in IN_QUOTED.find_all(text) {
+            let byte = text.as_bytes()[at];
             let is_reference = byte == b'&' && begins_reference(&text[at + 1..]);
             if byte == b'\\' || is_reference || byte == b'|' && self.place == Place::Cell || is_special(byte)
             {
@@ -159,10 +154,15 @@ impl Escaper<'_> {
     /// Writes the text between two marks.
     fn text(&mut self, range: Range<usize>, next_mark: Option<&Mark>) {
         let (text, mut written) = (&*self.inline.text, range.start);
-        for (at, &byte) in (range.start..).zip(&text.as_bytes()[range.clone()]) {
-            if !MAY_BE_SYNTAX[usize::from(byte)] && self.block_start != Some(at) {
-                continue;
+        let (mut next, mut special) = (range.start, IN_TEXT.find(&text[..range.end], range.start));
+        loop {
+            if special.is_some_and(|at| at < next) {
+                special = IN_TEXT.find(&text[..range.end], next);
             }
+            let block_start_ahead = self.block_start.filter(|at| (next..range.end).contains(at));
+            let Some(at) = special.into_iter().chain(block_start_ahead).min() else { break };
+            let byte = text.as_bytes()[at];
+            next = at + 1;
             let piece = &text[range.clone()];
             let (before, after) = (&piece[..at - range.start], &piece[at + 1 - range.start..]);
             let insertion = match byte {

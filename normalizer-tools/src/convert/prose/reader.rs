@@ -5,12 +5,15 @@ use std::borrow::Cow;
 use normalizer::{Element, Event, Role};
 use url::Url;
 
+use crate::convert::byte_set::ByteSet;
 use crate::convert::tape::{Class, Step, Tape};
 use crate::sight::{self, Kind};
 use crate::words::{self, one_line};
 
 /// Room for the brackets around an address and one character, in a part that is cut.
 const LINK_OVERHEAD: usize = 16;
+
+static IGNORED_IN_URL: ByteSet = ByteSet::new(b"\t\n\r", 0);
 
 #[derive(Default)]
 pub struct Reader {
@@ -55,6 +58,10 @@ impl Reader {
             (self.is_after_space, self.is_bare) = (false, false);
             return;
         }
+        // Most pieces are the indentation between two blocks.
+        if self.is_after_space && text.trim_ascii_start().is_empty() {
+            return;
+        }
         words::runs(text, |is_spaced, words| {
             if is_spaced {
                 self.space(tape);
@@ -84,6 +91,9 @@ impl Reader {
         }
         if self.is_in_code_block {
             return self.start_in_code_block(kind, element, tape);
+        }
+        if kind == Kind::Inline {
+            return self.open.push((kind, false));
         }
         let recorded = tape.steps.len();
         let step = |class| Step::of(class, kind, element);
@@ -187,7 +197,7 @@ impl Reader {
         let stays = ["#", "https://", "http://", "data:"].iter().any(|start| address.starts_with(start));
         match self.base.as_ref().filter(|_| !stays).and_then(|base| base.join(address).ok()) {
             Some(absolute) => String::from(absolute).into(),
-            None if memchr::memchr3(b'\t', b'\n', b'\r', address.as_bytes()).is_none() => address.into(),
+            None if IGNORED_IN_URL.find(address, 0).is_none() => address.into(),
             None => address.replace(['\t', '\n', '\r'], "").into(),
         }
     }
