@@ -22,7 +22,7 @@ use normalizer::{Event, Flow, Limits, Normalizer, Sink, presets};
 
 use cut::Cutter;
 pub use options::{Conversion, Count, Cut, Error, Form, Part};
-use tape::{Class, Tape};
+use tape::{Class, Step, Tape};
 
 /// How many steps are gathered before they are written.
 const BATCH: usize = 128;
@@ -104,8 +104,15 @@ enum Target<'r> {
 impl Converter<'_> {
     /// Takes the output that no later event can change: whole parts if it is cut, and otherwise its next piece.
     pub fn take_ready(&mut self) -> Vec<Part> {
-        if self.is_between_blocks() {
+        if matches!(self.target, Target::Whole(_))
+            && self.is_outside_tables()
+            && let Some(last) = self.tape.steps.iter().rposition(is_settled)
+        {
+            let mut rest = Tape::default();
+            rest.extend(&self.tape, last + 1..self.tape.steps.len());
+            self.tape.truncate(last + 1);
             self.advance();
+            self.tape = rest;
         }
         match &mut self.target {
             Target::Parts(cutter) => std::mem::take(&mut cutter.parts),
@@ -135,11 +142,10 @@ impl Converter<'_> {
         self.read.saturating_mul(output_factor).saturating_add(output_allowance)
     }
 
-    /// Whether the steps so far can be written without a look at the next ones.
+    /// A table is written only once it is whole.
     #[inline]
-    fn is_between_blocks(&self) -> bool {
+    fn is_outside_tables(&self) -> bool {
         matches!(&self.source, Source::Prose(reader) if reader.tables == 0)
-            && self.tape.steps.last().is_some_and(|last| matches!(last.class, Class::Close | Class::Leaf))
     }
 
     fn advance(&mut self) {
@@ -157,6 +163,12 @@ impl Converter<'_> {
     }
 }
 
+/// Whether no later event changes this step or those before it. Text may grow, and a code block gain a language.
+#[inline]
+fn is_settled(step: &Step) -> bool {
+    matches!(step.class, Class::Close | Class::Leaf)
+}
+
 impl Sink for Converter<'_> {
     #[inline]
     fn event(&mut self, event: Event<'_>) {
@@ -172,7 +184,9 @@ impl Sink for Converter<'_> {
         }
         let has_enough = match &mut self.target {
             Target::Whole(_) if self.tape.steps.len() == steps => return,
-            Target::Whole(_) => steps >= BATCH && self.is_between_blocks(),
+            Target::Whole(_) => {
+                steps >= BATCH && self.is_outside_tables() && self.tape.steps.last().is_some_and(is_settled)
+            }
             Target::Parts(cutter) => cutter.has_enough(&self.tape),
         };
         if self.tape.text.len() > Limits::default().output_allowance && self.tape.text.len() > self.limit() {
