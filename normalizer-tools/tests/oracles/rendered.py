@@ -1,6 +1,7 @@
 """Prints Chromium's innerText and links. Each line of input is a JSON object with a page's `html` and `url`.
 
 The browser's content security policy blocks all style sheets, style attributes, scripts and requests.
+Only a `display: none` in a style attribute is applied.
 """
 
 import json
@@ -23,6 +24,11 @@ function render({html, url}) {
     const base = page.createElement('base');
     base.href = URL.parse(page.querySelector('base[href]')?.getAttribute('href') ?? '', url) ?? url;
     read('head').prepend(base);
+    const {style} = document.createElement('div');
+    for (const element of page.querySelectorAll('[style]')) {
+      style.cssText = element.getAttribute('style');
+      if (style.display === 'none') element.style.display = 'none';
+    }
     const links = [...read('links')].map(link => link.href);
     const result = {text: read('documentElement').innerText, links};
     frame.remove();
