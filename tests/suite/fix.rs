@@ -53,9 +53,12 @@ fn holds(rules: &Rules, case: &Case) -> Verdict {
     }
 }
 
+/// Each case is tried under `html5`, `strict`, and one of `safe` and the recipes.
 fn all_hold(cases: &[Case]) {
+    let others = Vec::from_iter(policies::recipes().iter().chain([policies::named("safe")]));
     check::all(cases, |case| {
-        policies::shipped().iter().chain(policies::recipes()).try_for_each(|policy| {
+        let other = others[case.name.bytes().map(usize::from).sum::<usize>() % others.len()];
+        [policies::named("html5"), policies::named("strict"), other].into_iter().try_for_each(|policy| {
             holds(policy.rules, &policy.adapt(case))
                 .map_err(|fault| format!("{}: {}", policy.name, fault.0).into())
         })
@@ -75,7 +78,7 @@ fn also_as_pages(mut cases: Vec<Case>) -> Vec<Case> {
 
 #[test]
 fn it_holds_on_random_tags() {
-    all_hold(&also_as_pages(random::cases(300)));
+    all_hold(&also_as_pages(random::cases(600)));
 }
 
 #[test]

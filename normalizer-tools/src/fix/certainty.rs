@@ -123,19 +123,17 @@ impl<'a> Judge<'a> {
 
     fn case(&self, change: &Change, partner: Option<Range<usize>>, outermost: &[usize]) -> Case {
         let (survey, here) = (self.survey, change.range.clone());
+        let original = self.original(change);
         let (reach, is_sure) = match change.cause {
-            Cause::Removal(parent) => self.removal(&here, parent, partner),
+            Cause::Removal(parent) => self.removal(&here, parent, partner, original.is_some()),
             Cause::Insertion(index) | Cause::Respelling(index) => self.node(change, index, outermost[index]),
         };
-        let original = self.original(change);
         let reach = reach.start.min(original.unwrap_or(here.start)).min(here.start)..reach.end.max(here.end);
         let is_open_at_end = reach.end > survey.source.len();
         let is_silenced = self.silenced.has(reach.start) || self.silenced.has(here.start);
         let has_statement = self.blocks.has_statement(&reach);
         let may_span_files = || {
-            tags(&survey.source[reach.start..])
-                .next()
-                .is_some_and(|(_, tag)| Class::of(tag.name).may_span_files())
+            Tag::read(&survey.source[reach.start..]).is_some_and(|tag| Class::of(tag.name).may_span_files())
         };
         let verdict = match () {
             () if has_statement && is_sure && !is_silenced && !is_open_at_end && self.cannot_pair(change) => {
@@ -215,6 +213,7 @@ impl<'a> Judge<'a> {
         here: &Range<usize>,
         parent: usize,
         partner: Option<Range<usize>>,
+        has_original: bool,
     ) -> (Range<usize>, bool) {
         let (survey, reach) = (self.survey, partner.clone().unwrap_or(here.clone()));
         let removed = || tags(&survey.source[here.clone()]).map(|(_, tag)| tag);
@@ -232,7 +231,7 @@ impl<'a> Judge<'a> {
                 self.is_judged_in_place(reach.start, parent)
             }
             () => {
-                self.is_enclosed[parent]
+                (self.is_enclosed[parent] || has_original && removed().count() == 1)
                     && !self.blocks.has_unknown(&since_parent)
                     && !self.blocks.has_crossing(&since_parent)
                     && (!self.masked.is_template() || removed().all(is_stray))

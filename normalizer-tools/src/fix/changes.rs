@@ -129,7 +129,9 @@ impl<'a> Walk<'a> {
             return;
         }
         if pair.is_skeleton {
-            if tags(&survey.source[self.end..]).any(|(_, tag)| pair.parent == 0 || is_own(&tag)) {
+            if tags(&survey.source[self.end..])
+                .any(|(_, tag)| index + 1 == survey.nodes.len() || is_own(&tag))
+            {
                 return;
             }
             if let Some((span, _)) = tags(gap).find(|(_, tag)| is_own(tag)) {
@@ -155,13 +157,9 @@ impl<'a> Walk<'a> {
         let survey = self.survey;
         let gap = next_fixed.map_or("", |next| &survey.source[self.offset..next]);
         let next = survey.nodes.get(index + 1).filter(|next| next.kind == Kind::Text);
-        let begins_line = |text: &str| {
-            text.starts_with(['\n', '\r'])
-                || ["&#10;", "&#xA;", "&#xa;", "&NewLine;"].iter().any(|newline| text.starts_with(newline))
-        };
         if let Some(newline) = ["\r\n", "\n", "\r"].into_iter().find(|newline| gap.starts_with(newline)) {
             (self.offset, self.last_text) = (self.offset + newline.len(), Some(newline));
-        } else if next.is_some_and(|next| begins_line(survey.text_of(next))) {
+        } else if next.is_some_and(|next| survey.tree.has_newline_at(next.tree_len)) {
             self.write(index, "\n".into());
         }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use normalizer::{Finding, Normalizer, Syntax, presets};
+use normalizer::{Event, Finding, Normalizer, Syntax, presets};
 
 use super::certainty::Judge;
 use super::changes::{Change, changes};
@@ -50,6 +50,9 @@ impl<'a> Plan<'a> {
             let mut judge = Judge::new(&survey, &masked, &silenced);
             let changes = changes(&survey, end, &vec![false; survey.nodes.len()]);
             let mut verdicts = judge.judge(&changes);
+            if !changes.is_empty() && ties_controls(&reading, survey.source)? {
+                verdicts.give_up(None);
+            }
             // A fragment also has a tree as a document, which counts unless that loses tags such as a row's.
             let as_given = (masked.lacks_context && !changes.is_empty())
                 .then(|| Survey::new(&given.normalizer(), speller, survey.source));
@@ -75,11 +78,12 @@ impl<'a> Plan<'a> {
             mended(&reading, &survey, end)
         };
         // What such a tag takes in is the author's text, which a parser drops.
-        let unclosed =
-            if masked.is_template() { reading.read(&masked.text)?.unclosed() } else { source.unclosed() };
-        if let Some(sign) =
-            unclosed.filter(|_| !masked.is_template() || !edits.as_ref().is_ok_and(Vec::is_empty))
-        {
+        let unclosed = match &edits {
+            _ if !masked.is_template() => source.unclosed(),
+            Ok(edits) if edits.is_empty() => None,
+            _ => reading.read(&masked.text)?.unclosed(),
+        };
+        if let Some(sign) = unclosed {
             edits = Err(Refusal::Unclosed(sign.span));
         }
         let findings = survey
@@ -90,6 +94,18 @@ impl<'a> Plan<'a> {
             .collect();
         Ok(Self { masked, reading, silenced, is_whole, findings, edits })
     }
+}
+
+/// Whether a form needs an id to keep its controls. A loop or another file could repeat that id.
+fn ties_controls(reading: &Reading<'_>, text: &str) -> Result<bool, normalizer::Error> {
+    let (own, mut ties) = (reading.normalizer(), false);
+    // These rules have no `set`, so only `tie` adds an attribute.
+    let plain =
+        Reading { rules: &presets::HTML5, context: own.context_name(), syntax: Syntax::Html, ..*reading };
+    plain.normalizer().events(text, &mut |event: Event<'_>| {
+        ties |= matches!(event, Event::Start(tag) if tag.attributes().any(|attribute| attribute.source().is_none()));
+    })?;
+    Ok(ties)
 }
 
 /// The survey of a text, and where its closing lines begin.
@@ -132,6 +148,9 @@ fn mended(reading: &Reading<'_>, survey: &Survey<'_>, end: usize) -> Result<Vec<
     let mut attempts = 0;
     loop {
         let edits = edits(survey.source, &changes(survey, end, &forced));
+        if edits.is_empty() && survey.findings.is_empty() && !survey.speller.is_wary {
+            return Ok(edits);
+        }
         let result = apply(survey.source, &edits);
         let built = Tree::of(&browser, &result)?;
         let Some(difference) = built.difference(&survey.tree) else { return Ok(edits) };

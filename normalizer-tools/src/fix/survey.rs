@@ -185,15 +185,9 @@ impl<'a> Survey<'a> {
             (source.is_empty() || !is_as_read()).then(|| text.text().into_owned())
         } else {
             // Text that was read as raw text, or as a tag, may now stand where references and tags count.
-            let is_doubtful = memchr::memchr3(b'<', b'&', 0, source.as_bytes()).is_some() && {
-                let has_bracket = source.contains('<');
-                let read = if parent.is_escapable { &source.replace('<', "&lt;") } else { source };
-                has_bracket && self.speller.is_wary
-                    || (has_bracket
-                        || source.contains('\0')
-                        || text.text().matches('&').count() == source.matches('&').count())
-                        && !reads_as(read, &text.text())
-            };
+            let is_doubtful = memchr::memchr3(b'<', b'&', 0, source.as_bytes()).is_some()
+                && (self.speller.is_wary && source.contains('<')
+                    || !is_prose(source, &text.text(), parent.is_escapable));
             (source.is_empty() || is_doubtful).then(|| escape(&text.text()))
         };
         self.push(Kind::Text, span, new);
@@ -234,6 +228,16 @@ impl<'a> Survey<'a> {
             .map_or(0, |tag| tag.attributes.last().map_or(tag.name_end(), |last| last.span.end));
         self.nodes[start].text =
             Some([&old[..end], &self.speller.attributes(element), &old[end..]].concat().into());
+    }
+}
+
+/// Whether `source` reads as `text` where references count, and tags too unless the parent `is_escapable`.
+fn is_prose(source: &str, text: &str, is_escapable: bool) -> bool {
+    let has_read_references = text.len() + source.matches("\r\n").count() < source.len();
+    match () {
+        () if has_read_references && !source.contains(['<', '\0']) => true,
+        () if is_escapable => reads_as(&source.replace('<', "&lt;"), text),
+        () => reads_as(source, text),
     }
 }
 

@@ -27,6 +27,10 @@ impl Tree {
         self.bytes.len()
     }
 
+    pub fn has_newline_at(&self, len: usize) -> bool {
+        self.bytes.get(len) == Some(&b'\n')
+    }
+
     /// The length that both had when they began to differ.
     pub fn difference(&self, other: &Self) -> Option<usize> {
         (self.bytes != other.bytes)

@@ -86,6 +86,7 @@ fn a_template_gets_only_the_repairs_that_are_certain() {
             "<table><% rows.each do |r| %><tr><td><%= r %></td></tr><% end %>[[ more ]]</table>",
             "{% macro a() %}<b>a</b>{% endmacro %}<!doctype html><html><body class=a></body></html>",
             "<section>@if ($a) <div class=a> @else <div> @endif </div></section>",
+            "<div>{% for a in b %}<table><form><tr><td><input></td></tr></form></table>{% endfor %}</div>",
             "---\ntitle: a <b> c\n---\n<h1><span>d[+</span>+]</h1>\n",
             "<div *ngIf=\"a\"><MyButton /><app-icon /><Link to=b>c</Link><table><app-row></app-row></table><p>d[-</i>-]</p></div>",
         ],
@@ -99,6 +100,7 @@ fn a_partial_keeps_what_another_file_may_pair() {
         &[
             "<!DOCTYPE html>\n<html>\n<head><title>t</title></head>\n<body>\n<div class=page><nav>a[-</b>-]</nav>\n",
             "</div>\n<footer><span>a[+</span>+]</footer>\n</body>\n</html>\n",
+            "<b><i>a[+</i>+]</b>[-</i>-]\n",
             "<tr><td><span>Oak[+</span>+]</td><td>14</td></tr>\n",
             "<p><!-- normalizer-ignore -->\na</i>\nb[-</u>-]</p>",
         ],

@@ -43,6 +43,10 @@ pub fn named(name: &str) -> Result<Contender> {
             let conversion = Conversion::to(Form::Html).cut(Cut::Split(4096));
             on_text(move |text| conversion.parts(&HTML5.options(), text).unwrap())
         }
+        "fix" => {
+            let reading = normalizer_tools::source::Reading::new(&HTML5);
+            on_text(move |text| normalizer_tools::fix::edits(&reading, text))
+        }
         "stats" => on_text(|text| normalizer_tools::stats(text).unwrap()),
         "html5ever" => on_text(html5ever),
         "lol_html" => on_text(lol_html),

@@ -100,6 +100,7 @@ fn many_files(program: &str, folder: &Path) -> Result<Vec<Row>> {
         best_of(rounds, || lay_out().and_then(|_| seconds(&arguments, folder)))
     };
     let (printing, rewriting) = (time(&[program], 3)?, time(&[program, "--write"], 2)?);
+    let checking = time(&[program, "fix", "--check"], 3)?;
     let floor = best_of(2, || lay_out().and_then(|_| replace_unchanged(&names, folder)))?;
     let (tidy_printing, tidy_rewriting) = (time(&TIDY, 1)?, time(&[&TIDY[..], &["-m"]].concat(), 1)?);
     let floor = versus_tidy(
@@ -110,6 +111,7 @@ fn many_files(program: &str, folder: &Path) -> Result<Vec<Row>> {
     );
     Ok(vec![
         versus_tidy("times Tidy, printing 10,000 files on one core", 10.0, printing, tidy_printing),
+        versus_tidy("times Tidy, checking them with `fix --check`", 10.0, checking, tidy_printing),
         versus_tidy("times Tidy, rewriting them in place", 10.0, rewriting, tidy_rewriting),
         Row { goal: String::new(), ..floor },
     ])

@@ -20,9 +20,10 @@ pub fn seconds(arguments: &[&str], folder: &Path) -> Result<f64> {
     command.args(&arguments[1..]).current_dir(folder).stdout(Stdio::null()).stderr(Stdio::null());
     let start = Instant::now();
     let status = command.status().with_context(|| format!("cannot run {}", arguments[0]))?;
-    // Tidy's status tells whether the page had warnings or errors.
+    // Tidy's status tells whether the page had warnings or errors, and that of `--check` whether it would change.
+    let has_found = arguments.contains(&"--check") && status.code() == Some(1);
     ensure!(
-        status.success() || arguments.contains(&"tidy") && matches!(status.code(), Some(1 | 2)),
+        status.success() || has_found || arguments.contains(&"tidy") && matches!(status.code(), Some(1 | 2)),
         "{command:?}: {status}"
     );
     Ok(start.elapsed().as_secs_f64())

@@ -43,6 +43,7 @@ fn goals() -> Vec<Goal> {
         goal("markdown", "to_markdown", 3.0, PAGES),
         goal("text", "to_text", 3.0, PAGES),
         goal("split", "html5", 0.5, PAGES),
+        goal("fix", "turbohtml", 2.0, PAGES),
         goal("stats", "turbohtml", 1.5, PAGES),
     ];
     let recipes = policies::recipes().iter().map(|recipe| &*recipe.name);
