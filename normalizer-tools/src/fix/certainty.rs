@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use normalizer::Finding;
+
 use super::blocks::Blocks;
 use super::changes::{Cause, Change};
 use super::silenced::Silenced;
@@ -64,6 +66,19 @@ impl<'a> Judge<'a> {
         let cases =
             changes.iter().zip(partners).map(|(change, partner)| self.case(change, partner, &outermost));
         Verdicts::new(&Vec::from_iter(cases), self.in_doubt())
+    }
+
+    /// Whether a finding is true of every rendering, wherever its repair would reach.
+    pub fn always_holds(&self, finding: &Finding) -> bool {
+        let has_holes = |span: Range<usize>| !self.masked.holes_in(&span).is_empty();
+        match &*finding.code {
+            // No other file ends a tag that this one begins.
+            "unclosed-tag" => true,
+            "not-allowed" => !has_holes(finding.span.clone()),
+            // A marker beside a name may be a part of it.
+            "attribute-not-allowed" => !has_holes(finding.span.start.saturating_sub(1)..finding.span.end + 1),
+            _ => false,
+        }
     }
 
     /// A sound template must give no finding, so there doubt excuses.
@@ -152,8 +167,16 @@ impl<'a> Judge<'a> {
             () => self.in_doubt(),
         };
         let removed = tags(&survey.source[here.clone()]).map(|(span, _)| here.start + span.start);
+        let moved_from = match change.cause {
+            Cause::Insertion(index) => Some(&survey.nodes[index].span).filter(|span| !span.is_empty()),
+            _ => None,
+        };
         Case {
-            places: [here.start].into_iter().chain(removed).collect(),
+            places: [here.start]
+                .into_iter()
+                .chain(removed)
+                .chain(moved_from.map(|span| span.start))
+                .collect(),
             reach,
             verdict,
             original,

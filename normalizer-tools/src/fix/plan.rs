@@ -66,8 +66,7 @@ impl<'a> Plan<'a> {
             for (finding, is_mended) in survey.findings.iter().zip(&mut is_mended) {
                 let at = finding.span.start;
                 let verdict = match verdicts.at(at).unwrap_or(judge.in_doubt()) {
-                    // No other file ends a tag that this one begins.
-                    Verdict::Excused if finding.code == "unclosed-tag" => Verdict::Doubtful,
+                    Verdict::Excused if judge.always_holds(finding) => Verdict::Doubtful,
                     verdict => verdict,
                 };
                 *is_mended =

@@ -17,7 +17,7 @@ pub enum Verdict {
 
 /// What is known of one change.
 pub struct Case {
-    /// Where it is, and where the tags are that it removes.
+    /// Where it is, where the tags are that it removes, and where it takes a node from.
     pub places: Vec<usize>,
     /// The source from its cause to its last effect. Changes whose reaches meet form a group.
     pub reach: Range<usize>,
@@ -53,9 +53,10 @@ impl Verdicts {
                 originals.push(original);
             } else {
                 verdicts.alone.insert(case.reach.start, case.verdict);
-                left_out.extend(case.places.first().filter(|_| !case.is_at_end));
+                left_out.extend(case.places.iter().filter(|_| !case.is_at_end));
             }
         }
+        left_out.sort_unstable();
         originals.sort_unstable();
         let mut order = Vec::from_iter(cases.iter().enumerate().filter(|(_, case)| !case.is_alone));
         order.sort_by_key(|(_, case)| case.reach.start);

@@ -116,6 +116,8 @@ fn templates_and_partials_get_only_the_findings_that_surely_hold() {
         ("<ul>{% for a in b %}<li><b>a</li>{% endfor %}</ul>", "unclosed-element"),
         ("<img src='{{ a }}'>", "missing-alt"),
         ("<div class=\"a>b</div>", "unclosed-tag"),
+        ("<table>@for (a of b) {<tr><td>a</td></tr>}</table>", ""),
+        ("<dvi>{% include 'a' %}</dvi>", "not-allowed"),
         ("a</span>", "stray-end-tag"),
     ];
     for (input, expected) in table {
