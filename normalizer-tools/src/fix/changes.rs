@@ -129,9 +129,8 @@ impl<'a> Walk<'a> {
             return;
         }
         if pair.is_skeleton {
-            if tags(&survey.source[self.end..])
-                .any(|(_, tag)| index + 1 == survey.nodes.len() || is_own(&tag))
-            {
+            let is_last = survey.nodes[index..].iter().all(|node| node.kind == Kind::End);
+            if is_last && tags(&survey.source[self.end..]).any(|(_, tag)| pair.parent == 0 || is_own(&tag)) {
                 return;
             }
             if let Some((span, _)) = tags(gap).find(|(_, tag)| is_own(tag)) {

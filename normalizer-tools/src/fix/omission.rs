@@ -8,7 +8,16 @@ use super::survey::{Kind, Survey};
 
 static OMISSIBLE: Rules = normalizer::rules!("src/fix/omissible.rules");
 
-pub const UNCLOSED: &str = "unclosed-element";
+const UNCLOSED: &str = "unclosed-element";
+
+/// What the next thing that is written does to an open element whose end tag is optional.
+#[derive(Clone, Copy, PartialEq)]
+enum Next {
+    EndsAny,
+    /// It ends the elements that it ended in the source, where it stands at this offset.
+    StartTagAt(usize),
+    EndsNothing,
+}
 
 /// Whether an element's start tag and its end tag are optional.
 fn optional_tags(name: &str) -> [bool; 2] {
@@ -20,8 +29,7 @@ fn optional_tags(name: &str) -> [bool; 2] {
 pub fn omitted(survey: &Survey<'_>, forced: &[bool]) -> Vec<bool> {
     let mut known = HashMap::new();
     let mut omitted = vec![false; survey.nodes.len()];
-    // Whether what is written next makes a parser end an element whose end tag is optional, and from where on.
-    let mut closer = (!survey.speller.is_wary).then_some(0);
+    let mut next = if survey.speller.is_wary { Next::EndsNothing } else { Next::EndsAny };
     for (index, node) in survey.nodes.iter().enumerate().rev() {
         let pair = &survey.elements[node.element];
         let is_lacking = node.span.is_empty() && matches!(node.kind, Kind::Start | Kind::End);
@@ -41,19 +49,21 @@ pub fn omitted(survey: &Survey<'_>, forced: &[bool]) -> Vec<bool> {
                 _ => {
                     let is_as_written =
                         !start_tag.is_empty() && !pair.is_renamed && !survey.speller.is_xml && !is_reported();
-                    let is_closed = closer.is_some_and(|from| from <= node.span.start);
+                    let is_closed = next == Next::EndsAny || next == Next::StartTagAt(node.span.start);
                     end_is_optional && (has_no_start || is_as_written && is_closed)
                 }
             };
         }
-        closer = match node.kind {
-            _ if omitted[index] => closer,
-            Kind::End => (pair.is_block || !is_lacking && !pair.is_renamed).then_some(0),
-            Kind::Start if !is_lacking && !pair.is_renamed => {
-                let findings = survey.findings_in(&(node.span.start..node.span.start + 1));
-                findings.iter().all(|finding| finding.code == UNCLOSED).then_some(node.span.start)
-            }
-            _ => None,
+        let is_accepted = || {
+            let findings = survey.findings_in(&(node.span.start..node.span.start + 1));
+            findings.iter().all(|finding| finding.code == UNCLOSED)
+        };
+        let is_as_read = !is_lacking && !pair.is_renamed;
+        next = match node.kind {
+            _ if omitted[index] => next,
+            Kind::End if pair.is_block || is_as_read => Next::EndsAny,
+            Kind::Start if is_as_read && is_accepted() => Next::StartTagAt(node.span.start),
+            _ => Next::EndsNothing,
         };
     }
     omitted

@@ -195,11 +195,13 @@ impl<'a> Survey<'a> {
 
     fn comment(&mut self, comment: &Text<'_>) {
         let source = comment.source();
-        let is_closed = match source.strip_prefix("<!") {
+        let can_stay = match source.strip_prefix("<!") {
             Some(rest) if rest.starts_with("--") => rest.ends_with("-->") || rest[2..].ends_with("--!>"),
+            // In SVG, this would begin a CDATA section.
+            _ if source.starts_with(CDATA[0]) && self.elements[self.current].is_foreign => false,
             _ => source.ends_with('>'),
         };
-        let text = if is_closed { source.to_owned() } else { format!("<!--{}-->", comment.text()) };
+        let text = if can_stay { source.to_owned() } else { format!("<!--{}-->", comment.text()) };
         self.push(Kind::Other, comment.span(), Some(text));
     }
 

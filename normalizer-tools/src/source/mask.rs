@@ -132,12 +132,15 @@ impl<'a> Masked<'a> {
         while let Some(start) = self.text[offset..].find('<').map(|at| offset + at) {
             offset = start + 1;
             let is_markup = matches!(places.at(start), Place::Syntax | Place::Text(_));
+            if is_markup && self.text[start..].starts_with("<!") {
+                offset = self.text[start..].find('>').map_or(self.text.len(), |len| start + len);
+            }
             let Some(tag) = is_markup.then(|| Tag::read(&self.text[start..])).flatten() else { continue };
             let Some(len) = tag.len else { break };
             offset = start + len;
             if is_component(&tag, is_page) {
                 let effect = if tag.is_self_closed { Effect::Value } else { Effect::Unknown };
-                self.components.extend((!tag.is_self_closed).then(|| tag.name.to_ascii_lowercase()));
+                self.components.push(tag.name.to_ascii_lowercase());
                 self.blank(Hole { span: start..offset, effect });
             }
         }
