@@ -120,16 +120,21 @@ impl fmt::Display for Error {
                 write!(f, "choose a context such as \"div\"")
             }
             Self::Io(error) => write!(f, "cannot write the output: {error}"),
-            Self::Sink(error) => error.fmt(f),
+            Self::Sink(error) => write!(f, "the sink has failed: {error}"),
         }
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        if let Self::Sink(error) = self { Some(&**error) } else { None }
+    }
+}
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self::Io(error)
+        // A stream that is used as an `io::Write` wraps its errors.
+        error.downcast().unwrap_or_else(Self::Io)
     }
 }
 

@@ -163,3 +163,31 @@ fn a_writer_refuses_the_events_of_other_rules_or_options() {
         assert!(writer.finish().is_err());
     }
 }
+
+#[test]
+fn a_reset_abandons_the_document_at_hand() {
+    let mut events = SAFE.options().event_stream(Until::new("hr", false));
+    for abandoned in ["<img alt='", "<hr>"] {
+        events.feed(abandoned).unwrap();
+        events.reset();
+        *events.get_mut() = Until::new("hr", false);
+        events.feed("<p><b>").unwrap();
+        events.finish().unwrap();
+        assert_eq!(events.get_ref().seen, 2);
+    }
+    let mut stream = SAFE.options().stream(Vec::new());
+    stream.feed_bytes(b"<table><td>\xE9").unwrap();
+    stream.reset();
+    stream.feed("a").unwrap();
+    stream.finish().unwrap();
+    assert_eq!(stream.into_inner(), b"a");
+}
+
+#[test]
+fn a_sinks_error_survives_io_write() {
+    let mut stream =
+        SAFE.options().encoding(normalizer::Encoding::UTF_8).event_stream(Until::new("hr", true));
+    let error = Error::from(io::Write::write_all(&mut stream, b"<hr>").unwrap_err());
+    assert!(matches!(error, Error::Sink(_)));
+    assert!(std::error::Error::source(&error).unwrap().is::<io::Error>());
+}

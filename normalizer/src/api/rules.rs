@@ -7,7 +7,8 @@ use normalizer_rules::tables::{MarkerRule, Tables};
 #[cfg(feature = "compile")]
 use normalizer_rules::compiler::{self, Compiled, RulesError};
 
-/// A compiled rules file: one of the [`presets`](crate::presets), or the result of [`rules!`](crate::rules!).
+/// A compiled rules file: one of the [`presets`](crate::presets), the result of [`rules!`](crate::rules!), or one
+/// that was compiled at run time.
 ///
 /// It is constant data, so it costs nothing at start-up and threads can share it.
 ///

@@ -16,7 +16,8 @@ impl<'r> Normalizer<'r> {
     /// Normalizes a string. A byte order mark at its start is ignored.
     ///
     /// # Errors
-    /// If the input passes one of the [`Limits`], the rules loop, or the context is no element's name.
+    /// If the input passes one of the [`Limits`](crate::Limits), the rules loop, or the context is no element's name
+    /// or holds raw text under an allow-list.
     pub fn normalize(&self, html: &str) -> Result<String, Error> {
         self.write(html, &mut self.writer_for(html))
     }

@@ -13,7 +13,7 @@ use crate::write::{AnyWriter, Purpose, doctype_source};
 
 /// A [`Sink`] that writes events as [`Normalizer::normalize`] would. See [`Normalizer::writer`].
 ///
-/// The events have to come from a normalizer with the same rules and options; others fail the run. Whichever of them
+/// The events have to come from a normalizer with the same rules, syntax and scripting flag. Whichever of them
 /// it is given, its output is balanced: an end tag that is not the innermost open element's is left out, and
 /// [`Self::finish`] ends what is still open. The policy does not judge them again.
 ///
@@ -60,7 +60,7 @@ impl<'r> Writer<'r> {
         write(&mut Input { flags: self.flags, ..input }, self.out.get())
     }
 
-    /// Writes text of the caller's own, with the escapes that it needs.
+    /// Writes text of the caller's own, with the escapes that it needs. A CR becomes a newline, as in any input.
     pub fn text(&mut self, text: &str) {
         if !text.is_empty() {
             self.with_own_input(|input, out| out.event(input, Class::Text, Item::literal(text, 0)));
@@ -80,7 +80,7 @@ impl<'r> Writer<'r> {
     /// Ends the open elements, and gives the output that has not been taken.
     ///
     /// # Errors
-    /// If the context is no element's name, or an event came from other rules or options.
+    /// If the context is no element's name, or an event came from other rules, or was read otherwise.
     pub fn finish(mut self) -> Result<String, Error> {
         while !self.open.is_empty() {
             self.end();

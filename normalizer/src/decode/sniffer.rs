@@ -109,9 +109,12 @@ impl<P: Prescan> Sniffer<P> {
         let bytes = &self.held[..self.held.len().min(REACH)];
         let (is_complete, ends_input) = (is_last || bytes.len() == REACH, is_last && bytes.len() < REACH);
         let error = str::from_utf8(&bytes[self.well_formed.len..]).err();
-        let is_malformed = error.is_some_and(|error| error.error_len().is_some() || ends_input);
         self.well_formed
             .grow(bytes, error.map_or(bytes.len(), |error| self.well_formed.len + error.valid_up_to()));
+        // UTF-8 may have been cut to a length in the middle of its last character.
+        let is_malformed = error.is_some_and(|error| {
+            error.error_len().is_some() || ends_input && self.well_formed.above_ascii == 0
+        });
         self.examined.grow(bytes, bytes.len());
 
         // The writer corrects neither a hint nor a fragment's declaration, and XML is UTF-8 by default. These yield

@@ -70,6 +70,13 @@ fn the_standards_order_decides() {
 }
 
 #[test]
+fn utf_8_that_is_cut_inside_its_last_character_is_still_utf_8() {
+    let (text, decoding) = decode(b"Gr\xC3\xBC\xC3\x9Fe \xF0\x9F\x98", None);
+    assert_eq!((&*text, decoding.first_error), ("Grüße \u{FFFD}", Some(8)));
+    assert_eq!(decode(b"<html lang=fr>caf\xE9", None).0, "<html lang=fr>café");
+}
+
+#[test]
 fn the_language_guides_the_guess() {
     let rows = [
         ("<html lang=hu><p>Az erő és a fűrész", "windows-1250"),

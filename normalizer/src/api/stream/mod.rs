@@ -186,6 +186,13 @@ impl<'r, W: io::Write> Stream<'r, W> {
         Ok(self.out.flush()?)
     }
 
+    /// Abandons the document at hand. What has been written of it stays written.
+    pub fn reset(&mut self) {
+        self.feeder.restart();
+        self.feeder.pipeline.get().spare_output = self.writer.get().buffer().take_room();
+        self.writer = self.feeder.options.any_writer(Purpose::STREAM);
+    }
+
     /// The writer.
     pub fn get_ref(&self) -> &W {
         &self.out
@@ -219,9 +226,7 @@ impl<'r, W: io::Write> Intake<'r> for Stream<'r, W> {
         });
         buffer.consume();
         if is_last || result.is_err() {
-            self.feeder.restart();
-            self.feeder.pipeline.get().spare_output = buffer.take_room();
-            self.writer = self.feeder.options.any_writer(Purpose::STREAM);
+            self.reset();
         }
         result
     }
@@ -283,6 +288,12 @@ impl<'r, S: Sink> EventStream<'r, S> {
         self.end_document()
     }
 
+    /// Abandons the document at hand. The sink is not told.
+    pub fn reset(&mut self) {
+        self.feeder.restart();
+        self.is_stopped = false;
+    }
+
     /// Whether the sink has [stopped](crate::Flow::Stop) the document. Its further chunks are then ignored, so the
     /// caller may as well stop reading.
     pub fn is_stopped(&self) -> bool {
@@ -312,8 +323,7 @@ impl<'r, S: Sink> Intake<'r> for EventStream<'r, S> {
             self.is_stopped = !Events::run(&mut self.sink, run).inspect_err(|_| self.feeder.restart())?;
         }
         if self.is_stopped && is_last {
-            self.is_stopped = false;
-            self.feeder.restart();
+            self.reset();
         }
         Ok(())
     }
