@@ -16,14 +16,22 @@ pub fn agree_without_shortcuts(normalizer: &Normalizer<'_>, input: &str) -> Verd
     pairs.try_for_each(|((door, expected), (_, actual))| same(door, expected, actual))
 }
 
-fn results(normalizer: &Normalizer<'_>, input: &str) -> [(&'static str, String); 4] {
+fn results(normalizer: &Normalizer<'_>, input: &str) -> [(&'static str, String); 5] {
     let results = [
         ("the output", normalizer.normalize(input)),
         ("the output for bytes", normalizer.normalize_bytes(input.as_bytes()).map(|(html, _)| html)),
+        ("the output of a stream", streamed(normalizer, input)),
         ("the list of tags", tags(normalizer, input)),
         ("the list of findings", findings(normalizer, input)),
     ];
     results.map(|(door, result)| (door, result.unwrap_or_else(|error| error.to_string())))
+}
+
+fn streamed(normalizer: &Normalizer<'_>, input: &str) -> Result<String, Error> {
+    let mut stream = normalizer.stream(Vec::new());
+    input.split_inclusive('\n').try_for_each(|line| stream.feed(line))?;
+    stream.finish()?;
+    Ok(String::from_utf8_lossy(stream.get_ref()).into_owned())
 }
 
 /// The start tags that a sink sees, with their spans where the input has them.

@@ -3,7 +3,7 @@
 use std::io;
 
 use normalizer::presets::{self, HTML5, SAFE};
-use normalizer::{Error, Event, Flow, Format, Layout, Limits, Sink, steering};
+use normalizer::{Error, Event, Flow, Format, Layout, Limits, Rules, Sink, Writer, steering};
 use normalizer_tests::check::{self, same};
 use normalizer_tests::{PRESETS, random};
 
@@ -127,7 +127,10 @@ fn a_writer_balances_whatever_it_is_given() {
     type Filter = fn(&Event<'_>) -> bool;
     let rows: [(Filter, &str); 4] = [
         (|event| !matches!(event, Event::Start(element) if element.name() != "p"), "<p>a&lt;i&gt;b</p>"),
-        (|event| !matches!(event, Event::End(_)), "<p><x-y>a<script><i>b</script></x-y></p>"),
+        (
+            |event| !matches!(event, Event::End(element) if element.name() != "script"),
+            "<p><x-y>a<script><i></script>b</x-y></p>",
+        ),
         (|event| !matches!(event, Event::Start(_)), "a&lt;i&gt;b"),
         (|event| !matches!(event, Event::Text(_)), "<p><x-y><script></script></x-y></p>"),
     ];
@@ -190,4 +193,84 @@ fn a_sinks_error_survives_io_write() {
     let error = Error::from(io::Write::write_all(&mut stream, b"<hr>").unwrap_err());
     assert!(matches!(error, Error::Sink(_)));
     assert!(std::error::Error::source(&error).unwrap().is::<io::Error>());
+}
+
+#[test]
+fn a_writer_refuses_what_would_end_an_element_from_inside() {
+    let options = HTML5.options().context("body");
+    let written = |input: &str, forward: &mut dyn FnMut(&mut Writer<'_>, Event<'_>)| {
+        let mut writer = options.writer();
+        options.events(input, &mut |event: Event<'_>| forward(&mut writer, event)).unwrap();
+        writer.finish().ok()
+    };
+    let mut first_tag_only = |writer: &mut Writer<'_>, event: Event<'_>| match &event {
+        Event::Start(tag) | Event::End(tag) if tag.span().start > 0 => {}
+        _ => writer.event(event),
+    };
+    assert_eq!(written("<style>a</sty</style><style>le><img></style>", &mut first_tag_only), None);
+    assert_eq!(written("<textarea></textarea><!--</textarea><img>-->", &mut first_tag_only), None);
+    assert_eq!(
+        written("<style></style><xmp></style><img></xmp>", &mut first_tag_only).unwrap(),
+        r"<style><\/style><img></style>"
+    );
+    let mut with_own_text = |writer: &mut Writer<'_>, event: Event<'_>| {
+        let is_text = matches!(event, Event::Text(_));
+        writer.event(event);
+        writer.text(if is_text { "/style><img>" } else { "" });
+    };
+    assert_eq!(written("<style>a<</style>", &mut with_own_text), None);
+
+    let (mut writer, mut doctype) = (options.writer(), normalizer::Doctype::default());
+    doctype.name = Some("html><script".into());
+    writer.event(Event::Doctype(doctype));
+    assert!(writer.finish().is_err());
+    assert!(matches!(SAFE.options().context("style").writer().finish(), Err(Error::RawTextContext(_))));
+}
+
+#[test]
+fn a_writer_takes_a_tag_for_what_it_is_and_needs_no_end_of_a_void_element() {
+    let options = HTML5.options().context("body").format(Format::Xhtml);
+    let (input, mut writer) = ("<p>a<br>b</p><p>c</p>", options.writer());
+    let mut forward = |event: Event<'_>| match event {
+        Event::End(tag) if tag.name() == "br" => {}
+        Event::End(tag) => writer.event(Event::Start(tag)),
+        _ => writer.event(event),
+    };
+    options.events(input, &mut forward).unwrap();
+    assert_eq!(writer.finish().unwrap(), options.normalize(input).unwrap());
+}
+
+#[test]
+fn a_writer_keeps_to_the_output_limit() {
+    let options = HTML5.options().format(Format::Tree);
+    let mut writer = options.writer();
+    assert!(options.events(&"<div>".repeat(5_000), &mut writer).is_err());
+    assert!(matches!(writer.finish(), Err(Error::OverLimit { .. })));
+}
+
+#[test]
+fn a_stream_starts_over_after_its_sink_has_panicked() {
+    let mut names = Vec::new();
+    let mut stream = SAFE.options().event_stream(|event: Event<'_>| {
+        if let Event::Start(tag) = event {
+            assert_ne!(tag.name(), "hr", "the panic under test");
+            names.push(tag.name().to_owned());
+        }
+    });
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| stream.feed("<b><hr>"))).is_err());
+    stream.feed("<i>").and_then(|()| stream.finish()).unwrap();
+    drop(stream);
+    assert_eq!(names, ["b", "i"]);
+}
+
+#[test]
+fn no_tag_is_written_long_past_the_output_limit() {
+    let rules = format!("extends html5\nunwrap i\nset td[title] = {:?}", "x".repeat(2_000));
+    let rules = Rules::from_source("long.rules", &rules).unwrap();
+    let options =
+        rules.options().limits(Limits { output_factor: 1, output_allowance: 0, ..Limits::default() });
+    let (page, mut most) = (format!("<table><tr>{}", "<td><i></i>".repeat(20_000)), 0);
+    let result = options.trace(&page, |step| most = most.max(step.written.len()));
+    assert!(matches!(result, Err(Error::OverLimit { .. })));
+    assert!(most < 1_000_000, "{most} bytes");
 }

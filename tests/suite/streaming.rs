@@ -129,3 +129,17 @@ fn output_leaves_as_soon_as_no_later_input_can_change_it() {
         Ok(String::from_utf8(output)?)
     });
 }
+
+#[test]
+fn a_wrapper_gets_its_attributes_long_after_the_input_that_called_for_it() {
+    let lines = "li never child of div else move to footer\nli never child of footer else wrap ul\nset ul[class] = \"x\"";
+    let rules = normalizer::Rules::from_source("moving.rules", &format!("extends html5\n{lines}")).unwrap();
+    let page = format!("<div><li>a</li></div>{}<footer></footer>", "<p>hello</p>".repeat(80_000));
+    for format in [normalizer::Format::Html, normalizer::Format::Xhtml] {
+        let mut stream = rules.options().format(format).stream(Vec::new());
+        stream.feed(&page).and_then(|()| stream.finish()).unwrap();
+        assert!(
+            String::from_utf8(stream.into_inner()).unwrap().contains(r#"<footer><ul class="x"><li>a</li>"#)
+        );
+    }
+}

@@ -34,6 +34,7 @@ pub enum Event<'a> {
 struct Node<'a> {
     input: &'a Input<'a>,
     item: &'a Item<'a>,
+    class: Class,
 }
 
 impl<'a> Node<'a> {
@@ -146,32 +147,29 @@ impl<'a> Attribute<'a> {
 
 /// A piece of text, or a comment.
 #[derive(Clone, Copy)]
-pub struct Text<'a> {
-    node: Node<'a>,
-    is_comment: bool,
-}
+pub struct Text<'a>(Node<'a>);
 
 impl<'a> Text<'a> {
     /// What it says, with character references and newlines resolved.
     #[inline]
     pub fn text(&self) -> Cow<'a, str> {
-        if self.is_comment {
+        if self.0.class == Class::Comment {
             markup::comment(self.source())
         } else {
-            self.node.item.decoded_text(self.node.input)
+            self.0.item.decoded_text(self.0.input)
         }
     }
 
     /// As the input, or else the rules, have it.
     #[inline]
     pub fn source(&self) -> &'a str {
-        self.node.source()
+        self.0.source()
     }
 
     /// Its bytes in the input's text. It is empty if the rules wrote it.
     #[inline]
     pub fn span(&self) -> Range<usize> {
-        self.node.span()
+        self.0.span()
     }
 }
 
@@ -224,31 +222,29 @@ impl<'a> Event<'a> {
     /// Calls `take` with an item as an event, if it is one that callers see.
     #[inline(always)]
     pub(super) fn give(input: &'a Input<'a>, class: Class, item: &'a Item<'a>, take: impl FnOnce(Self)) {
-        let node = Node { input, item };
+        let node = Node { input, item, class };
         match class {
             Class::Start => take(Self::Start(Element(node))),
             Class::End => take(Self::End(Element(node))),
-            Class::Text => take(Self::Text(Text { node, is_comment: false })),
+            Class::Text => take(Self::Text(Text(node))),
             Class::LateAttributes => take(Self::LateAttributes(Element(node))),
-            Class::Comment => take(Self::Comment(Text { node, is_comment: true })),
+            Class::Comment => take(Self::Comment(Text(node))),
             Class::Instruction => take(Self::Instruction(Instruction(node))),
             Class::Doctype => take(Self::Doctype(Doctype::parse(node.source()))),
             Class::Prolog | Class::Void | Class::Cdata | Class::Eof | Class::Cutoff | Class::Note => {}
         }
     }
 
-    /// What it was made of. A doctype has kept only its fields.
+    /// The item behind the event, with the class that it really has. A doctype has kept only its fields.
     pub(super) fn item(&self) -> Result<(&'a Input<'a>, Class, Item<'a>), &Doctype<'a>> {
-        let (class, Node { input, item }) = match self {
-            Self::Start(Element(node)) => (Class::Start, *node),
-            Self::End(Element(node)) => (Class::End, *node),
-            Self::LateAttributes(Element(node)) => (Class::LateAttributes, *node),
-            Self::Text(text) | Self::Comment(text) => {
-                (if text.is_comment { Class::Comment } else { Class::Text }, text.node)
-            }
-            Self::Instruction(Instruction(node)) => (Class::Instruction, *node),
-            Self::Doctype(doctype) => return Err(doctype),
-        };
-        Ok((input, class, *item))
+        match self {
+            Self::Start(Element(node))
+            | Self::End(Element(node))
+            | Self::LateAttributes(Element(node))
+            | Self::Text(Text(node))
+            | Self::Comment(Text(node))
+            | Self::Instruction(Instruction(node)) => Ok((node.input, node.class, *node.item)),
+            Self::Doctype(doctype) => Err(doctype),
+        }
     }
 }

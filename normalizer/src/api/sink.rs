@@ -38,12 +38,12 @@ impl<F: FnMut(Event<'_>)> Sink for F {
 /// What a [`Sink`] wants of the run.
 #[derive(Debug, Default)]
 pub enum Flow {
-    /// It goes on.
+    /// The run goes on.
     #[default]
     Continue,
-    /// It ends at once, with no error. The elements that are open get no [`Event::End`].
+    /// The run ends at once, with no error. The elements that are open get no [`Event::End`].
     Stop,
-    /// It ends at once, with this in an [`Error::Sink`].
+    /// The run ends at once, with this in an [`Error::Sink`].
     Fail(Box<dyn std::error::Error + Send + Sync>),
 }
 

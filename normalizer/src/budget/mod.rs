@@ -36,6 +36,8 @@ pub struct Budget {
     pub tape_room: usize,
     /// The pins before this offset have lapsed for lack of `tape_room`.
     pub crowded_before: usize,
+    /// How many events have been written since the output was last measured.
+    pub unchecked: usize,
     /// There is an error, or the consumer wants no more. No stage takes another token or batch.
     is_halted: bool,
     /// The first error.

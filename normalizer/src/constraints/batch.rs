@@ -48,14 +48,23 @@ impl TapeReader for Constraints {
 
 /// Hands a range of the tape to the consumer.
 #[inline(always)]
-fn write(pass: &mut Pass<'_>, tape: &Tape, Range { mut start, end }: Range<usize>) {
-    while start < end && pass.budget.goes_on() {
-        let entries = &tape.entries[start..end.min((start + 1).next_multiple_of(UNCHECKED))];
-        pass.next.batch(&pass.input, tape, entries);
-        start += entries.len();
-        if start % UNCHECKED == 0 {
-            pass.has_room_to_write(tape.offset(&entries[entries.len() - 1]).unwrap_or(pass.budget.horizon));
+fn write(pass: &mut Pass<'_>, tape: &Tape, range: Range<usize>) {
+    for entries in tape.entries[range].chunks(UNCHECKED) {
+        if !pass.budget.goes_on() {
+            return;
         }
+        pass.next.batch(&pass.input, tape, entries);
+        count_written(pass, entries.len(), || tape.offset(&entries[entries.len() - 1]));
+    }
+}
+
+/// Looks at the limits once enough events have been written since the last look. The last of them is `at` an offset.
+#[inline(always)]
+fn count_written(pass: &mut Pass<'_>, events: usize, at: impl FnOnce() -> Option<usize>) {
+    pass.budget.unchecked += events;
+    if pass.budget.unchecked >= UNCHECKED {
+        pass.budget.unchecked = 0;
+        pass.has_room_to_write(at().unwrap_or(pass.budget.horizon));
     }
 }
 
@@ -203,12 +212,16 @@ impl Constraints {
         before: Range<usize>,
         event: &InputEvent,
     ) -> bool {
-        let (tag, is_checked) = (tape.item(event), before.end % UNCHECKED == UNCHECKED - 1);
+        let tag = tape.item(event);
         let differs = attributes::edit(pass, &tag, true, &mut self.edited);
         if differs {
             write(pass, tape, before);
-            self.edited.on(tag).play(event.class, |class, item| pass.next.event(&pass.input, class, item));
-            _ = is_checked && pass.has_room_to_write(tag.start);
+            if pass.budget.goes_on() {
+                self.edited
+                    .on(tag)
+                    .play(event.class, |class, item| pass.next.event(&pass.input, class, item));
+                count_written(pass, 1, || Some(tag.start));
+            }
         }
         differs
     }

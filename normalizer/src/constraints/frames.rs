@@ -36,8 +36,8 @@ pub struct OutputFrame {
     pub is_busy: bool,
     /// The element is not written if it stays empty.
     pub is_optional: bool,
-    /// Another copy of the element has taken its `id`.
-    pub lacks_id: bool,
+    /// Another copy of the element has taken the attributes of `@identified`.
+    pub lacks_identity: bool,
     /// The start tag is in `Constraints::saved`.
     is_saved: bool,
     /// Neither this frame nor any below points into the input.
@@ -56,7 +56,7 @@ impl OutputFrame {
             standing: Standing::Element,
             is_busy: false,
             is_optional: false,
-            lacks_id: false,
+            lacks_identity: false,
             is_saved: false,
             is_detached: false,
         }

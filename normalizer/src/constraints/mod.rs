@@ -63,7 +63,7 @@ struct Undecided {
 
 /// What became of the start of the current run of text, and so becomes of its rest.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Run {
+enum RunFate {
     #[default]
     Unjudged,
     Placed,
@@ -73,7 +73,7 @@ enum Run {
 
 #[derive(Default)]
 pub struct Constraints {
-    doc: Document,
+    doc: ConstraintsState,
     /// The output stack. The first frame is the document or the fragment's context.
     frames: Vec<OutputFrame>,
     /// The room for the light stack of a batch.
@@ -96,7 +96,7 @@ pub struct Constraints {
 
 /// The constraints' state in one document, apart from their lists.
 #[derive(Default)]
-struct Document {
+struct ConstraintsState {
     is_active: bool,
     /// Something is under way that every event has to be shown to.
     is_careful: bool,
@@ -112,7 +112,7 @@ struct Document {
     /// Where the event at hand is, and where the end tag of the lingering element was.
     position: usize,
     lingered: std::ops::Range<usize>,
-    run: Run,
+    run: RunFate,
     /// The top frame's last child is text that `after` has counted, so more text is no new sibling.
     is_in_noted_text: bool,
     /// The document has lost its root element, so a parser would skip whitespace here.
@@ -122,14 +122,28 @@ struct Document {
 impl Constraints {
     /// Forgets the document. Only the room of the lists, and the plans, stay.
     pub fn renew(&mut self) {
-        (self.doc, self.gap) = (Document::default(), self.gap.renewed());
-        self.queue.clear();
-        self.frames.clear();
-        self.saved.clear();
-        self.pending.clear();
-        self.undecided.clear();
-        self.duties.clear();
-        self.inverted.clear();
+        let Self {
+            doc,
+            gap,
+            queue,
+            frames,
+            saved,
+            pending,
+            undecided,
+            duties,
+            inverted,
+            levels: _,
+            plans: _,
+            edited: _,
+        } = self;
+        (*doc, *gap) = (ConstraintsState::default(), gap.renewed());
+        queue.clear();
+        frames.clear();
+        saved.clear();
+        pending.clear();
+        undecided.clear();
+        duties.clear();
+        inverted.clear();
     }
 
     pub fn begin(&mut self, input: &Input<'_>, context: Option<Name>) {
@@ -166,7 +180,7 @@ impl Constraints {
 
     fn update_care(&mut self) {
         self.doc.is_careful = self.doc.dropping != 0
-            || self.doc.run != Run::Unjudged
+            || self.doc.run != RunFate::Unjudged
             || self.gap.is_open()
             || self.doc.is_before_content
             || self.doc.is_in_noted_text

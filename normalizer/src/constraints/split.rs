@@ -13,7 +13,7 @@ pub struct SplitElement {
     pub name: Name,
     pub depth: u32,
     /// This copy keeps the attributes of `@identified`.
-    pub has_id: bool,
+    pub has_identity: bool,
     pub tag: SavedTag,
 }
 
@@ -48,7 +48,7 @@ impl Constraints {
                 let mut copy = SplitElement {
                     name: frame.name,
                     depth: frame.depth,
-                    has_id: !frame.lacks_id && index >= first_unwritten,
+                    has_identity: !frame.lacks_identity && index >= first_unwritten,
                     tag: self.tag_of(index, &pass.input),
                 };
                 pass.budget.repeat(copy.tag.source(&pass.input).len() / 32, self.doc.position);
@@ -56,10 +56,10 @@ impl Constraints {
                     index == ancestor || tables.policy.subjects[frame.name.kind().index()].opens & scope != 0;
                 if keeps_between && !is_offended {
                     between.push(copy.clone());
-                    copy.has_id = false;
+                    copy.has_identity = false;
                 } else if cut == Cut::Invert && is_offended {
                     self.inverted.push(SplitElement { depth: self.doc.depth + 1, ..copy.clone() });
-                    copy.has_id = false;
+                    copy.has_identity = false;
                 }
                 copies.push(copy);
             }
@@ -102,7 +102,7 @@ impl Constraints {
                 break;
             }
             let whole = copy.tag.item(&pass.input, &mut reader, copy.name, self.doc.position);
-            let is_kept = |attr: &&Attr| copy.has_id || whole.is_copied(&pass.input, attr);
+            let is_kept = |attr: &&Attr| copy.has_identity || whole.is_copied(&pass.input, attr);
             let attributes: Vec<Attr> = whole.attributes.iter().filter(is_kept).copied().collect();
             let tag = Item { attributes: &attributes, ..whole };
             self.doc.depth = copy.depth;
@@ -111,7 +111,7 @@ impl Constraints {
             {
                 self.push(pass, &tag, kind, true);
                 let frame = self.top_mut();
-                (frame.is_optional, frame.lacks_id, frame.is_busy) = (true, !copy.has_id, true);
+                (frame.is_optional, frame.lacks_identity, frame.is_busy) = (true, !copy.has_identity, true);
             }
         }
         self.doc.depth = depth;

@@ -5,7 +5,7 @@ use normalizer_rules::tables::{Kind, Name, Outcome};
 use super::frames::Standing;
 use super::gap::Separator;
 use super::repair::Occasion;
-use super::{Constraints, LEVEL, Pass, Run};
+use super::{Constraints, LEVEL, Pass, RunFate};
 use crate::budget::Maker;
 use crate::event::{Class, Flags, Item};
 use crate::source::{leading_space, space_at};
@@ -30,14 +30,14 @@ impl Constraints {
                 && !self.doc.is_before_content
                 && !self.is_suspect(&pass.input, Kind::TEXT);
         match self.doc.run {
-            Run::Dropped => return self.note_dropped(&bytes[start..end], &text),
-            Run::Moved => return self.doc.moved.add(&pass.input, Class::Text, &text),
-            Run::Placed => return self.send(pass, Class::Text, text),
-            Run::Unjudged if is_plain && space < len => {
+            RunFate::Dropped => return self.note_dropped(&bytes[start..end], &text),
+            RunFate::Moved => return self.doc.moved.add(&pass.input, Class::Text, &text),
+            RunFate::Placed => return self.send(pass, Class::Text, text),
+            RunFate::Unjudged if is_plain && space < len => {
                 self.commit(pass, space == 0);
                 return self.send(pass, Class::Text, text);
             }
-            Run::Unjudged => {}
+            RunFate::Unjudged => {}
         }
         // Whitespace never offends. Where the run was cut cannot matter, so it goes its own way even before a word.
         if space > 0 && !self.doc.is_before_content {
@@ -52,18 +52,18 @@ impl Constraints {
         let was_split = self.duties.last().is_some_and(|duty| duty.0 == self.doc.depth);
         self.doc.depth -= LEVEL;
         if outcome == Outcome::Drop {
-            self.doc.run = Run::Dropped;
+            self.doc.run = RunFate::Dropped;
             return self.note_dropped(&bytes[start + space..end], &text);
         }
         if let Outcome::Move(targets) = outcome {
-            self.doc.run = Run::Moved;
+            self.doc.run = RunFate::Moved;
             return self.doc.moved.begin(&pass.input, targets, Class::Text, &words);
         }
         self.note_child(pass, Kind::TEXT);
         let parent = pass.input.subject(self.top().name.kind());
         self.doc.is_in_noted_text = parent.orders & pass.input.subject(Kind::TEXT).precedes != 0;
         if was_split || !plan.violated().is_empty() {
-            self.doc.run = Run::Placed;
+            self.doc.run = RunFate::Placed;
         }
         self.commit(pass, true);
         self.send(pass, Class::Text, words);
@@ -78,7 +78,7 @@ impl Constraints {
     /// Something that is no text has come.
     #[inline(always)]
     pub(super) fn end_run(&mut self, pass: &mut Pass<'_>) {
-        if std::mem::take(&mut self.doc.run) != Run::Unjudged {
+        if std::mem::take(&mut self.doc.run) != RunFate::Unjudged {
             self.doc.moved.end();
             self.doc.depth += LEVEL;
             self.do_duties(pass, None);

@@ -112,9 +112,9 @@ impl<P: Prescan> Sniffer<P> {
         self.well_formed
             .grow(bytes, error.map_or(bytes.len(), |error| self.well_formed.len + error.valid_up_to()));
         // UTF-8 may have been cut to a length in the middle of its last character.
-        let is_malformed = error.is_some_and(|error| {
-            error.error_len().is_some() || ends_input && self.well_formed.above_ascii == 0
-        });
+        let may_be_cut = named.is_none() && self.well_formed.above_ascii > 0;
+        let is_malformed =
+            error.is_some_and(|error| error.error_len().is_some() || ends_input && !may_be_cut);
         self.examined.grow(bytes, bytes.len());
 
         // The writer corrects neither a hint nor a fragment's declaration, and XML is UTF-8 by default. These yield

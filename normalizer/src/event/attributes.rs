@@ -154,7 +154,9 @@ impl AttributeList {
     /// The tag with these attributes.
     #[inline(always)]
     pub fn on<'a>(&'a self, tag: Item<'a>) -> Item<'a> {
-        Item { attributes: &self.list, computed: &self.computed, ..tag.rewritten() }
+        // An implied tag may stand at an offset that is no longer at hand.
+        let own = tag.own.or(tag.is_implied().then_some(""));
+        Item { attributes: &self.list, computed: &self.computed, own, ..tag.rewritten() }
     }
 
     /// Makes an attribute for the list. Its name is written as it is given.

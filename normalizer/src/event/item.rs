@@ -22,7 +22,7 @@ pub enum Class {
     Cdata,
     /// From the tokenizer only: the end of input.
     Eof,
-    /// A tag that the end of input cut off. It goes as far as the constraints, which may escape it.
+    /// A tag that the end of input cut off. If there are constraints it goes to them, since they may escape it.
     Cutoff,
     /// Attributes that later tags gave to the element that is about to end.
     LateAttributes,
@@ -186,7 +186,7 @@ impl<'a> Item<'a> {
     }
 }
 
-/// An attribute, by offsets from the start of its tag, or in [`Item::computed`].
+/// An attribute, by offsets from the start of its tag, or in the text that [`AttrFlags::COMPUTED`] names.
 #[derive(Clone, Copy, Default)]
 pub struct Attr {
     pub name_start: u32,

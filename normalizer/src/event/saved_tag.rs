@@ -11,13 +11,13 @@ use crate::source::Input;
 /// Few tags are ever written again, so attributes that the source spells are not kept, but read then.
 #[derive(Clone, Default)]
 pub enum SavedTag {
-    /// It has no attributes.
+    /// The tag has no attributes.
     #[default]
     Bare,
-    /// It is at this offset of the input at hand, and has this length.
+    /// The tag is at this offset of the input at hand, and has this length.
     InInput(usize, usize),
     Copied(Arc<str>),
-    /// Its source does not spell all of its attributes.
+    /// The tag's source does not spell all of its attributes.
     Computed(Arc<(String, AttributeList)>),
 }
 
@@ -27,7 +27,7 @@ impl SavedTag {
         match tag.own {
             _ if tag.attributes.is_empty() => Self::Bare,
             _ if !tag.computed.is_empty() => {
-                // A copy has its computed attributes first.
+                // The output has a copy's computed attributes, such as a control's `form`, before its others.
                 let mut attributes = AttributeList::of(tag);
                 attributes.list.sort_by_key(|attr| !attr.has(AttrFlags::COMPUTED));
                 Self::Computed(Arc::new((tag.source(input).to_owned(), attributes)))
@@ -69,7 +69,7 @@ impl SavedTag {
         }
     }
 
-    /// Counts its share of what it has in common with its clones.
+    /// Counts the tag's share of what it has in common with its clones.
     pub fn tally(&self, tally: &mut Tally) {
         match self {
             Self::Bare | Self::InInput(..) => {}

@@ -13,7 +13,7 @@ use crate::source::{Input, Reading, is_space, lower_name};
 
 /// The standard's states within a tag.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Phase {
+enum TagState {
     #[default]
     TagName,
     BeforeName,
@@ -26,8 +26,8 @@ enum Phase {
 
 /// How far a tag has been read. Offsets count from its `<`.
 #[derive(Clone, Copy, Default)]
-struct Progress {
-    phase: Phase,
+struct TagProgress {
+    phase: TagState,
     at: usize,
     name_end: usize,
     /// Up to here the tag is in normal form; 0 once it is not.
@@ -41,7 +41,7 @@ struct Progress {
 
 #[derive(Default)]
 pub struct TagReader {
-    progress: Progress,
+    progress: TagProgress,
     /// The attributes of the last tag.
     pub attributes: Vec<Attr>,
     /// The attributes that it lost, if it has [`Flags::HAD_DUPLICATES`].
@@ -61,7 +61,7 @@ impl TagReader {
     #[inline]
     pub fn begin(&mut self, class: Class) {
         let at = if class == Class::End { "</".len() } else { "<".len() };
-        self.progress = Progress { at, name_end: at, normal_until: at, ..Progress::default() };
+        self.progress = TagProgress { at, name_end: at, normal_until: at, ..TagProgress::default() };
         self.attributes.clear();
     }
 
@@ -150,18 +150,18 @@ impl Cursor<'_> {
 
     /// Moves to the tag's `>` and returns the tag's flags, or to the end of the input.
     /// Each phase falls through to the next, and reading can resume in any of them.
-    fn until_close(&mut self, progress: &mut Progress, attributes: &mut Vec<Attr>) -> Option<Flags> {
-        if progress.phase == Phase::TagName {
+    fn until_close(&mut self, progress: &mut TagProgress, attributes: &mut Vec<Attr>) -> Option<Flags> {
+        if progress.phase == TagState::TagName {
             let mut is_plain = progress.normal_until != 0;
             let read = self.name(false, |_| is_plain = false);
             progress.name_end = self.at;
             progress.normal_until = if is_plain { progress.name_end } else { 0 };
             read?;
-            progress.phase = Phase::BeforeName;
+            progress.phase = TagState::BeforeName;
         }
         loop {
-            let Progress { phase, attr, may_repeat, .. } = progress;
-            if *phase == Phase::BeforeName {
+            let TagProgress { phase, attr, may_repeat, .. } = progress;
+            if *phase == TagState::BeforeName {
                 let first = self.skip(|byte| is_space(byte) || byte == b'/')?;
                 if first == b'>' {
                     let ends_value = attributes.last().is_some_and(|last| last.value_end == self.offset());
@@ -173,9 +173,9 @@ impl Cursor<'_> {
                 }
                 *attr = Attr { name_start: self.offset(), flags: AttrFlags::NORMAL, ..Attr::default() };
                 self.at += usize::from(first == b'=');
-                *phase = Phase::Name;
+                *phase = TagState::Name;
             }
-            if *phase == Phase::Name {
+            if *phase == TagState::Name {
                 self.name(true, |odd| {
                     attr.flags &= !(AttrFlags::PLAIN_NAME | AttrFlags::VERBATIM);
                     // A NUL changes the length of the name, and with that its bit.
@@ -184,29 +184,33 @@ impl Cursor<'_> {
                 })?;
                 (attr.name_end, attr.value_start, attr.value_end) =
                     (self.offset(), self.offset(), self.offset());
-                *phase = Phase::AfterName;
+                *phase = TagState::AfterName;
             }
-            if *phase == Phase::AfterName && self.skip(is_space)? == b'=' {
+            if *phase == TagState::AfterName && self.skip(is_space)? == b'=' {
                 self.at += 1;
-                *phase = Phase::BeforeValue;
+                *phase = TagState::BeforeValue;
             }
-            if *phase == Phase::BeforeValue {
+            if *phase == TagState::BeforeValue {
                 let first = self.skip(is_space)?;
-                *phase = if first == b'"' || first == b'\'' { Phase::Quoted(first) } else { Phase::Unquoted };
-                self.at += usize::from(*phase != Phase::Unquoted);
+                *phase = if first == b'"' || first == b'\'' {
+                    TagState::Quoted(first)
+                } else {
+                    TagState::Unquoted
+                };
+                self.at += usize::from(*phase != TagState::Unquoted);
                 attr.value_start = self.offset();
             }
-            if let Phase::Quoted(quote) = *phase {
+            if let TagState::Quoted(quote) = *phase {
                 self.at += memchr(quote, &self.bytes[self.at..])?;
                 self.end_value(attr);
                 self.at += 1;
-            } else if *phase == Phase::Unquoted {
+            } else if *phase == TagState::Unquoted {
                 self.skip(|byte| !is_space(byte) && byte != b'>')?;
                 self.end_value(attr);
             }
             self.finish_attribute(progress);
             attributes.push(progress.attr);
-            progress.phase = Phase::BeforeName;
+            progress.phase = TagState::BeforeName;
         }
     }
 
@@ -226,13 +230,13 @@ impl Cursor<'_> {
         }
     }
 
-    fn finish_attribute(&self, progress: &mut Progress) {
+    fn finish_attribute(&self, progress: &mut TagProgress) {
         let (attr, tag) = (&mut progress.attr, self.bytes);
         let name = attr.name_range();
         attr.bit = attribute_bit(tag[name.start], tag[name.end - 1], name.len());
         progress.may_repeat |= progress.seen >> attr.bit & 1 != 0;
         progress.seen |= 1 << attr.bit;
-        let is_tight = progress.phase == Phase::Quoted(b'"') && attr.value_start == attr.name_end + 2;
+        let is_tight = progress.phase == TagState::Quoted(b'"') && attr.value_start == attr.name_end + 2;
         if !(is_tight && tag[name.start - 1] == b' ') {
             attr.flags &= !AttrFlags::VERBATIM;
         }

@@ -20,7 +20,7 @@ pub enum Entry {
     Pin(Link),
 }
 
-const _: () = assert!(size_of::<Entry>() <= 32, "two entries share a cache line");
+const _: () = assert!(size_of::<Entry>() <= 32, "a batch has to stay in the nearest cache");
 
 /// An event whose source is its span, and has all of its attributes.
 #[derive(Clone, Copy)]

@@ -31,7 +31,7 @@ pub struct ActiveElement {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Key {
+enum Likeness {
     Named(u32),
     Alike(u64),
 }
@@ -48,7 +48,7 @@ pub struct Formatting {
     pub entries: Vec<ActiveElement>,
     segment: Segment,
     earlier: Vec<Segment>,
-    index: BTreeSet<(Key, u32)>,
+    index: BTreeSet<(Likeness, u32)>,
     /// The entries below this no longer point into the input.
     detached: usize,
     /// Made when the first identity is, so that other documents do not pay for seeding it.
@@ -141,7 +141,7 @@ impl Formatting {
         if found.is_some() || self.entries.len() - self.segment.start <= SHORT_WALK {
             return found;
         }
-        self.look_up(input, Key::Named(name.id()), 0)
+        self.look_up(input, Likeness::Named(name.id()), 0)
     }
 
     /// The entries that reconstruction opens again.
@@ -207,7 +207,7 @@ impl Formatting {
         let name = self.entries[last].name;
         let surplus = if last - start > SHORT_WALK {
             let identity = self.identity(input, last);
-            self.look_up(input, Key::Alike(identity), MAX_ALIKE)
+            self.look_up(input, Likeness::Alike(identity), MAX_ALIKE)
         } else if self.entries[start..last].iter().filter(|entry| entry.name == name).count() >= MAX_ALIKE {
             let identity = self.identity(input, last);
             (start..=last)
@@ -240,7 +240,7 @@ impl Formatting {
 
     /// The entry with this key that has `skip` others after it, since the last marker.
     #[cold]
-    fn look_up(&mut self, input: &Input<'_>, key: Key, skip: usize) -> Option<usize> {
+    fn look_up(&mut self, input: &Input<'_>, key: Likeness, skip: usize) -> Option<usize> {
         for at in (self.segment.start..self.entries.len()).rev() {
             if self.entries[at].is_indexed {
                 break;
@@ -257,7 +257,7 @@ impl Formatting {
     fn set_indexed(&mut self, at: usize, indexed: bool) {
         let entry = &mut self.entries[at];
         if std::mem::replace(&mut entry.is_indexed, indexed) != indexed {
-            for key in [Key::Named(entry.name.id()), Key::Alike(entry.identity)] {
+            for key in [Likeness::Named(entry.name.id()), Likeness::Alike(entry.identity)] {
                 if indexed {
                     self.index.insert((key, at as u32));
                 } else {

@@ -47,7 +47,7 @@ pub struct Switch {
 
 #[derive(Default)]
 pub struct Machine {
-    doc: Document,
+    doc: MachineState,
     pub draft: Draft,
     stack: Stack,
     formatting: Formatting,
@@ -63,7 +63,7 @@ pub struct Machine {
 
 /// The machine's state in one document, apart from its lists.
 #[derive(Default)]
-struct Document {
+struct MachineState {
     switch: Option<Switch>,
     /// The input has ended in a script whose text would take an end tag for more text.
     is_double_escaped: bool,
@@ -145,13 +145,15 @@ fn column(class: Class, name: Name) -> usize {
 impl Machine {
     /// Forgets the document. Only the room of the lists, and the prologue, stay.
     pub fn renew(&mut self) {
-        self.doc = Document { pointed: usize::MAX, ..Document::default() };
-        self.draft.renew();
-        self.stack.renew();
-        self.formatting.renew();
-        self.calls.clear();
-        self.gatherings.clear();
-        self.traced.clear();
+        let Self { doc, draft, stack, formatting, calls, gatherings, traced, prologue: _, attributes: _ } =
+            self;
+        *doc = MachineState { pointed: usize::MAX, ..MachineState::default() };
+        draft.renew();
+        stack.renew();
+        formatting.renew();
+        calls.clear();
+        gatherings.clear();
+        traced.clear();
     }
 
     /// What the rules have asked of the tokenizer since the last call.

@@ -212,15 +212,8 @@ fn begin(
     pass: &mut Pass<'_>,
     job: Job<'_>,
 ) -> Result<(), Error> {
+    pass.input.flags = job.flags | Status::FRAGMENT.only_if(job.context.is_some());
     let context = job.context.map(|name| pass.input.context(name)).transpose()?;
-    pass.input.flags = job.flags | Status::FRAGMENT.only_if(context.is_some());
-    if let Some(name) = context.filter(|_| job.tables.policy.has_allow_list) {
-        // An SVG `script` holds code too, though a parser reads markup in it.
-        let in_html = job.tables.names.entries.get(name.id() as usize);
-        if in_html.is_some_and(|entry| entry.name.is_any(pass.input.raw_text_roles())) {
-            return Err(Error::RawTextContext(pass.input.spelling(name).to_owned()));
-        }
-    }
     pass.next.constraints.begin(&pass.input, context);
     let with_roles = |name| with_tested_roles(&pass.input, name, &Item::implied(name, 0));
     pass.next.out.begin(&pass.input, context.map(with_roles));

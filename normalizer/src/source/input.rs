@@ -150,13 +150,25 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Reads a fragment's context: `td`, `svg path` or `math mi`. `svg` and `math` alone are the roots of their namespaces.
+    /// A fragment's context, by its name. An allow-list cannot judge the content of one that holds raw text.
     pub fn context(&mut self, text: &str) -> Result<Name, Error> {
+        let name = self.element(text).ok_or_else(|| Error::Context(text.to_owned()))?;
+        // An SVG `script` holds code too, though a parser reads markup in it.
+        let in_html =
+            self.tables.names.entries.get(name.id() as usize).filter(|_| self.tables.policy.has_allow_list);
+        if in_html.is_some_and(|entry| entry.name.is_any(self.raw_text_roles())) {
+            return Err(Error::RawTextContext(self.spelling(name).to_owned()));
+        }
+        Ok(name)
+    }
+
+    /// Reads `td`, `svg path` or `math mi`. `svg` and `math` alone are the roots of their namespaces.
+    fn element(&mut self, text: &str) -> Option<Name> {
         if let (1..8, false, true) =
             (text.len(), matches!(text, "svg" | "math"), self.may(Shortcuts::QUICK_LOOP))
             && let Some(name) = self.tables.names.short(pack(text.as_bytes()))
         {
-            return Ok(name);
+            return Some(name);
         }
         let (prefix, name) = text.split_once([' ', '|']).unwrap_or((text, text));
         let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic())
@@ -169,8 +181,8 @@ impl<'a> Input<'a> {
                 (prefix.len() == text.len() || prefix.eq_ignore_ascii_case("html")).then_some(Namespace::Html)
             }
         };
-        let (name, namespace) = (self.name(name), namespace.ok_or_else(|| Error::Context(text.to_owned()))?);
-        Ok(self.name_in(name, namespace))
+        let name = self.name(name);
+        Some(self.name_in(name, namespace?))
     }
 
     /// Answers a test of the rules, given a way to look up attributes.

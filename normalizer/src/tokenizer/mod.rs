@@ -98,7 +98,7 @@ impl Tokenizer {
         self.tags.tally(tally);
     }
 
-    /// The names that it has kept.
+    /// The names that the tokenizer still needs.
     pub fn names(&self) -> impl Iterator<Item = Name> {
         self.xml_script.iter().chain([&self.raw]).map(|raw| raw.ended_by)
     }

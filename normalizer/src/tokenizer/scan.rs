@@ -101,7 +101,7 @@ impl Window {
 pub struct Scanner {
     pub level: Level,
     /// Where the window starts in the input at hand.
-    pub origin: usize,
+    origin: usize,
     /// Made when it is first needed.
     window: Option<Box<Window>>,
 }

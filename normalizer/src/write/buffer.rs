@@ -283,10 +283,11 @@ impl Buffer {
         }
         let bytes = std::mem::take(&mut self.bytes);
         debug_assert!(std::str::from_utf8(&bytes).is_ok());
-        // SAFETY: bytes are only added as whole strings, as whole decoded characters, or as ranges of a string
-        // that the tokenizer has cut at ASCII bytes or at the first byte of a character. `push_with` is given
-        // such ranges and ASCII; `push_lines`, `push_lowered` and `make_space` change only ASCII; `move_back` and
-        // `replace` cut between characters. Tests and fuzzing run with the assertion above.
+        // SAFETY: bytes are only added as whole strings, as whole decoded characters, or as ranges of a string that are
+        // cut at ASCII bytes or at the first byte of a character: by the tokenizer, or by the compiler for the names
+        // and values in the tables, which only it makes. `push_escaped` adds all of such a range, in blocks.
+        // `push_with` is given such ranges and ASCII; `push_lines`, `push_lowered` and `make_space` change only ASCII;
+        // `move_back` and `replace` cut between characters. Tests and fuzzing run with the assertion above.
         unsafe { String::from_utf8_unchecked(bytes) }
     }
 }

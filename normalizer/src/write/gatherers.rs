@@ -41,7 +41,7 @@ impl<T> Gatherers<T> {
         // The attributes come just before their element's end, so the elements inside it have ended.
         self.open.truncate(self.open.iter().rposition(|gatherer| gatherer.kind == late.name.kind())? + 1);
         let (reach, gatherer) = (self.reach?, self.open.last_mut()?);
-        (late.start - gatherer.at <= reach && out.position() - gatherer.position <= out.usage().held)
+        (late.start.abs_diff(gatherer.at) <= reach && out.position() - gatherer.position <= out.usage().held)
             .then_some(gatherer)
     }
 

@@ -26,9 +26,9 @@ fn is_plain_uri(text: &str) -> bool {
 pub struct Prefixes {
     uris: HashMap<Box<str>, Box<str>>,
     taken: HashSet<Box<str>>,
-    /// Each with the depth of the element that declares it.
+    /// Each prefix with the depth of the element that declares it.
     declared: Vec<(usize, Box<str>)>,
-    /// About how many bytes they take.
+    /// About how many bytes the prefixes take.
     pub held: usize,
 }
 

@@ -13,7 +13,7 @@ use crate::source::{Input, Reading, leading_space, markup, unescape};
 
 /// An XML document is one element, whatever the rules make of it.
 enum Root {
-    /// A fragment needs none.
+    /// A fragment needs no root.
     Unneeded,
     /// The root has not begun. `true` once there is a doctype.
     Awaited(bool),

@@ -95,8 +95,8 @@ impl Subject {
         Parent { inside: self.inside(parent.inside), as_parent: self.as_parent }
     }
 
-    /// Whether no constraint concerns a node of this kind here, so that it is written as it came. Every shortcut
-    /// past the constraints asks this and nothing else.
+    /// Whether no constraint concerns a node of this kind here, so that it is written as it came. A shortcut may pass
+    /// any other node only if it does that node's repair, or knows each of its traits by name.
     #[inline(always)]
     pub fn passes_untouched(&self, parent: Parent, has_attributes: bool) -> bool {
         let watched = parent.inside & self.watched;

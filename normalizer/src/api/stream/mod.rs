@@ -25,6 +25,8 @@ struct Feeder<'r> {
     text: String,
     base: usize,
     has_begun: bool,
+    /// The pipeline is at work, or was when a sink panicked.
+    is_running: bool,
     /// Present once the document has had bytes.
     #[cfg(feature = "encoding")]
     decoder: Option<Box<bytes::Decoder>>,
@@ -39,6 +41,7 @@ impl<'r> Feeder<'r> {
             pipeline,
             base: 0,
             has_begun: false,
+            is_running: false,
             #[cfg(feature = "encoding")]
             decoder: None,
         }
@@ -52,10 +55,14 @@ impl<'r> Feeder<'r> {
         watched: Status,
         out: &mut dyn Consumer,
     ) -> Result<(), Error> {
+        if std::mem::replace(&mut self.is_running, true) {
+            self.restart();
+        }
         self.text.push_str(chunk);
         let is_first = !std::mem::replace(&mut self.has_begun, true);
         let at_hand = AtHand { text: &self.text, base: self.base, is_first, is_last, is_streamed: true };
         let result = self.pipeline.get().run(self.options.job(watched), at_hand, out);
+        self.is_running = false;
         if is_last || result.is_err() {
             self.restart();
         }

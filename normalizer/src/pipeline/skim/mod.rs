@@ -31,7 +31,7 @@ const MAX_PAUSE: usize = 1023;
 
 /// An element that was opened while skimming.
 #[derive(Clone, Copy)]
-struct Level {
+struct Skimmed {
     /// The word of the element's name and a `>`.
     closer: u64,
     /// Where the start tag is in the whole input, and how long that and the name are.
@@ -43,7 +43,7 @@ struct Level {
     seen: Seen,
 }
 
-impl Level {
+impl Skimmed {
     /// The closer of a name that is too long for one. No UTF-8 has this word.
     const LONG: u64 = u64::MAX;
 }
@@ -71,10 +71,10 @@ struct Reach {
     seen: Seen,
 }
 
-/// What outlasts a document.
+/// The permits, which outlast a document, and the room for one attempt.
 struct Memory {
     /// The first level stands for the current element.
-    levels: [Level; MAX_LEVELS],
+    levels: [Skimmed; MAX_LEVELS],
     reach: Reach,
     permits: Permits,
     /// The attributes of a start tag that has to be written anew.
@@ -93,7 +93,7 @@ impl Memory {
     #[cold]
     fn new() -> Box<Self> {
         let (permit, seen) = (Permit::default(), Seen::NOTHING);
-        let level = Level { closer: Level::LONG, start: 0, len: 0, name_len: 0, permit, seen };
+        let level = Skimmed { closer: Skimmed::LONG, start: 0, len: 0, name_len: 0, permit, seen };
         let reach = Reach { copied: 0, flags: Flags::empty(), tags: 0, depth: 0, seen };
         Box::new(Self { levels: [level; _], reach, permits: Permits::default(), attributes: Vec::new() })
     }
@@ -212,7 +212,7 @@ impl Memory {
                 .constraints
                 .note_word(ends_in_word(&pass.input, &Item::new(Name::NONE, Flags::empty(), base, end))),
         }
-        for &Level { closer, start, len, name_len, permit, .. } in &self.levels[1..depth + 1] {
+        for &Skimmed { closer, start, len, name_len, permit, .. } in &self.levels[1..depth + 1] {
             let (len, name_len) = (usize::from(len), usize::from(name_len));
             let short = tables.names.short(name_word(closer.to_le_bytes(), name_len));
             let name = short.unwrap_or_else(|| pass.input.name_at(start + 1..start + 1 + name_len));

@@ -6,7 +6,7 @@ use std::ops::Range;
 use normalizer_rules::tables::{Mode, Name, Roles};
 
 use super::permits::{Allows, Permit};
-use super::{Level, MAX_LEVELS, Memory, Reach, Seen, WORTHWHILE_TAGS};
+use super::{MAX_LEVELS, Memory, Reach, Seen, Skimmed, WORTHWHILE_TAGS};
 use crate::event::{Class, Flags, Item};
 use crate::pipeline::Pass;
 use crate::source::{Reading, is_space, name_word, space_end};
@@ -65,11 +65,11 @@ impl Memory {
                 }
                 if inner.lacks(Allows::VOID) {
                     let closer =
-                        if name_len < 8 { word | u64::from(b'>') << (8 * name_len) } else { Level::LONG };
+                        if name_len < 8 { word | u64::from(b'>') << (8 * name_len) } else { Skimmed::LONG };
                     let (len, name_len) = ((close + 1 - at) as u16, name_len as u16);
                     (depth, permit) = (depth + 1, inner);
                     self.levels[depth % MAX_LEVELS] =
-                        Level { closer, start: offset + at, seen, permit, len, name_len };
+                        Skimmed { closer, start: offset + at, seen, permit, len, name_len };
                 }
                 (at, self.reach.tags) = (close + 1, self.reach.tags + 1);
                 inner
@@ -227,7 +227,7 @@ fn long_word(pass: &mut Pass<'_>, name: Range<usize>) -> u64 {
 
 /// Whether the end tag at an offset is that of a level with a long name.
 #[cold]
-fn ends_long(window: &Window, at: usize, level: &Level, pass: &Pass<'_>) -> bool {
+fn ends_long(window: &Window, at: usize, level: &Skimmed, pass: &Pass<'_>) -> bool {
     level.name_len > 0 && {
         let name = &pass.input.text.as_bytes()[level.start + 1 - pass.input.base..][..level.name_len.into()];
         window.rest(at + 2).strip_prefix(name).is_some_and(|rest| rest.starts_with(b">"))

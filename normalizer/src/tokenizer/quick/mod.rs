@@ -66,7 +66,7 @@ impl Tokenizer {
         self.pending == Pending::Nothing && self.xml_script.is_none()
     }
 
-    /// Between such loops: makes it go on at the start of another token.
+    /// Between the loops of [`Self::in_window`]: makes the tokenizer go on at the start of another token.
     pub fn go_to(&mut self, position: usize) {
         self.position = position;
     }

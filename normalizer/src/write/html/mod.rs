@@ -13,7 +13,7 @@ use super::{Buffer, Gatherers, Purpose, Serializer, markup};
 use crate::event::{Class, Consumer, Copier, Entry, Flags, InputEvent, Item, Tape, Usage};
 use crate::shortcuts::Shortcuts;
 use crate::source::Input;
-use text::RawText;
+use text::RawElement;
 
 pub struct HtmlWriter {
     out: Buffer,
@@ -26,7 +26,7 @@ pub struct HtmlWriter {
     accepts: Flags,
     /// The roles that need attention.
     notable: Roles,
-    raw: Option<RawText>,
+    raw: Option<RawElement>,
     /// A parser would drop a newline here.
     eats_newline: bool,
     gatherers: Gatherers,

@@ -3,7 +3,7 @@
 use normalizer_rules::tables::{Name, Role};
 
 use super::HtmlWriter;
-use super::text::RawText;
+use super::text::RawElement;
 use crate::event::{Attr, AttrFlags, Class, Copier, Entry, Flags, InputEvent, Item};
 use crate::shortcuts::Shortcuts;
 use crate::source::blocks::lowered;
@@ -71,7 +71,7 @@ impl HtmlWriter {
     pub(super) fn write_notable_end(&mut self, input: &Input<'_>, tag: Item<'_>) {
         self.end_foreign_text(input);
         self.write_end(input, tag);
-        self.raw = self.raw.take().and_then(RawText::after_end_tag);
+        self.raw = self.raw.take().and_then(RawElement::after_end_tag);
         self.attend(false);
     }
 

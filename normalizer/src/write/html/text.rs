@@ -8,7 +8,7 @@ use crate::source::markup::starts_with;
 use crate::source::{Input, Unit};
 
 /// The element in which a parser will read text without references or tags.
-pub struct RawText {
+pub struct RawElement {
     kind: Kind,
     /// How many elements are open in it. Only rules that do not extend `html5` can put any there.
     pub depth: usize,
@@ -20,7 +20,7 @@ pub struct RawText {
     is_escaped: bool,
 }
 
-impl RawText {
+impl RawElement {
     pub fn after_end_tag(self) -> Option<Self> {
         Some(Self { depth: self.depth.checked_sub(1)?, ..self })
     }
@@ -32,7 +32,7 @@ impl HtmlWriter {
             // In XHTML all of its text passes through `write_foreign_text`, which sees any `<!--`.
             let (kind, is_escaped) = (name.kind(), !input.is_xhtml());
             self.raw =
-                Some(RawText { kind, depth: 0, has_markup: false, waiting: String::new(), is_escaped });
+                Some(RawElement { kind, depth: 0, has_markup: false, waiting: String::new(), is_escaped });
         }
     }
 
@@ -85,7 +85,7 @@ impl HtmlWriter {
     #[cold]
     fn write_foreign_text(&mut self, input: &Input<'_>, is_last: bool) {
         const NESTED: &str = "script";
-        let Some(RawText { kind, waiting, is_escaped, .. }) = &mut self.raw else { return };
+        let Some(RawElement { kind, waiting, is_escaped, .. }) = &mut self.raw else { return };
         let name = input.spelling(input.name_of(*kind));
         let is_undecided = |at: &usize| !is_last && waiting.len() - at < "</".len() + name.len();
         let decided = waiting.rfind('<').filter(is_undecided).unwrap_or(waiting.len());
