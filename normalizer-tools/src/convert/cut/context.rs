@@ -24,7 +24,7 @@ pub enum Repeats {
 }
 
 #[derive(Default)]
-pub struct Context {
+pub struct Enclosure {
     /// The doctype and the empty head, by the number of elements around them, once they have passed.
     preamble: [Tape; 2],
     /// The `Open` steps of the open elements. A list's number is that of the item that comes next.
@@ -40,7 +40,7 @@ pub struct Context {
     open_headings: usize,
 }
 
-impl Context {
+impl Enclosure {
     /// Moves past a step, or a range of its text.
     pub fn pass(&mut self, tape: &Tape, index: usize, text: Range<usize>) {
         let step = tape.steps[index];

@@ -10,9 +10,9 @@ use normalizer::Normalizer;
 use super::options::{Count, Cut, Error, Form, Part};
 use super::tape::{Class, Step, Tape};
 use crate::sight::Kind;
-use context::{Context, Repeats};
+use context::{Enclosure, Repeats};
 use meter::Meter;
-use places::{Place, Position};
+use places::{CutPoint, Position};
 
 /// By the last of these the room has shrunk to nothing.
 const ATTEMPTS: usize = 32;
@@ -23,7 +23,7 @@ pub struct Cutter<'r> {
     truncates: bool,
     /// Where the next part begins, and what is open there.
     at: Position,
-    context: Context,
+    context: Enclosure,
     /// How many steps have been weighed, the sum of their weights, and the weight of those before `at`.
     weighed: usize,
     weight: usize,
@@ -50,7 +50,7 @@ impl<'r> Cutter<'r> {
             size: cut.size(),
             truncates: matches!(cut, Cut::Truncate(_)),
             at: Position::default(),
-            context: Context::default(),
+            context: Enclosure::default(),
             weighed: 0,
             weight: 0,
             passed: 0,
@@ -142,7 +142,7 @@ impl<'r> Cutter<'r> {
             self.size.saturating_sub(repeated + if self.truncates { self.meter.count.of("…") } else { 0 });
         for attempt in 1..=ATTEMPTS {
             let near = room - room / if self.truncates { 4 } else { 2 };
-            let Place { at, used, is_least } = places::find(&self.meter, tape, self.at, room, near);
+            let CutPoint { at, used, is_least } = places::find(&self.meter, tape, self.at, room, near);
             let mut part = self.assemble(start.clone(), tape, at, ending);
             self.spent += 4 * start.steps.len() + start.text.len();
             if repeats == Repeats::Least && self.meter.form != Form::Html {

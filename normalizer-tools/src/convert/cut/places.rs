@@ -30,7 +30,7 @@ enum Rank {
 }
 
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct CutPoint {
     pub at: Position,
     /// The estimate of what comes before it.
     pub used: usize,
@@ -48,11 +48,11 @@ struct Search<'a> {
     is_thorough: bool,
     /// Something that a reader sees has come. No place before that is any good.
     has_content: bool,
-    best: Option<(Rank, Place)>,
+    best: Option<(Rank, CutPoint)>,
 }
 
 /// The best place after `from` that uses at most `room`, or the end of the tape if all fits.
-pub fn find(meter: &Meter<'_>, tape: &Tape, from: Position, room: usize, near: usize) -> Place {
+pub fn find(meter: &Meter<'_>, tape: &Tape, from: Position, room: usize, near: usize) -> CutPoint {
     let search = |is_thorough| {
         Search { meter, tape, from, near, is_thorough, has_content: false, best: None }.run(room)
     };
@@ -98,7 +98,7 @@ fn rank_beside(step: &Step) -> Rank {
 }
 
 impl Search<'_> {
-    fn run(mut self, room: usize) -> (Rank, Place) {
+    fn run(mut self, room: usize) -> (Rank, CutPoint) {
         let (meter, tape, from) = (self.meter, self.tape, self.from);
         // `rank` is that of a cut before the next thing; `None` while the innermost element has nothing in it yet.
         let (mut used, mut rank, mut follows_heading) = (0, None::<Rank>, false);
@@ -145,7 +145,10 @@ impl Search<'_> {
             follows_heading &= !is_content;
             follows_heading |= step.class == Class::Close && matches!(step.kind, Kind::Heading(_));
         }
-        (Rank::Heading, Place { at: Position { step: tape.steps.len(), offset: 0 }, used, is_least: false })
+        (
+            Rank::Heading,
+            CutPoint { at: Position { step: tape.steps.len(), offset: 0 }, used, is_least: false },
+        )
     }
 
     #[inline]
@@ -153,7 +156,7 @@ impl Search<'_> {
         let rank = if used < self.near { rank.min(Rank::Word) } else { rank };
         let rank = if self.has_content { rank } else { Rank::Anywhere };
         if at > self.from && self.best.is_none_or(|(best, place)| (rank, at) > (best, place.at)) {
-            self.best = Some((rank, Place { at, used, is_least: false }));
+            self.best = Some((rank, CutPoint { at, used, is_least: false }));
         }
     }
 
@@ -207,7 +210,7 @@ impl Search<'_> {
     }
 
     /// After one grapheme or one step that is no start tag.
-    fn least(&self) -> Place {
+    fn least(&self) -> CutPoint {
         let steps = &self.tape.steps;
         let opens = steps[self.from.step..].iter().take_while(|step| step.class == Class::Open).count();
         let mut at = Position { step: steps.len().min(self.from.step + opens + 1), offset: 0 };
@@ -218,7 +221,7 @@ impl Search<'_> {
                 at = Position { step: at.step - 1, offset: self.from.offset + end };
             }
         }
-        Place { at, used: 0, is_least: true }
+        CutPoint { at, used: 0, is_least: true }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::convert::byte_set::ByteSet;
 use crate::sight::Kind;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum Setting {
     Paragraph,
     Heading,
     Cell,
@@ -21,7 +21,7 @@ static ENDS_ADDRESS: ByteSet = ByteSet::new(b"()\x7F ", b' ');
 struct Escaper<'a> {
     inline: &'a Inline,
     out: &'a mut String,
-    place: Place,
+    place: Setting,
     /// How many links and images are open.
     brackets: usize,
     /// The offset of the character that would make the current line begin a block.
@@ -31,7 +31,7 @@ struct Escaper<'a> {
     repeated: u128,
 }
 
-pub fn write(inline: &Inline, place: Place, out: &mut String) {
+pub fn write(inline: &Inline, place: Setting, out: &mut String) {
     let (text, marks) = (&*inline.text, &*inline.marks);
     let delimiters = marks.iter().filter_map(|mark| mark.delimiter).fold(0, |bits, byte| bits | 1 << byte);
     // A backtick could pair with one in code or in an address.
@@ -39,7 +39,7 @@ pub fn write(inline: &Inline, place: Place, out: &mut String) {
     let mut escaper =
         Escaper { inline, out, place, brackets: 0, block_start: None, asked: repeated, repeated };
     let mut marks = marks.iter().filter(|mark| !mark.is_emphasis() || mark.delimiter.is_some()).peekable();
-    if place == Place::Paragraph && marks.peek().is_none_or(|first| first.at > 0) {
+    if place == Setting::Paragraph && marks.peek().is_none_or(|first| first.at > 0) {
         escaper.block_start = block_start(text, 0);
     }
     let mut written = 0;
@@ -115,7 +115,10 @@ impl Escaper<'_> {
         for at in IN_QUOTED.find_all(text) {
             let byte = text.as_bytes()[at];
             let is_reference = byte == b'&' && begins_reference(&text[at + 1..]);
-            if byte == b'\\' || is_reference || byte == b'|' && self.place == Place::Cell || is_special(byte)
+            if byte == b'\\'
+                || is_reference
+                || byte == b'|' && self.place == Setting::Cell
+                || is_special(byte)
             {
                 self.out.extend([&text[written..at], "\\"]);
                 written = at;
@@ -145,7 +148,7 @@ impl Escaper<'_> {
         let padding = if code.starts_with('`') || code.ends_with('`') || would_be_trimmed { " " } else { "" };
         self.out.extend(fence());
         match self.place {
-            Place::Cell => self.out.extend([padding, &code.replace('|', "\\|"), padding]),
+            Setting::Cell => self.out.extend([padding, &code.replace('|', "\\|"), padding]),
             _ => self.out.extend([padding, code, padding]),
         }
         self.out.extend(fence());
@@ -199,9 +202,9 @@ impl Escaper<'_> {
             b'!' => {
                 after.is_empty() && next_mark.is_some_and(|next| next.kind == Kind::Link && next.is_start)
             }
-            b'|' => self.place == Place::Cell,
+            b'|' => self.place == Setting::Cell,
             b'#' => {
-                self.place == Place::Heading
+                self.place == Setting::Heading
                     && (at == 0 || before.ends_with(' '))
                     && rest.bytes().all(|byte| byte == b'#')
             }

@@ -3,7 +3,7 @@
 use super::emphasis::Chooser;
 use super::inline::{Gap, Inline};
 use super::lines::Lines;
-use super::markdown::{self, Place};
+use super::markdown::{self, Setting};
 use super::table::{self, Table};
 use crate::convert::tape::{Class, Step, Tape};
 use crate::sight::Kind;
@@ -197,7 +197,7 @@ impl Writer {
                 if self.lines.is_markdown {
                     self.block.push_str(&"###### "[6 - usize::from(level)..]);
                 }
-                if self.write_inline(Place::Heading) | std::mem::take(&mut self.is_kept) {
+                if self.write_inline(Setting::Heading) | std::mem::take(&mut self.is_kept) {
                     self.lines.push(Kind::Heading(level), self.block.trim_ascii_end());
                 }
                 self.is_on_one_line = false;
@@ -205,7 +205,7 @@ impl Writer {
             Ending::CodeBlock => self.end_code_block(),
             Ending::Cell => {
                 self.block.clear();
-                self.write_inline(Place::Cell);
+                self.write_inline(Setting::Cell);
                 if let Some(table) = &mut self.table {
                     table.text.push_str(&self.block);
                     table.end_cell();
@@ -232,14 +232,14 @@ impl Writer {
         self.inline.gap = Gap::None;
         if !self.inline.is_empty() {
             self.block.clear();
-            if self.write_inline(Place::Paragraph) {
+            if self.write_inline(Setting::Paragraph) {
                 self.lines.push(Kind::Paragraph, &self.block);
             }
         }
     }
 
     /// Adds the gathered text to the block, unless it is blank. Returns whether it did.
-    fn write_inline(&mut self, place: Place) -> bool {
+    fn write_inline(&mut self, place: Setting) -> bool {
         let inline = &mut self.inline;
         inline.end_marks(0);
         let shows = !inline.text.trim_start().is_empty()
