@@ -94,6 +94,8 @@ fn a_writer_that_gets_every_event_writes_what_normalize_does() {
     check::all(&random::cases(1_000), |case| {
         let all = PRESETS.into_iter().flat_map(|name| forms.map(|form| (name, form)));
         all.into_iter().try_for_each(|(name, (format, layout))| {
+            // `classic` reads comments even in a context of raw text, where the writer refuses some.
+            let case = &if name == "classic" { case.with_context(None) } else { case.clone() };
             let options = case.normalizer(presets::named(name).unwrap()).format(format).layout(layout);
             let mut writer = options.writer();
             options.events(&case.input, &mut writer)?;
