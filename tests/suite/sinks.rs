@@ -94,11 +94,17 @@ fn a_writer_that_gets_every_event_writes_what_normalize_does() {
     check::all(&random::cases(1_000), |case| {
         let all = PRESETS.into_iter().flat_map(|name| forms.map(|form| (name, form)));
         all.into_iter().try_for_each(|(name, (format, layout))| {
-            // `classic` reads comments even in a context of raw text, where the writer refuses some.
-            let case = &if name == "classic" { case.with_context(None) } else { case.clone() };
             let options = case.normalizer(presets::named(name).unwrap()).format(format).layout(layout);
             let mut writer = options.writer();
-            options.events(&case.input, &mut writer)?;
+            match options.events(&case.input, &mut writer) {
+                // `classic` reads comments even in elements of text, where the writer refuses some.
+                Err(Error::Sink(reason))
+                    if name == "classic" && reason.to_string().starts_with("a comment") =>
+                {
+                    return Ok(());
+                }
+                result => result?,
+            }
             same(
                 &format!("{name} as {format}, {layout}"),
                 &options.normalize(&case.input)?,
