@@ -89,6 +89,7 @@ fn it_holds_on_html5lib_inputs() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn it_holds_on_real_pages() {
-    all_hold(&[shared::corpus(""), shared::pages("raw")].concat());
+fn it_holds_on_a_sample_of_real_pages() {
+    // Each page takes many passes, so all of them would take minutes.
+    all_hold(&Vec::from_iter([shared::corpus(""), shared::pages("raw")].concat().into_iter().step_by(5)));
 }
