@@ -19,13 +19,11 @@ bitflags::bitflags! {
         const UNWRAPPING = 1 << 5;
         /// Remember the plans of the latest repairs.
         const PLANS = 1 << 6;
-        /// Pass an element that is not rendered and holds only text, as a script does, within such a batch.
-        const HIDDEN_TEXT = 1 << 7;
         /// Copy what is in normal form already.
-        const RUNS = 1 << 8;
+        const RUNS = 1 << 7;
         /// Write rows of tags without attributes in a loop of their own.
-        const BARE_TAGS = 1 << 9;
+        const BARE_TAGS = 1 << 8;
         /// Keep the buffers and the caches for the thread's next document.
-        const SPARE_BUFFERS = 1 << 10;
+        const SPARE_BUFFERS = 1 << 9;
     }
 }

@@ -21,7 +21,6 @@ const IN_BATCHES: Traits = Traits::FILTERED
     .union(Traits::EDITED)
     .union(Traits::ASSIGNED)
     .union(Traits::TESTED)
-    .union(Traits::HIDDEN)
     .union(Traits::AWAITED);
 
 impl TapeReader for Constraints {
@@ -123,8 +122,8 @@ impl Constraints {
         let Some(mut levels) = room.first_chunk_mut().map(|all| Levels::new(all, self.top().parent)) else {
             return from;
         };
-        // The entries before `written` have been written or left out, and the gap knows of those before `noted`.
-        let (mut at, mut written, mut noted) = (from, from, from);
+        // The entries before `written` have been written or left out.
+        let (mut at, mut written) = (from, from);
         loop {
             at += levels.pass(&pass.input.tables.policy, &tape.entries[at..]);
             let (event, parent) = match tape.entries.get(at).filter(|_| !levels.is_full()) {
@@ -163,18 +162,11 @@ impl Constraints {
                 Class::Start | Class::Void
                     if parent.inside & subject.watched == 0 && IN_BATCHES.contains(subject.traits) =>
                 {
-                    let (inner, mut last) = (subject.under(parent), at);
-                    if subject.traits.contains(Traits::HIDDEN) {
-                        let Some(text) = only_text(pass, event, inner, &tape.entries[at + 1..]) else {
-                            break;
-                        };
-                        self.note_words(pass, tape, noted..at);
-                        self.gap.is_after_word |=
-                            text.is_some_and(|text| ends_in_word(&pass.input, &tape.item(text)));
-                        last += 1 + usize::from(text.is_some());
-                        noted = last + 1;
-                    } else if event.class == Class::Start {
-                        levels.push(Some(Level { parent: inner, from_end: tape.entries.len() - at }));
+                    if event.class == Class::Start {
+                        levels.push(Some(Level {
+                            parent: subject.under(parent),
+                            from_end: tape.entries.len() - at,
+                        }));
                     }
                     if subject.traits.contains(Traits::AWAITED) {
                         self.doc.moved.note_target(event.name.kind());
@@ -184,14 +176,13 @@ impl Constraints {
                     {
                         written = at + 1;
                     }
-                    at = last;
                 }
                 _ => break,
             }
             at += 1;
         }
         write(pass, tape, written..at);
-        self.note_words(pass, tape, noted..at);
+        self.note_words(pass, tape, from..at);
         for depth in 1..levels.depth + 1 {
             match levels.at(depth).and_then(|level| start_tag(tape, level)) {
                 Some(tag) => self.push_passed(&pass.input, tag.name, tag.start, tag.len),
@@ -264,28 +255,8 @@ fn start_tag(tape: &Tape, level: Level) -> Option<&InputEvent> {
     }
 }
 
-/// Most elements that are not rendered hold a run of text at most, as scripts do. If this one does, given the
-/// entries after its start tag, and the text passes: that text.
-#[inline(always)]
-fn only_text<'t>(
-    pass: &Pass<'_>,
-    tag: &InputEvent,
-    inside: Parent,
-    content: &'t [Entry],
-) -> Option<Option<&'t InputEvent>> {
-    (tag.class == Class::Start && pass.input.may(Shortcuts::HIDDEN_TEXT)).then_some(())?;
-    match content {
-        [Entry::InInput(end), ..] if end.class == Class::End => Some(None),
-        [Entry::InInput(text), Entry::InInput(end), ..]
-            if (text.class, end.class) == (Class::Text, Class::End) =>
-        {
-            pass.input.subject(Kind::TEXT).passes_untouched(inside, false).then_some(Some(text))
-        }
-        _ => None,
-    }
-}
-
-/// Whether an element that holds a run of text is written as it came, and matters to the gap as in a batch.
+/// Whether an element that holds a run of text is written as it came, though it is not rendered. The gap then has
+/// to hear only of a word at the end of that text.
 pub fn passes_with_text(input: &Input<'_>, kind: Kind, parent: Parent) -> bool {
     let subject = input.subject(kind);
     let as_if_rendered = Subject { doubtful_under: subject.suspect_under, ..*subject };
