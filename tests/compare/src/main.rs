@@ -83,17 +83,20 @@ build!(now of normalizer);
 fn main() -> Result<()> {
     let words = Vec::from_iter(std::env::args().skip(1));
     match words.split_first() {
-        Some((what, [])) if what == "output" => compare_output(),
+        Some((what, names)) if what == "output" => compare_output(names),
         Some((what, names)) if what == "speed" => compare_speed(names)?,
-        _ => bail!("expected `output`, or `speed` and any of {JOBS:?} and {:?}", workloads::NAMES),
+        _ => bail!(
+            "expected `output` and any of {PRESETS:?}, or `speed` and any of {JOBS:?} and {:?}",
+            workloads::NAMES
+        ),
     }
     Ok(())
 }
 
-fn compare_output() {
+fn compare_output(words: &[String]) {
     let pages = Vec::from_iter(random::seeds(1_000).map(random::page));
     let cases = [shared::corpus(""), shared::pages("raw"), random::cases(100_000), pages].concat();
-    for rules in PRESETS {
+    for rules in chosen(&PRESETS, words) {
         let crashes = AtomicUsize::new(0);
         check::all(&cases, |case| {
             // Where the earlier build panics there is nothing to compare with, but this one still must not.
