@@ -16,6 +16,8 @@
 //! The module `input` needs the feature `input`, its URLs need `fetch`, and the command needs `command`. All are on by
 //! default. The rest of the crate uses no files, network or threads.
 
+#[cfg(feature = "command")]
+pub mod command;
 pub mod convert;
 pub mod extract;
 pub mod fix;

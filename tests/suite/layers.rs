@@ -73,12 +73,7 @@ fn the_runtimes_imports_point_down() {
 
 #[test]
 fn no_modules_import_each_other() {
-    let roots = [
-        RUNTIME,
-        "rules/src/lib.rs",
-        "normalizer-tools/src/lib.rs",
-        "normalizer-tools/src/bin/normalizer/main.rs",
-    ];
+    let roots = [RUNTIME, "rules/src/lib.rs", "normalizer-tools/src/lib.rs"];
     let found: Vec<_> = (roots.iter())
         .flat_map(|root| cycles(&project(root)).into_iter().map(move |import| format!("{root}: {import}")))
         .collect();

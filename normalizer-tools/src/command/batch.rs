@@ -4,15 +4,15 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::thread;
 
+use crate::input::{self, Entry, Input, MediaType, Page, Reader, Skipped};
 use ignore::gitignore::GitignoreBuilder;
 use normalizer::{Decoding, Doubt, Normalizer, Syntax};
-use normalizer_tools::input::{self, Entry, Input, MediaType, Page, Reader, Skipped};
 
-use crate::args::{Archives, Authored, Folders, Pages};
-use crate::complaints;
-use crate::console::{self, Failure, counted};
-use crate::parallel::{self, Seats, Weight};
-use crate::reporter::{Outcome, Report, Reporter, Settings, Tally};
+use super::args::{Archives, Authored, Folders, Pages};
+use super::complaints;
+use super::console::{self, Failure, counted};
+use super::parallel::{self, Seats, Weight};
+use super::reporter::{Outcome, Report, Reporter, Settings, Tally};
 
 /// The pages of one run, and how to read them.
 pub struct Batch {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use normalizer_tools::stats::{Characters, Stats};
+use crate::stats::{Characters, Stats};
 use unicode_width::UnicodeWidthStr;
 
-use crate::printable::printable;
+use super::printable::printable;
 
 /// How many rows a ranking shows, and the widths of its labels and longest bar.
 const RANKED: usize = 12;
@@ -156,7 +156,7 @@ mod tests {
 
     #[test]
     fn bars_are_in_proportion_to_the_longest() {
-        let stats = normalizer_tools::stats(&"<p>".repeat(16)).unwrap();
+        let stats = crate::stats(&"<p>".repeat(16)).unwrap();
         let tables = Tables { stats: &stats, bars: true }.to_string();
         assert!(tables.contains(&format!("16  {}  p\n   1  {:24}  body", "█".repeat(24), "█▌")), "{tables}");
     }

@@ -6,13 +6,13 @@ use std::path::Path;
 use normalizer::{RuleLine, TraceStep, presets};
 use unicode_width::UnicodeWidthStr;
 
-use crate::args::Pages;
-use crate::batch::Batch;
-use crate::complaints;
-use crate::console::{Failure, Status};
-use crate::options;
-use crate::position::Positions;
-use crate::printable::{printable, quoted};
+use super::args::Pages;
+use super::batch::Batch;
+use super::complaints;
+use super::console::{Failure, Status};
+use super::options;
+use super::position::Positions;
+use super::printable::{printable, quoted};
 
 const HEADS: [&str; 5] = ["position", "token", "state", "rules", "written"];
 /// How many bytes of a token are shown.

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
+use crate::input::{Input, Page, without_credentials};
+use crate::source::Reading;
 use normalizer::{Error, Limits, Normalizer};
-use normalizer_tools::input::{Input, Page, without_credentials};
-use normalizer_tools::source::Reading;
 use url::Url;
 
-use crate::args::Pages;
-use crate::console::Failure;
-use crate::rules_file;
+use super::args::Pages;
+use super::console::Failure;
+use super::rules_file;
 
 pub fn normalizer(pages: &Pages) -> Result<Normalizer<'_>, Failure> {
     normalizer_for(&reading(pages)?, pages)

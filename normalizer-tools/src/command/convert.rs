@@ -2,13 +2,13 @@
 
 use std::io::{self, Read, Write};
 
+use crate::convert::{self, Conversion, Count, Cut, Form, Part};
+use crate::input::Page;
 use normalizer::{Decoding, Normalizer};
-use normalizer_tools::convert::{self, Conversion, Count, Cut, Form, Part};
-use normalizer_tools::input::Page;
 
-use crate::args::{Output, Written};
-use crate::console::{self, Failure};
-use crate::{complaints, options};
+use super::args::{Output, Written};
+use super::console::{self, Failure};
+use super::{complaints, options};
 
 pub const NOT_IN_PLACE: &str = "a page is not replaced by its text or a part of it; use -o with another file";
 const CHUNK: usize = 64 << 10;

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use crate::convert::Form;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use normalizer::{Encoding, Format, Syntax, UnknownChoice};
-use normalizer_tools::convert::Form;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -4,15 +4,15 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::Path;
 
+use crate::input::{MediaType, Page};
+use crate::source::{Reading, Sign, Source, Trait};
 use normalizer::{Decoding, Encoding, EncodingSource, Format, Normalizer, Syntax};
-use normalizer_tools::input::{MediaType, Page};
-use normalizer_tools::source::{Reading, Sign, Source, Trait};
 use serde::de::IgnoredAny;
 
-use crate::args::Output;
-use crate::complaints;
-use crate::console::Failure;
-use crate::position::Positions;
+use super::args::Output;
+use super::complaints;
+use super::console::Failure;
+use super::position::Positions;
 
 const LEFT_ALONE: &str = "the file is left as it is (--force replaces it)";
 /// How many characters of the source a message quotes.

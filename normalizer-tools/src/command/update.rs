@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::console::Failure;
+use super::console::Failure;
 
 /// A file system serves the syncs that wait together with one write to its journal.
 pub const SYNCS_AT_ONCE: usize = 16;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::printable::printable;
+use super::printable::printable;
 
 /// How many characters a snippet shows before the span, and from its start on.
 const BEFORE: usize = 40;

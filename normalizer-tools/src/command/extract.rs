@@ -2,18 +2,18 @@
 
 use std::path;
 
+use crate::convert::{Conversion, Cut, Form, Part};
+use crate::extract::{self, Extract};
+use crate::input::Page;
 use normalizer::{EncodingSource, Normalizer};
-use normalizer_tools::convert::{Conversion, Cut, Form, Part};
-use normalizer_tools::extract::{self, Extract};
-use normalizer_tools::input::Page;
 use serde::Serialize;
 use url::Url;
 
-use crate::args::{Archives, Extras, Pages};
-use crate::batch::Batch;
-use crate::complaints;
-use crate::console::{self, Failure, Status};
-use crate::{convert, options};
+use super::args::{Archives, Extras, Pages};
+use super::batch::Batch;
+use super::complaints;
+use super::console::{self, Failure, Status};
+use super::{convert, options};
 
 #[derive(Serialize)]
 struct Line<'a> {

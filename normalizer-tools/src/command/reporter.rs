@@ -5,11 +5,11 @@ use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use crate::input::SkipCounts;
 use indicatif::{ProgressBar, ProgressStyle};
-use normalizer_tools::input::SkipCounts;
 
-use crate::console::{self, Failure, Status, counted};
-use crate::parallel::Weight;
+use super::console::{self, Failure, Status, counted};
+use super::parallel::Weight;
 
 /// A run that is over sooner shows no bar.
 const BAR_DELAY: Duration = Duration::from_millis(200);

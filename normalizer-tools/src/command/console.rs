@@ -3,10 +3,10 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use crate::input;
 use anstyle::{AnsiColor, Style};
-use normalizer_tools::input;
 
-use crate::printable::printable;
+use super::printable::printable;
 
 /// The exit status. The worst of a run counts.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,20 +5,20 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::input::{MediaType, Page};
 use normalizer::{Decoding, Encoding, Format, Layout, Normalizer};
-use normalizer_tools::input::{MediaType, Page};
 
-use crate::args::{Output, Pages};
-use crate::batch::Batch;
-use crate::console::{Failure, Status};
-use crate::newline::{LineEnds, Newlines};
-use crate::options;
-use crate::printable::printable;
-use crate::reporter::Report;
-use crate::rewrite::{Guard, Original};
-use crate::targets::{Target, Targets};
-use crate::update::{Pending, SYNCS_AT_ONCE, Update, cannot_write};
-use crate::{complaints, convert};
+use super::args::{Output, Pages};
+use super::batch::Batch;
+use super::console::{Failure, Status};
+use super::newline::{LineEnds, Newlines};
+use super::options;
+use super::printable::printable;
+use super::reporter::Report;
+use super::rewrite::{Guard, Original};
+use super::targets::{Target, Targets};
+use super::update::{Pending, SYNCS_AT_ONCE, Update, cannot_write};
+use super::{complaints, convert};
 
 const CHUNK: usize = 64 << 10;
 /// How much of a streamed page is kept in memory to tell whether it is a template or a partial.

@@ -1,9 +1,9 @@
 //! Turns the normalizer's errors and doubts about a page into messages that name the option to try.
 
+use crate::input::Page;
 use normalizer::{Decoding, Doubt, EncodingSource, Error, Limit};
-use normalizer_tools::input::Page;
 
-use crate::console::Failure;
+use super::console::Failure;
 
 pub fn failure(name: &str, error: &Error) -> Failure {
     let option = match error {

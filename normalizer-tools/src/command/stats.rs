@@ -2,14 +2,14 @@
 
 use std::io::{self, IsTerminal};
 
-use normalizer_tools::stats::Stats;
+use crate::stats::Stats;
 
-use crate::args::{Archives, Pages};
-use crate::batch::Batch;
-use crate::complaints;
-use crate::console::{self, Failure, Status};
-use crate::options;
-use crate::tables::Tables;
+use super::args::{Archives, Pages};
+use super::batch::Batch;
+use super::complaints;
+use super::console::{self, Failure, Status};
+use super::options;
+use super::tables::Tables;
 
 pub fn run(pages: &Pages, archives: &Archives, json: bool) -> Result<Status, Failure> {
     let normalizer = options::normalizer(pages)?;

@@ -8,11 +8,11 @@ use normalizer::Rules;
 use normalizer_rules::compiler::TestLine;
 use unicode_width::UnicodeWidthStr;
 
-use crate::args::RulesCommand;
-use crate::console::{self, Failure, Palette, Status, counted};
-use crate::printable::{printable, quoted};
-use crate::rules_file::{compile, source};
-use crate::trace;
+use super::args::RulesCommand;
+use super::console::{self, Failure, Palette, Status, counted};
+use super::printable::{printable, quoted};
+use super::rules_file::{compile, source};
+use super::trace;
 
 pub fn run(command: RulesCommand) -> Result<Status, Failure> {
     match command {

@@ -2,20 +2,20 @@
 
 use std::time::Duration;
 
+use crate::fix::{self, Refusal};
+use crate::input::{Input, Page};
 use normalizer::Normalizer;
-use normalizer_tools::fix::{self, Refusal};
-use normalizer_tools::input::{Input, Page};
 use similar::TextDiff;
 
-use crate::args::{Authored, Pages};
-use crate::batch::Batch;
-use crate::complaints;
-use crate::console::{Failure, Status};
-use crate::options;
-use crate::printable::printable;
-use crate::rewrite::{is_read_only, locate};
-use crate::targets::Targets;
-use crate::update::{Pending, SYNCS_AT_ONCE};
+use super::args::{Authored, Pages};
+use super::batch::Batch;
+use super::complaints;
+use super::console::{Failure, Status};
+use super::options;
+use super::printable::printable;
+use super::rewrite::{is_read_only, locate};
+use super::targets::Targets;
+use super::update::{Pending, SYNCS_AT_ONCE};
 
 const LEFT_ALONE: &str = "the file is left as it is";
 /// After this long, a diff settles for more lines than it needs.

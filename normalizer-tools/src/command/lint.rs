@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 
-use normalizer_tools::lint::{self, Problem};
+use crate::lint::{self, Problem};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::args::{Authored, LintFormat, Pages};
-use crate::batch::Batch;
-use crate::complaints;
-use crate::console::{self, Failure, Palette, Status, counted};
-use crate::options;
-use crate::position::{Positions, Snippet};
-use crate::printable::printable;
+use super::args::{Authored, LintFormat, Pages};
+use super::batch::Batch;
+use super::complaints;
+use super::console::{self, Failure, Palette, Status, counted};
+use super::options;
+use super::position::{Positions, Snippet};
+use super::printable::printable;
 
 /// What stands for the rule of a finding that no rules file makes.
 const SYNTAX: &str = "syntax";

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{self, Path, PathBuf};
 
-use normalizer_tools::input::Input;
+use crate::input::Input;
 
-use crate::batch::Batch;
-use crate::console::Failure;
+use super::batch::Batch;
+use super::console::Failure;
 
 /// As many links in a row as Linux follows.
 const MAX_LINKS: usize = 40;

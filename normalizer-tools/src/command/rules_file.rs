@@ -7,7 +7,7 @@ use normalizer::{Rules, presets};
 use normalizer_rules::compiler::{self, Compiled};
 use normalizer_rules::shipped;
 
-use crate::console::Failure;
+use super::console::Failure;
 
 /// Rules that last for the rest of the run. A preset is taken as it is, which spares compiling it.
 pub fn load(choice: &Path) -> Result<&'static Rules, Failure> {
